@@ -1,0 +1,11 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cc blocks/*.cc)
+add_library(gnuradio-amlss SHARED ${sources})
+target_include_directories(gnuradio-amlss PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(gnuradio-amlss
+  PUBLIC gnuradio::gnuradio-runtime
+  PRIVATE $<BUILD_INTERFACE:amlss_options> PkgConfig::Highway)
+set_target_properties(gnuradio-amlss PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  CXX_VISIBILITY_PRESET default INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS gnuradio-amlss LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -1,0 +1,127 @@
+#include "blocks/engine_host.h"
+
+#include "blocks/messages.h"
+#include "core/checks.h"
+
+#include <gnuradio/block_detail.h>
+#include <gnuradio/io_signature.h>
+
+#include <algorithm>
+
+namespace gr::amlss
+{
+
+namespace
+{
+constexpr int kSpareLength = 4096; // stays in the cache
+
+const pmt::pmt_t& status_port()
+{
+    static const pmt::pmt_t name = pmt::intern("status");
+    return name;
+}
+} // namespace
+
+engine_host::engine_host(gr::block& block, std::unique_ptr<::amlss::Engine> engine)
+    : d_block(block), d_engine(std::move(engine)),
+      d_float_ports(block.input_signature()->sizeof_stream_item(0) == sizeof(float)),
+      d_spare_inputs(d_engine->num_antennas(), d_float_ports ? kSpareLength : 0),
+      d_spare_outputs(d_engine->num_sources(), kSpareLength)
+{
+    block.set_tag_propagation_policy(gr::block::TPP_DONT);
+    block.message_port_register_out(status_port());
+    block.message_port_register_in(pmt::intern("command"));
+    block.set_msg_handler(pmt::intern("command"),
+                          [this](const pmt::pmt_t& command) { on_command(command); });
+}
+
+void engine_host::set_status_interval(int samples)
+{
+    const std::lock_guard lock(d_mutex);
+    d_status_interval = ::amlss::in_range("status_interval", samples, 1, 2e9);
+}
+
+void engine_host::on_command(const pmt::pmt_t& command)
+{
+    try {
+        with_engine([&](::amlss::Engine& engine) { obey(command, engine); });
+    } catch (const std::exception& error) { // a throw would end the block's thread
+        gr::logger(d_block.alias()).warn("ignored a command: {}", error.what());
+    }
+}
+
+int engine_host::work(int count, gr_vector_const_void_star& inputs, gr_vector_void_star& outputs)
+{
+    std::unique_lock lock(d_mutex);
+    const uint64_t position = d_engine->position();
+    d_tags.read(d_block, count, d_engine->latency());
+    int done = 0;
+    for (const int retune : d_tags.retunes()) {
+        separate(inputs, outputs, done, retune - done);
+        if (!d_engine->frozen())
+            d_engine->reacquire();
+        done = retune;
+    }
+    separate(inputs, outputs, done, count - done);
+    d_tags.write(d_block, count);
+
+    const bool status_due =
+        !d_engine->events().empty() || position + count - d_last_status >= d_status_interval;
+    tag_events(position, outputs.size());
+    if (status_due) {
+        d_last_status = position + count;
+        if (!pmt::is_null(d_block.message_subscribers(status_port()))) {
+            const pmt::pmt_t message = status_message(d_engine->status(), d_last_status);
+            lock.unlock();
+            d_block.message_port_pub(status_port(), message);
+        }
+    }
+    return count;
+}
+
+void engine_host::separate(const gr_vector_const_void_star& inputs,
+                           const gr_vector_void_star& outputs, int first, int count)
+{
+    const size_t num_ports = d_engine->num_sources();
+    const size_t direct_ports = d_float_ports ? 0 : outputs.size();
+    const int longest = direct_ports == num_ports ? count : kSpareLength;
+    std::array<const gr_complex*, ::amlss::kMaxAntennas> in;
+    std::array<gr_complex*, ::amlss::kMaxAntennas> out;
+    for (const int end = first + count; first < end; first += longest) {
+        const int length = std::min(longest, end - first);
+        for (size_t port = 0; port < inputs.size(); ++port) {
+            if (d_float_ports)
+                std::copy_n(static_cast<const float*>(inputs[port]) + first, length,
+                            d_spare_inputs[port]);
+            in[port] = d_float_ports ? d_spare_inputs[port]
+                                     : static_cast<const gr_complex*>(inputs[port]) + first;
+        }
+        for (size_t port = 0; port < num_ports; ++port)
+            out[port] = port < direct_ports ? static_cast<gr_complex*>(outputs[port]) + first
+                                            : d_spare_outputs[port];
+        d_engine->process(in.data(), out.data(), length);
+        for (size_t port = direct_ports; port < outputs.size(); ++port)
+            std::transform(out[port], out[port] + length,
+                           static_cast<float*>(outputs[port]) + first,
+                           [](gr_complex sample) { return sample.real(); });
+    }
+}
+
+void engine_host::tag_events(uint64_t position, size_t connected_ports)
+{
+    static const pmt::pmt_t start = pmt::intern("source_start"), end = pmt::intern("source_end");
+    for (const ::amlss::Event& event : d_engine->events()) {
+        if (size_t(event.port) >= connected_ports)
+            continue;
+        gr::tag_t tag;
+        tag.offset =
+            d_block.nitems_written(event.port) + std::max(event.position, position) - position;
+        tag.key = event.appeared ? start : end;
+        tag.value = pmt::from_long(event.port);
+        tag.srcid = d_block.alias_pmt();
+        d_block.detail()->add_item_tag(event.port, tag);
+    }
+    d_engine->events().clear();
+}
+
+} // namespace gr::amlss

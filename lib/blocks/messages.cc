@@ -1,0 +1,127 @@
+#include "blocks/messages.h"
+
+#include "core/checks.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace gr::amlss
+{
+
+namespace
+{
+using ::amlss::require;
+
+pmt::pmt_t flags(const std::vector<bool>& values)
+{
+    return pmt::init_u8vector(values.size(), std::vector<uint8_t>(values.begin(), values.end()));
+}
+
+pmt::pmt_t flattened(const matrix& rows)
+{
+    std::vector<gr_complex> entries;
+    for (const auto& row : rows)
+        entries.insert(entries.end(), row.begin(), row.end());
+    return pmt::init_c32vector(entries.size(), entries);
+}
+
+/// The numbers in any nesting of vectors and tuples, in reading order.
+void append_numbers(const pmt::pmt_t& value, std::vector<gr_complex>& numbers, int depth = 0)
+{
+    const auto append = [&](const auto& items) {
+        for (const auto item : items)
+            numbers.push_back(gr_complex(item));
+    };
+    if (pmt::is_number(value))
+        numbers.push_back(gr_complex(pmt::to_complex(value)));
+    else if (pmt::is_c32vector(value))
+        append(pmt::c32vector_elements(value));
+    else if (pmt::is_c64vector(value))
+        append(pmt::c64vector_elements(value));
+    else if (pmt::is_f32vector(value))
+        append(pmt::f32vector_elements(value));
+    else if (pmt::is_f64vector(value))
+        append(pmt::f64vector_elements(value));
+    else {
+        const bool is_tuple = pmt::is_tuple(value);
+        require(depth < 2 && (is_tuple || pmt::is_vector(value)),
+                "\"demixing\" takes a list of rows, or the rows joined in one vector");
+        for (size_t index = 0; index < pmt::length(value); ++index)
+            append_numbers(is_tuple ? pmt::tuple_ref(value, index) : pmt::vector_ref(value, index),
+                           numbers, depth + 1);
+    }
+}
+
+matrix to_weights(const pmt::pmt_t& value, size_t num_rows)
+{
+    std::vector<gr_complex> numbers;
+    append_numbers(value, numbers);
+    require(numbers.size() % num_rows == 0, "\"demixing\" must hold ", num_rows,
+            " equal rows, but has ", numbers.size(), " numbers");
+    matrix rows;
+    const size_t columns = numbers.size() / num_rows;
+    for (size_t row = 0; row < num_rows; ++row)
+        rows.emplace_back(numbers.begin() + row * columns, numbers.begin() + (row + 1) * columns);
+    return rows;
+}
+
+bool to_switch(const pmt::pmt_t& value)
+{
+    require(pmt::is_bool(value) || pmt::is_integer(value), "\"freeze\" takes true or false");
+    return pmt::is_bool(value) ? pmt::to_bool(value) : pmt::to_long(value) != 0;
+}
+
+/// A symbol, a (key . value) pair or a dictionary, as a list of pairs.
+pmt::pmt_t as_pairs(const pmt::pmt_t& command)
+{
+    if (pmt::is_symbol(command))
+        return pmt::list1(pmt::cons(command, pmt::PMT_T));
+    require(pmt::is_pair(command), "a command is a symbol, a pair or a dictionary");
+    return pmt::is_symbol(pmt::car(command)) ? pmt::list1(command) : command;
+}
+} // namespace
+
+pmt::pmt_t status_message(const status& status, uint64_t position)
+{
+    const std::pair<const char*, pmt::pmt_t> fields[] = {
+        {"position", pmt::from_uint64(position)},
+        {"count", pmt::from_long(std::count(status.active.begin(), status.active.end(), true))},
+        {"active", flags(status.active)},
+        {"locked", flags(status.locked)},
+        {"sinr_db", pmt::init_f32vector(status.sinr_db.size(), status.sinr_db)},
+        {"mixing", flattened(status.mixing)},
+        {"demixing", flattened(status.demixing)},
+        {"bad_antennas", pmt::init_s32vector(status.bad_antennas.size(), status.bad_antennas)},
+        {"model_fit", pmt::from_double(status.model_fit)}};
+    pmt::pmt_t message = pmt::make_dict();
+    for (const auto& [key, value] : fields)
+        message = pmt::dict_add(message, pmt::intern(key), value);
+    return message;
+}
+
+void obey(const pmt::pmt_t& command, ::amlss::Engine& engine)
+{
+    bool reset = false;
+    std::optional<bool> freeze;
+    std::optional<matrix> weights;
+    for (pmt::pmt_t rest = as_pairs(command); !pmt::is_null(rest); rest = pmt::cdr(rest)) {
+        const std::string key = pmt::symbol_to_string(pmt::caar(rest));
+        const pmt::pmt_t value = pmt::cdar(rest);
+        if (key == "reset")
+            reset = !pmt::is_false(value);
+        else if (key == "freeze")
+            freeze = to_switch(value);
+        else if (key == "demixing")
+            weights = to_weights(value, engine.num_sources());
+        else
+            require(false, "\"", key, "\" is not one of \"reset\", \"freeze\" and \"demixing\"");
+    }
+    if (weights) // replaces all that a reset would clear
+        engine.set_demixing(*weights);
+    else if (reset)
+        engine.reset();
+    if (freeze)
+        engine.set_frozen(*freeze);
+}
+
+} // namespace gr::amlss

@@ -1,0 +1,17 @@
+// The formats of the status and command messages.
+#pragma once
+
+#include "core/engine.h"
+
+#include <gnuradio/gr_complex.h>
+#include <pmt/pmt.h>
+
+namespace gr::amlss
+{
+
+pmt::pmt_t status_message(const status& status, uint64_t position);
+
+/// Carries out a command. A bad one throws, and changes nothing.
+void obey(const pmt::pmt_t& command, ::amlss::Engine& engine);
+
+} // namespace gr::amlss

@@ -1,0 +1,75 @@
+#include "blocks/tag_relay.h"
+
+#include <gnuradio/block_detail.h>
+
+#include <algorithm>
+
+namespace gr::amlss
+{
+
+namespace
+{
+bool earlier(const gr::tag_t& a, const gr::tag_t& b)
+{
+    return a.offset < b.offset;
+}
+} // namespace
+
+void tag_relay::read(gr::block& block, int count, uint64_t delay)
+{
+    static const pmt::pmt_t rx_freq = pmt::intern("rx_freq");
+    const auto detail = block.detail();
+    d_frequencies.resize(detail->ninputs());
+    d_retunes.clear();
+    d_merged.clear();
+    for (size_t port = 0; port < d_frequencies.size(); ++port) {
+        const uint64_t start = detail->nitems_read(port);
+        detail->get_tags_in_range(d_on_port, port, start, start + count, block.unique_id());
+        const size_t from_other_ports = d_merged.size();
+        for (gr::tag_t& tag : d_on_port) {
+            tag.offset -= start;
+            if (pmt::eq(tag.key, rx_freq))
+                note_frequency(port, int(tag.offset), tag.value);
+            const auto [first, last] = std::equal_range(
+                d_merged.begin(), d_merged.begin() + from_other_ports, tag, earlier);
+            if (std::none_of(first, last, [&](const gr::tag_t& other) {
+                    return pmt::eqv(tag.key, other.key) && pmt::equal(tag.value, other.value);
+                }))
+                d_merged.push_back(tag);
+        }
+        if (d_merged.size() > from_other_ports)
+            std::stable_sort(d_merged.begin(), d_merged.end(), earlier);
+    }
+    for (gr::tag_t& tag : d_merged) {
+        tag.offset += d_position + delay;
+        d_pending.push_back(tag);
+    }
+    std::sort(d_retunes.begin(), d_retunes.end());
+    d_retunes.erase(std::unique(d_retunes.begin(), d_retunes.end()), d_retunes.end());
+}
+
+void tag_relay::note_frequency(size_t port, int index, const pmt::pmt_t& frequency)
+{
+    // Radios repeat the tag after an overflow, and send one with the first sample.
+    pmt::pmt_t& last = d_frequencies[port];
+    if (last ? !pmt::equal(last, frequency) : d_position + index > 0)
+        d_retunes.push_back(index);
+    last = frequency;
+}
+
+void tag_relay::write(gr::block& block, int count)
+{
+    for (; !d_pending.empty() && d_pending.front().offset < d_position + count;
+         d_pending.pop_front()) {
+        const auto detail = block.detail();
+        gr::tag_t tag = d_pending.front();
+        const uint64_t index = tag.offset - std::min(tag.offset, d_position);
+        for (int port = 0; port < detail->noutputs(); ++port) {
+            tag.offset = detail->nitems_written(port) + index;
+            detail->add_item_tag(port, tag);
+        }
+    }
+    d_position += count;
+}
+
+} // namespace gr::amlss

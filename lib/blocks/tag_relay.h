@@ -1,0 +1,33 @@
+#pragma once
+
+#include <gnuradio/block.h>
+
+#include <deque>
+
+namespace gr::amlss
+{
+
+/// Carries the inputs' tags to every output, once each, moved by the block's delay.
+class tag_relay
+{
+public:
+    /// Takes the tags on the next `count` input samples.
+    void read(gr::block& block, int count, uint64_t delay);
+
+    /// Where in those samples an rx_freq tag brings a new frequency, in order.
+    const std::vector<int>& retunes() const { return d_retunes; }
+
+    /// Puts out the tags that fall on the next `count` output samples.
+    void write(gr::block& block, int count);
+
+private:
+    void note_frequency(size_t port, int index, const pmt::pmt_t& frequency);
+
+    uint64_t d_position = 0; // the scheduler's own count returns to 0 on unlock()
+    std::deque<gr::tag_t> d_pending;
+    std::vector<gr::tag_t> d_on_port, d_merged;
+    std::vector<pmt::pmt_t> d_frequencies;
+    std::vector<int> d_retunes;
+};
+
+} // namespace gr::amlss

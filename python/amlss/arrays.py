@@ -1,0 +1,184 @@
+"""Separation of NumPy arrays, by the same engines that the blocks run."""
+
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .methods import find_method, make_engine
+
+MAX_ANTENNAS = 32
+
+
+class Event(NamedTuple):
+    """A source appeared on a port, or left it."""
+
+    position: int
+    port: int
+    appeared: bool
+
+
+@dataclass(frozen=True)
+class Result:
+    """What `separate` found. The estimates are the last that were made of each source."""
+
+    sources: np.ndarray  # sources x samples, in step with the input
+    mixing: np.ndarray  # antennas x sources
+    demixing: np.ndarray | None  # sources x (antennas * taps); None for a nonlinear method
+    sinr_db: np.ndarray
+    locked: np.ndarray
+    converged: bool  # a source was found, and each one found is locked
+    model_fit: float  # from 0 to 1
+    bad_antennas: list[int]
+    events: list[Event]
+
+
+def as_antennas(x: ArrayLike) -> np.ndarray:
+    """`x` as a numeric (antennas, samples) array, or a ValueError that says what is wrong."""
+    x = np.asarray(x)
+    if x.dtype.kind not in "iufc":
+        raise ValueError(f"x must hold numbers, not {x.dtype}")
+    if x.ndim != 2:
+        raise ValueError(f"x must have the shape (antennas, samples), not {x.shape}")
+    if not 1 <= len(x) <= MAX_ANTENNAS:
+        hint = ": pass x.T if its rows are samples" if len(x) else ""
+        raise ValueError(f"x must have 1 to {MAX_ANTENNAS} rows (antennas), not {len(x)}{hint}")
+    return x
+
+
+def _like_input(values: np.ndarray, real: bool) -> np.ndarray:
+    return np.ascontiguousarray(values.real) if real else values
+
+
+def separate(
+    x: ArrayLike, num_sources: int | None = None, method: str = "amlss", **options: Any
+) -> Result:
+    """Separate a whole record `x` of shape (antennas, samples), complex or real.
+
+    `num_sources` is the number of rows returned; rows without a source are silent. With None,
+    the sources are counted, and there may be none. `options` go to the method.
+    """
+    x = as_antennas(x)
+    real = x.dtype.kind != "c"
+    if x.shape[1] < len(x):
+        raise ValueError(
+            f"x has {len(x)} antennas but only {x.shape[1]} samples: pass x.T if its rows are "
+            "samples, or a longer record"
+        )
+    if num_sources is None and method != "amlss":
+        if not find_method(method).linear:
+            raise ValueError(f"method {method!r} cannot count the sources: give num_sources")
+        counted = separate(x)
+        if not len(counted.sources):
+            return counted
+        num_sources = len(counted.sources)
+
+    engine = make_engine(
+        method, len(x), len(x) if num_sources is None else num_sources, real, **options
+    )
+    sources = engine.process_record(x)
+    status = engine.status()
+    events = [Event(*event) for event in engine.take_events()]
+    # Ports fill from the first, so those that were ever used come before the others.
+    used = 1 + max((event.port for event in events), default=-1)
+    kept = slice(used if num_sources is None else num_sources)
+    locked = status.locked
+    return Result(
+        sources=_like_input(sources[kept], real),
+        mixing=_like_input(status.mixing[:, kept], real),
+        demixing=_like_input(status.demixing[kept], real) if find_method(method).linear else None,
+        sinr_db=status.sinr_db[kept],
+        locked=locked[kept],
+        converged=used > 0 and all(locked[:used].tolist()),
+        model_fit=status.model_fit,
+        bad_antennas=status.bad_antennas,
+        events=events,
+    )
+
+
+class Separator:
+    """The streaming form of `separate`: it behaves as the method's block does.
+
+    The first samples decide whether the stream is real or complex.
+    """
+
+    def __init__(
+        self,
+        num_antennas: int,
+        num_sources: int,
+        num_taps: int = 1,
+        method: str = "amlss",
+        **options: Any,
+    ) -> None:
+        if num_taps != 1:
+            options["num_taps"] = num_taps
+        self._make = lambda real: make_engine(method, num_antennas, num_sources, real, **options)
+        self._engine = self._make(False)
+        self._real: bool | None = None
+        self._loaded_weights: ArrayLike | None = None
+        self._lock = Lock()  # the engine runs without the GIL
+        #: The sources that appeared or left in the samples that `process` last returned.
+        self.events: list[Event] = []
+
+    def process(self, x: ArrayLike) -> np.ndarray:
+        """Separate the next (antennas, samples); returns (sources, samples), `latency` late."""
+        x = as_antennas(x)
+        real = x.dtype.kind != "c"
+        with self._lock:
+            if self._real is None:
+                self._begin(real)
+            if self._real and not real:
+                raise ValueError("this stream began with real samples: pass complex from the start")
+            y = self._engine.process(x)
+            self.events = [Event(*event) for event in self._engine.take_events()]
+            return _like_input(y, bool(self._real))
+
+    def _begin(self, real: bool) -> None:
+        if real:
+            frozen, self._engine = self._engine.frozen(), self._make(True)
+            if self._loaded_weights is not None:
+                self._engine.set_demixing(self._loaded_weights)
+            self._engine.set_frozen(frozen)
+        self._real = real
+
+    def _call(self, name: str, *arguments: Any) -> Any:
+        with self._lock:
+            return getattr(self._engine, name)(*arguments)
+
+    @property
+    def latency(self) -> int:
+        """Samples by which the outputs lag the inputs."""
+        return self._call("latency")
+
+    def status(self) -> Any:
+        """Each port's activity, lock and SINR, the matrices and the bad antennas."""
+        return self._call("status")
+
+    def mixing(self) -> np.ndarray:
+        return _like_input(self.status().mixing, bool(self._real))
+
+    def demixing(self) -> np.ndarray:
+        return _like_input(self.status().demixing, bool(self._real))
+
+    def set_demixing(self, weights: ArrayLike) -> None:
+        """Load weights in the form that `demixing` returns."""
+        self._loaded_weights = np.atleast_2d(np.asarray(weights, complex)).tolist()
+        self._call("set_demixing", self._loaded_weights)
+
+    def set_frozen(self, frozen: bool) -> None:
+        """Stop or resume learning."""
+        self._call("set_frozen", frozen)
+
+    def frozen(self) -> bool:
+        return self._call("frozen")
+
+    def reset(self) -> None:
+        """Forget all that was learned."""
+        self._loaded_weights = None
+        self._call("reset")
+
+    def reacquire(self) -> None:
+        """Say that the channel changes at the next sample, as it does on a retune."""
+        self._call("reacquire")

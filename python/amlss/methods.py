@@ -1,0 +1,38 @@
+"""The separation methods by name, and the engine behind each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from . import amlss_python
+
+
+@dataclass(frozen=True)
+class Method:
+    factory: str  # in the extension; takes (num_antennas, num_sources, real=, **options)
+    options: tuple[str, ...]
+    linear: bool = False
+
+
+_SAMPLE_RULE_OPTIONS = ("learning_rate", "initial_mixing", "score")
+
+METHODS = {
+    "amlss": Method("_separator_engine", ("num_taps", "lookahead"), linear=True),
+    "amlss_sample": Method("_amlss_engine", (*_SAMPLE_RULE_OPTIONS, "track_subspace"), linear=True),
+    "natural_gradient": Method("_natural_gradient_engine", _SAMPLE_RULE_OPTIONS, linear=True),
+    "easi": Method("_easi_engine", _SAMPLE_RULE_OPTIONS, linear=True),
+}
+
+
+def find_method(name: str) -> Method:
+    if name not in METHODS:
+        raise ValueError(f"unknown method {name!r}: choose from {', '.join(METHODS)}")
+    return METHODS[name]
+
+
+def make_engine(name: str, num_antennas: int, num_sources: int, real: bool, **options: Any) -> Any:
+    method = find_method(name)
+    for option in options:
+        if option not in method.options:
+            known = ", ".join(method.options) or "none"
+            raise ValueError(f"method {name!r} has no option {option!r}; its options: {known}")
+    return getattr(amlss_python, method.factory)(num_antennas, num_sources, real=real, **options)

@@ -1,0 +1,3 @@
+#include "bindings.h"
+
+void bind_sample_rules(py::module_&) {}
