@@ -1,0 +1,115 @@
+#include "core/underdetermined/alphabet_model.h"
+
+namespace amlss::underdetermined
+{
+
+namespace
+{
+constexpr double kExplainedAtStart = 0.8; // the rest is noise, which smooths the likelihood
+constexpr double kNoiseFloor = 3e-5;      // of an antenna's power: float metrics are exact to here
+constexpr double kMomentum = 0.7;         // carries EM over the plateau around a random start
+constexpr double kCalmGain = 1e-3;        // nats per sample and iteration: EM has converged
+constexpr int kCalmIterations = 3;        // momentum can cause a single calm one
+constexpr int kMostIterations = 80;       // of one stage
+constexpr double kSamplesPerAntenna = 4;  // with this few, half the noise's correlation is chance
+constexpr double kLoading = 1e-4; // symbols that never change leave their covariance singular
+} // namespace
+
+void AlphabetModel::begin(const Span& window, int attempt)
+{
+    random_.seed(attempt);
+    const Small covariance = measure(window);
+    mixing_ = random_mixing(covariance, kExplainedAtStart);
+    noise_ = covariance - outer(mixing_, mixing_);
+    attempt_ = attempt;
+    stage_ = iteration_ = calm_iterations_ = 0;
+    xx_ = Small::Zero(antennas, antennas);
+    xs_ = Small::Zero(antennas, sources);
+    ss_ = Small::Zero(sources, sources);
+    weight_ = 0;
+    prepare();
+}
+
+int AlphabetModel::refine(const Span& window)
+{
+    if (stage_ < 0)
+        return 0;
+    const Span part = working_part(window);
+    infer(part);
+    const double log_likelihood = evidence().log_likelihood / std::max(moments_.count, 1.f);
+    const double progress = iteration_ ? log_likelihood - last_log_likelihood_ : 1;
+    last_log_likelihood_ = log_likelihood;
+    refine_more(part);
+    learn(0);
+    const Small solution = mixing_;
+    calm_iterations_ = std::abs(progress) < kCalmGain ? calm_iterations_ + 1 : 0;
+    if (calm_iterations_ == kCalmIterations || ++iteration_ == kMostIterations) {
+        stage_ = part.count < window.count ? stage_ + 1 : -1;
+        iteration_ = calm_iterations_ = 0;
+    } else if (iteration_ > 1 && progress > 0) {
+        mixing_ += kMomentum * (solution - last_solution_);
+    }
+    last_solution_ = solution;
+    prepare();
+    return part.count;
+}
+
+Evidence AlphabetModel::examine(const Span& window)
+{
+    infer(window);
+    return evidence();
+}
+
+void AlphabetModel::prepare()
+{
+    whitener_ = whitener(noise_);
+    log_noise_volume_ = dimension() * log_volume(whitener_);
+    whitener_ *= std::sqrt(dimension());
+    whitened_mixing_ = product(whitener_, mixing_);
+    gram_ = inner(whitened_mixing_, whitened_mixing_);
+}
+
+void AlphabetModel::learn(double memory)
+{
+    if (moments_.count == 0)
+        return;
+    const double kept = std::max(1 - moments_.count / memory, 0.0);
+    weight_ = kept * weight_ + moments_.weight;
+    xx_ = kept * xx_ + from_table(moments_.xx, antennas, antennas);
+    xs_ = kept * xs_ + from_table(moments_.xs, antennas, sources);
+    ss_ = kept * ss_ + from_table(moments_.ss, sources, sources);
+
+    Small loaded = ss_;
+    loaded.diagonal().array() += kLoading * weight_;
+    mixing_ = product(xs_, inverse(loaded));
+    noise_ = (xx_ - outer(mixing_, xs_)) / weight_;
+    const double doubt = kSamplesPerAntenna * antennas / (kSamplesPerAntenna * antennas + weight_);
+    const Column variances = noise_.diagonal().real().cwiseMax(0).cast<Complex>();
+    noise_ *= 1 - doubt;
+    noise_.diagonal() = variances.array() + kNoiseFloor;
+}
+
+void AlphabetModel::turn(int source, Complex phasor)
+{
+    mixing_.col(source) *= phasor;
+    xs_.col(source) *= phasor;
+    ss_.col(source) *= phasor;
+    ss_.row(source) *= std::conj(phasor);
+}
+
+Evidence AlphabetModel::evidence() const
+{
+    Evidence found;
+    found.count = moments_.count;
+    found.log_likelihood = moments_.log_likelihood + found.count * (log_prior_ - log_noise_volume_);
+    found.xx = from_table(moments_.xx, antennas, antennas);
+    for (int i = 0; i < sources; ++i) {
+        found.recovered[i] = moments_.recovered[i];
+        const double outliers = moments_.count - moments_.weight;
+        found.missed[i] =
+            std::max(moments_.ss[i][i].real() - moments_.recovered[i], 0.f) + outliers;
+    }
+    return found;
+}
+
+} // namespace amlss::underdetermined

@@ -1,0 +1,274 @@
+#include "core/underdetermined/blind_engine.h"
+
+#include "core/checks.h"
+
+#include <algorithm>
+#include <bitset>
+
+namespace amlss::underdetermined
+{
+
+namespace
+{
+constexpr double kUpsetShare = 0.6;      // of its peak: the gain falls this far only when...
+constexpr double kUpsetDrop = 0.15;      // ...and by these nats more, the scene has changed
+constexpr double kLeastStructure = 0.01; // nats per sample, beyond chance: not noise alone
+constexpr double kLeastSnr = 0.5;        // a weaker column only models the noise
+constexpr double kHysteresis = 0.5;      // an active port's thresholds are this much lower
+constexpr double kLockSinr = 1;          // more of the source than of all else
+constexpr double kHighestSinr = 1e6;     // float sums resolve no more
+
+float limited(float value)
+{
+    return std::min(kOutputLimit, std::max(-kOutputLimit, value));
+}
+} // namespace
+
+void require_sizes(int num_antennas, int num_sources)
+{
+    in_range("num_antennas", num_antennas, 1, kMaxAntennas);
+    in_range("num_sources", num_sources, 1, kMaxSources);
+}
+
+BlindEngine::BlindEngine(std::unique_ptr<Model> model, std::unique_ptr<Model> spare)
+    : Engine(model->antennas, model->sources), plan_(model->plan), model_(std::move(model)),
+      search_(std::move(spare)),
+      history_(num_antennas(), std::max(plan_.longest_window, plan_.frame + 2 * plan_.margin)),
+      separated_(num_sources(), plan_.frame + kMaxLanes)
+{
+    for (int source = 0; source < num_sources(); ++source)
+        ports_.push_back({source});
+    emitting_ = ports_;
+}
+
+void BlindEngine::reset()
+{
+    acquired_ = false;
+    reacquire();
+}
+
+/// The old model serves until a better one is found, which then takes over its ports.
+void BlindEngine::reacquire()
+{
+    scene_start_ = history_.time();
+    search_.reset();
+}
+
+void BlindEngine::separate(Inputs in, Outputs out, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+        const int first = filled_,
+                  length = int(std::min<size_t>(count - done, plan_.frame - first));
+        if (!first || (!plan_.margin && !acquired_)) {
+            update_ports(history_.time());
+            emitting_ = ports_;
+        }
+        history_.append(in, done, length);
+        filled_ += length;
+        if (!plan_.margin) {
+            const Span frame = history_.recent(filled_, filled_);
+            if (filled_ == plan_.frame)
+                separate_frame(frame);
+            else if (acquired_)
+                model_->separate(frame, first, separated_.data());
+        }
+        emit(first, length, out, done);
+        done += length;
+        if (filled_ == plan_.frame)
+            end_frame();
+    }
+}
+
+void BlindEngine::separate_record(Inputs in, Outputs out, size_t count)
+{
+    record_ = in;
+    record_length_ = count;
+    search();
+    Engine::separate_record(in, out, count);
+    record_ = nullptr;
+}
+
+void BlindEngine::end_frame()
+{
+    filled_ = 0;
+    search_.pass(plan_.frame);
+    if (!frozen())
+        search();
+    if (plan_.margin)
+        separate_frame(history_.recent(plan_.frame + plan_.margin, plan_.frame));
+}
+
+void BlindEngine::separate_frame(const Span& frame)
+{
+    if (!acquired_)
+        return;
+    const Evidence fresh = model_->separate(frame, 0, separated_.data());
+    silent_samples_ = fresh.count > 0 ? 0 : silent_samples_ + frame.count;
+    model_->track(frame, frozen());
+    evidence_.merge(1 - fresh.count / plan_.memory, fresh);
+    gain_ = model_->gain(evidence_);
+    peak_gain_ = std::max(peak_gain_, gain_);
+    if (gain_ < kUpsetShare * peak_gain_ - kUpsetDrop) {
+        peak_gain_ = 0;
+        search_.hurry();
+    }
+}
+
+void BlindEngine::search()
+{
+    for (;;) {
+        if (!search_.running()) {
+            if (!search_.due(acquired_ && gain_ > plan_.lock_gain && model_->certain(evidence_)))
+                return;
+            const Span window = search_window();
+            if (!window.count)
+                return;
+            search_.begin(window, acquired_ ? model_.get() : nullptr);
+        }
+        if (search_.advance(record_))
+            adopt_candidate();
+        if (search_.running())
+            return;
+    }
+}
+
+/// The samples for an attempt; none if there are too few, or if they end in silence.
+Span BlindEngine::search_window() const
+{
+    Span window = history_.recent(0, 0);
+    if (record_) {
+        const int64_t next = std::max<int64_t>(history_.time() - latency(), 0);
+        window.count = int(std::min<int64_t>(plan_.longest_window, record_length_));
+        window.time = std::min(next, record_length_ - window.count);
+        window.x = advanced(record_, num_antennas(), window.time);
+    } else if (const int64_t age = history_.time() - scene_start_; age >= plan_.shortest_window) {
+        const int count = int(std::min<int64_t>(age, plan_.longest_window));
+        window = history_.recent(count, count);
+    }
+    const auto sounds = [](Sample value) {
+        return std::abs(value.real()) > 0 || std::abs(value.imag()) > 0;
+    };
+    for (int a = 0; a < num_antennas(); ++a)
+        if (std::any_of(window.x[a], window.x[a] + std::min(window.count, plan_.frame), sounds))
+            return window;
+    return window.part(0, 0);
+}
+
+void BlindEngine::adopt_candidate()
+{
+    if (acquired_)
+        keep_ports(*search_.candidate(), search_.window().time + search_.window().count / 2);
+    else
+        for (int port = 0; port < num_sources(); ++port)
+            ports_[port] = {port, 1, ports_[port].active};
+    std::swap(model_, search_.candidate());
+    acquired_ = true;
+    silent_samples_ = 0;
+    evidence_ = search_.evidence();
+    peak_gain_ = gain_ = model_->gain(evidence_);
+}
+
+/// Gives each port the successor's source that is most like its own, in the nearest phase.
+void BlindEngine::keep_ports(const Model& successor, int64_t time)
+{
+    Small before = model_->mixing_at(time), after = successor.mixing_at(time);
+    for (int a = 0; a < num_antennas(); ++a) {
+        before.row(a) *= successor.gains()[a];
+        after.row(a) *= successor.gains()[a];
+    }
+    std::bitset<kMaxSources> port_done, source_done;
+    for (int round = 0; round < num_sources(); ++round) {
+        int best_port = -1, best_source = -1;
+        double best = 0;
+        for (int port = 0; port < num_sources(); ++port) {
+            for (int source = 0; source < num_sources(); ++source) {
+                if (port_done[port] || source_done[source])
+                    continue;
+                const double likeness =
+                    alignment(before.col(ports_[port].source), after.col(source)) *
+                    (ports_[port].active && successor.snr(source) > kLeastSnr);
+                if (best_port < 0 || likeness > best)
+                    std::tie(best, best_port, best_source) = std::tuple(likeness, port, source);
+            }
+        }
+        Port& port = ports_[best_port];
+        double angle =
+            std::arg(Complex(port.turn) * before.col(port.source).dot(after.col(best_source)));
+        if (plan_.symmetry) {
+            const double step = 2 * M_PI / plan_.symmetry;
+            angle = step * std::round(angle / step);
+        }
+        port.source = best_source;
+        port.turn = Sample(std::cos(angle), model_->real ? 0 : std::sin(angle));
+        port_done[best_port] = source_done[best_source] = true;
+    }
+}
+
+void BlindEngine::update_ports(uint64_t position)
+{
+    bool audible =
+        acquired_ && (position > 0 || !plan_.margin) && silent_samples_ < plan_.memory + latency();
+    if (audible && gain_ < plan_.lock_gain) {
+        const bool was_audible =
+            std::any_of(ports_.begin(), ports_.end(), [](const Port& port) { return port.active; });
+        const double chance =
+            num_antennas() * (2 * num_sources() + num_antennas()) / evidence_.count;
+        const double structure = std::max(gain_, 0.0) + model_->coherence(evidence_);
+        audible = structure > (kLeastStructure + chance) * (was_audible ? kHysteresis : 1);
+    }
+    for (int index = 0; index < num_sources(); ++index) {
+        Port& port = ports_[index];
+        const bool active =
+            audible && model_->snr(port.source) > kLeastSnr * (port.active ? kHysteresis : 1);
+        if (active != port.active)
+            events().push_back({position, index, active});
+        port.active = active;
+    }
+}
+
+void BlindEngine::emit(int first, int count, Outputs out, size_t at) const
+{
+    for (int index = 0; index < num_sources(); ++index) {
+        const Port port = emitting_[index];
+        const Sample* from = separated_[port.source] + first;
+        Sample* to = out[index] + at;
+        if (!port.active) {
+            std::fill_n(to, count, Sample());
+            continue;
+        }
+        for (int t = 0; t < count; ++t) {
+            const Sample turned = from[t] * port.turn;
+            to[t] = {limited(turned.real()), limited(turned.imag())};
+        }
+    }
+}
+
+Status BlindEngine::status() const
+{
+    Status status = idle_status();
+    if (!acquired_)
+        return status;
+    status.model_fit = float(model_->fit(evidence_));
+    const Small mixing = model_->mixing() / model_->level();
+    for (int index = 0; index < num_sources(); ++index) {
+        const Port& port = ports_[index];
+        if (!port.active)
+            continue;
+        const double recovered = evidence_.recovered[port.source];
+        const double sinr = std::clamp(recovered / (evidence_.missed[port.source] + 1e-30),
+                                       1 / kHighestSinr, kHighestSinr);
+        status.active[index] = true;
+        status.locked[index] = gain_ > plan_.lock_gain && sinr > kLockSinr;
+        status.sinr_db[index] = float(10 * std::log10(sinr));
+        for (int a = 0; a < num_antennas(); ++a)
+            status.mixing[a][index] =
+                Sample(mixing(a, port.source) * Complex(std::conj(port.turn)));
+    }
+    const double power = evidence_.xx.diagonal().real().maxCoeff();
+    for (int a = 0; a < num_antennas(); ++a)
+        if (evidence_.xx(a, a).real() < 1e-6 * power)
+            status.bad_antennas.push_back(a);
+    return status;
+}
+
+} // namespace amlss::underdetermined

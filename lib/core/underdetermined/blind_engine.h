@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/engine.h"
+#include "core/underdetermined/history.h"
+#include "core/underdetermined/search.h"
+
+namespace amlss::underdetermined
+{
+
+/// Runs any Model on a stream: frames, the search for a better optimum, ports, events and status.
+class BlindEngine : public Engine
+{
+public:
+    /// Takes two models of the same kind: one separates while the other searches.
+    BlindEngine(std::unique_ptr<Model> model, std::unique_ptr<Model> spare);
+
+    size_t latency() const override { return plan_.margin ? plan_.frame + plan_.margin : 0; }
+    void reset() override;
+    void reacquire() override;
+    Status status() const override;
+
+protected:
+    void separate(Inputs in, Outputs out, size_t count) override;
+    void separate_record(Inputs in, Outputs out, size_t count) override;
+
+private:
+    struct Port {
+        int source;      ///< The model's.
+        Sample turn = 1; ///< Keeps the port's phase when one model replaces another.
+        bool active = false;
+    };
+
+    void end_frame();
+    void separate_frame(const Span& frame);
+    void search();
+    Span search_window() const;
+    void adopt_candidate();
+    void keep_ports(const Model& successor, int64_t time);
+    void update_ports(uint64_t position);
+    void emit(int first, int count, Outputs out, size_t at) const;
+
+    const Plan plan_;
+    std::unique_ptr<Model> model_;
+    Search search_;
+    History history_;
+    Channels separated_;
+    std::vector<Port> ports_;
+    std::vector<Port> emitting_; ///< The ports as they were when `separated_` was written.
+    Evidence evidence_;
+    bool acquired_ = false;
+    double gain_ = 0, peak_gain_ = 0;
+    int filled_ = 0;          ///< Samples of the present frame.
+    int64_t scene_start_ = 0; ///< Earlier samples say nothing of the present channel.
+    int64_t silent_samples_ = 0;
+    Inputs record_ = nullptr; ///< While a record is separated, the search looks ahead in it.
+    int64_t record_length_ = 0;
+};
+
+/// Checks the sizes that all models share.
+void require_sizes(int num_antennas, int num_sources);
+
+template <typename Kind, typename... Settings>
+std::unique_ptr<Engine> make_blind_engine(const Settings&... settings)
+{
+    return std::make_unique<BlindEngine>(std::make_unique<Kind>(settings...),
+                                         std::make_unique<Kind>(settings...));
+}
+
+} // namespace amlss::underdetermined

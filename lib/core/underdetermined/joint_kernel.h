@@ -1,0 +1,29 @@
+// The exact posterior over all joint symbols.
+#pragma once
+
+#include "core/underdetermined/span.h"
+
+namespace amlss::underdetermined
+{
+
+struct JointProblem {
+    WhitenedChannel channel;                      ///< `matched` is the whitened mixing's adjoint.
+    Table<Sample, kMaxSources, kMaxSources> gram; ///< Of the whitened mixing.
+    std::array<Sample, kMaxSources> carrier;      ///< Each source's phasor at the first sample.
+    std::array<Sample, kMaxSources> carrier_step; ///< Its turn from one sample to the next.
+    std::vector<Sample> points;
+    int num_hypotheses;
+};
+
+/// Half the derivatives of the log-likelihood by each carrier's phase and frequency, with time
+/// counted from the middle of the span.
+struct CarrierErrors {
+    std::array<float, kMaxSources> phase, frequency;
+};
+
+/// Writes the soft symbols from sample `first` on, unless `out` is null. The moments are those of
+/// the symbols on their carriers. `scratch` holds 2 * num_hypotheses * kMaxLanes floats, aligned.
+void detect_jointly(const JointProblem& problem, const Span& span, int first, Outputs out,
+                    float* scratch, Moments& moments, CarrierErrors& errors);
+
+} // namespace amlss::underdetermined

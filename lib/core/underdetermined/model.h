@@ -1,0 +1,110 @@
+// One hypothesis about the scene: a mixing matrix, and a prior on the sources.
+#pragma once
+
+#include "core/underdetermined/small_matrix.h"
+
+#include <random>
+
+namespace amlss::underdetermined
+{
+
+/// How a method wants to be run. Work is counted in passes of the model over one sample.
+struct Plan {
+    int frame;           ///< Samples from one update to the next.
+    int margin;          ///< Samples needed on each side of a frame. With none, there is no lag.
+    int shortest_window; ///< A stream's first search waits for this many samples...
+    int longest_window;  ///< ...and no search uses more.
+    int attempts;        ///< After an upset, the search hurries until this many fail in a row.
+    int effort;          ///< Work per input sample while an attempt runs.
+    double memory;       ///< Samples over which the evidence is averaged.
+    double lock_gain;    ///< The least gain at which sources count as told apart.
+    double rival_margin; ///< The gain by which a fresh start must beat the model in use.
+    int symmetry;        ///< Turns of a source that its prior cannot tell apart; 0 for all.
+};
+
+/// Sums over recent samples, from which the status follows.
+struct Evidence {
+    double count = 0;
+    double log_likelihood = 0; ///< Without the terms in pi, which cancel in a gain.
+    Small xx;
+    PerSource recovered{}; ///< The energy of each source's estimate...
+    PerSource missed{};    ///< ...and the expected energy of its error.
+
+    /// Fades these sums to the share `kept`, and adds `fresh`.
+    void merge(double kept, const Evidence& fresh);
+};
+
+class Model
+{
+public:
+    Model(int antennas, int sources, bool real, const Plan& plan);
+    virtual ~Model() = default;
+
+    /// Starts attempt number `attempt` at explaining `window`.
+    virtual void begin(const Span& window, int attempt) = 0;
+
+    /// Takes one short step of the attempt. Returns its work, or 0 once the attempt is over.
+    virtual int refine(const Span& window) = 0;
+
+    /// The evidence of `window` alone. Nothing is learned.
+    virtual Evidence examine(const Span& window) = 0;
+
+    /// Writes the sources from sample `first` of `frame` on. `out` has slack for a whole vector.
+    /// Returns the evidence, which is whole only if `first` is 0.
+    virtual Evidence separate(const Span& frame, int first, Outputs out) = 0;
+
+    /// Follows the whole frame that was last separated.
+    virtual void track(const Span& frame, bool frozen) = 0;
+
+    /// The mixing in the units of the input.
+    Small mixing() const;
+
+    /// The same with the sources' carriers, if the model has them.
+    virtual Small mixing_at(int64_t /*time*/) const { return mixing(); }
+
+    /// The size of the outputs, against the sources of unit power that the mixing is for.
+    virtual double level() const { return 1; }
+
+    /// A source's power over the noise's, after the array's gain.
+    virtual double snr(int source) const = 0;
+
+    /// Whether the evidence makes a better optimum unlikely.
+    virtual bool certain(const Evidence&) const { return false; }
+
+    /// Nats per sample by which the model beats a Gaussian with the samples' covariance.
+    virtual double gain(const Evidence& evidence) const;
+
+    /// Nats per sample by which that Gaussian beats noise that is independent between antennas.
+    double coherence(const Evidence& evidence) const;
+
+    /// The share of a Gaussian's variance that the model explains away, from 0 to 1.
+    double fit(const Evidence& evidence) const;
+
+    const Gains& gains() const { return gains_; }
+
+    const int antennas, sources;
+    const bool real;
+    const Plan plan;
+
+protected:
+    /// Sets the gains from `window`, and returns the covariance of the scaled samples.
+    Small measure(const Span& window);
+
+    /// A random mixing that explains the share `explained` of `covariance`.
+    Small random_mixing(const Small& covariance, double explained);
+
+    /// Of unit variance; real if the signals are.
+    Complex random_gaussian();
+
+    /// From 0 to just under 1.
+    double random_uniform() { return random_() / (random_.max() + 1.0); }
+
+    /// The factor on each term of a complex Gaussian's log-density: a half for real signals.
+    double dimension() const { return real ? 0.5 : 1; }
+
+    Gains gains_;
+    Small mixing_; ///< From sources to scaled samples.
+    std::mt19937 random_;
+};
+
+} // namespace amlss::underdetermined
