@@ -1,0 +1,78 @@
+"""Writes cf32 SigMF recordings piece by piece."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from .capture import Segment
+from .staging import Staging
+
+SAMPLE = np.dtype("<c8")
+# The only form of time that SigMF allows.
+DATETIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
+
+
+class SigmfWriter:
+    """One recording. Samples that are never written are zero."""
+
+    def __init__(self, staging: Staging, name: str, num_channels: int = 1) -> None:
+        self.name = name
+        self._num_channels = num_channels
+        self._meta = staging.path(f"{name}.sigmf-meta")
+        self._data = staging.path(f"{name}.sigmf-data")
+        self._data.touch()
+
+    def write(self, start: int, samples: np.ndarray) -> None:
+        """`samples` has the shape (samples,) or (samples, channels)."""
+        with self._data.open("r+b") as file:
+            file.seek(start * self._num_channels * SAMPLE.itemsize)
+            file.write(np.ascontiguousarray(samples, SAMPLE).data)
+
+    def read(self, start: int, count: int) -> np.ndarray:
+        return np.fromfile(self._data, SAMPLE, count, offset=start * SAMPLE.itemsize)
+
+    def finish(
+        self,
+        length: int,
+        sample_rate: float | None,
+        segments: Sequence[Segment],
+        description: str,
+        spans: Sequence[tuple[int, int]] = (),
+    ) -> None:
+        """Writes the metadata, with an annotation for each (start, stop) of `spans`."""
+        from sigmf import SigMFFile
+
+        with self._data.open("r+b") as file:
+            file.truncate(length * self._num_channels * SAMPLE.itemsize)
+        fields = {
+            "core:datatype": "cf32_le",
+            "core:num_channels": self._num_channels,
+            "core:sample_rate": sample_rate,
+            "core:description": description,
+            "core:recorder": "gr-amlss",
+        }
+        captures = [
+            {
+                "core:sample_start": segment.start,
+                "core:frequency": segment.frequency,
+                "core:datetime": segment.datetime
+                if DATETIME.fullmatch(segment.datetime or "")
+                else None,
+            }
+            for segment in segments
+        ]
+        annotations = [
+            {"core:sample_start": start, "core:sample_count": stop - start, "core:label": "active"}
+            for start, stop in spans
+        ]
+        metadata = {
+            "global": _known(fields),
+            "captures": list(map(_known, captures)),
+            "annotations": annotations,
+        }
+        self._meta.write_text(SigMFFile(metadata).dumps() + "\n")
+
+
+def _known(fields: dict) -> dict:
+    return {key: value for key, value in fields.items() if value is not None}

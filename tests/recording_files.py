@@ -1,0 +1,122 @@
+"""Writes one array capture in each form that users have."""
+
+import hashlib
+import json
+import struct
+import tarfile
+import zipfile
+
+import h5py
+import numpy as np
+from scipy.io import savemat, wavfile
+
+RATE, FREQUENCY = 2_400_000, 433_920_000
+
+
+def parts(x):
+    """I, Q of each antenna, sample after sample."""
+    return np.ascontiguousarray(x.T, np.complex64).view(np.float32)
+
+
+def raw(path, x, kind="cf32"):
+    values = {
+        "cf32": lambda v: v,
+        "sc16": lambda v: np.round(v * 32768).astype("<i2"),
+        "big": lambda v: np.round(v * 32768).astype(">i2"),
+        "sc8": lambda v: np.round(v * 128).astype("i1"),
+        "cu8": lambda v: np.round(v * 127.5 + 127.5).astype("u1"),
+    }[kind](parts(x))
+    values.tofile(path)
+    return [path]
+
+
+def raw_per_antenna(folder, x, pattern="ch{}.cf32", kind="cf32"):
+    """In the order in which a shell lists them."""
+    return sorted(raw(folder / pattern.format(k), x[[k]], kind)[0] for k in range(len(x)))
+
+
+def sigmf(base, x, kind="cf32", fields=None, captures=None):
+    data, meta = (base.with_name(f"{base.name}.sigmf-{end}") for end in ("data", "meta"))
+    raw(data, x, kind)
+    datatype = {"cf32": "cf32_le", "sc16": "ci16_le", "big": "ci16_be", "cu8": "cu8"}[kind]
+    known = {
+        "core:datatype": datatype,
+        "core:version": "1.0.0",
+        "core:num_channels": len(x),
+        "core:sample_rate": RATE,
+        "core:sha512": hashlib.sha512(data.read_bytes()).hexdigest(),
+    }
+    captures = captures or [{"core:sample_start": 0, "core:frequency": FREQUENCY}]
+    content = {"global": known | (fields or {}), "captures": captures, "annotations": []}
+    meta.write_text(json.dumps(content, indent=2))
+    return [meta]
+
+
+def collection(folder, x):
+    """Its order of streams is not that of their names."""
+    names = [f"rx {chr(ord('z') - k)}" for k in range(len(x))]
+    for name, row in zip(names, x, strict=True):
+        sigmf(folder / name, row[None])
+    streams = [{"name": name, "hash": ""} for name in names]
+    path = folder / "array.sigmf-collection"
+    path.write_text(json.dumps({"collection": {"core:version": "1.2.0", "core:streams": streams}}))
+    return [path]
+
+
+def archive(folder, name):
+    """Moves all that is in the folder into an archive."""
+    members, path = sorted(folder.iterdir()), folder / name
+    zipped = name.endswith("zip")
+    mode = "w:gz" if name.endswith("gz") else "w"
+    with zipfile.ZipFile(path, "w") if zipped else tarfile.open(path, mode) as packed:
+        for member in members:
+            (packed.write if zipped else packed.add)(member, f"capture/{member.name}")
+            member.unlink()
+    return [path]
+
+
+def npy(path, array):
+    with path.open("wb") as file:
+        np.save(file, array)
+    return [path]
+
+
+def mat(path, **variables):
+    savemat(path, variables, appendmat=False)
+    return [path]
+
+
+def mat73(path, **variables):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        for name, value in variables.items():
+            value = np.ascontiguousarray(np.atleast_2d(value).T)
+            if np.iscomplexobj(value):
+                value = value.astype(complex).view([("real", float), ("imag", float)])
+            file[name] = value
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+    return [path]
+
+
+def wav(path, columns):
+    wavfile.write(path, RATE, np.round(columns * 32768).astype(np.int16))
+    return [path]
+
+
+def kraken_frame(x, index, kind=0, frequency=FREQUENCY, length=None):
+    header = bytearray(1024)
+    words = {0: 0x2BF7B95A, 4: kind, 28: len(x), 64: length or x.shape[1], 84: index}
+    for offset, value in words.items():
+        struct.pack_into("<I", header, offset, value)
+    for offset, value in {40: frequency, 56: RATE}.items():
+        struct.pack_into("<Q", header, offset, value)
+    return bytes(header) + x.astype("<c8").tobytes()
+
+
+def kraken(folder, x, num_files=1):
+    """Twelve data frames after one of calibration noise."""
+    frames = [kraken_frame(np.ones_like(x[:, :8]), 0, kind=3)]
+    frames += [kraken_frame(piece, 1 + k) for k, piece in enumerate(np.array_split(x, 12, axis=1))]
+    for number, indices in enumerate(np.array_split(range(len(frames)), num_files)):
+        (folder / f"{number}.iqf").write_bytes(b"".join(frames[k] for k in indices))
+    return sorted(folder.glob("*.iqf"))
