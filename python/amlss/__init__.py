@@ -1,6 +1,33 @@
 """Blind separation of co-channel transmitters with an uncalibrated antenna array."""
 
+from importlib import import_module
+from typing import Any
+
 from .amlss_python import *  # noqa: F403
 from .arrays import Result as Result
 from .arrays import Separator as Separator
 from .arrays import separate as separate
+
+# Each name's module, imported on first use, since some bring in Qt or much of GNU Radio.
+_LAZY = {
+    "Bearing": "direction",
+    "bearings": "direction",
+    "calibrate": "direction",
+    "bearing_estimator": "direction_block",
+    "circular_array": "geometry",
+    "linear_array": "geometry",
+    "status_monitor": "monitor",
+    "psk_receiver": "receiver",
+    "RecordingError": "recordings",
+    "open_capture": "recordings",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_LAZY[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})

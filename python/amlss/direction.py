@@ -1,0 +1,106 @@
+"""Each source's bearing, from its column of the mixing estimate."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .geometry import Geometry
+
+# A plane wave must explain this share of a column: gain errors up to 8 degrees or 1.2 dB RMS.
+MIN_FIT = 0.98
+# Another direction is as likely if it leaves less than this many times the best one's misfit.
+RIVAL_MISFIT = 4
+# No estimate is more exact than this, whatever misfit it shows.
+LEAST_MISFIT = 1e-4
+# Grid points for each radian and wavelength of aperture: some twenty across the main lobe.
+GRID_DENSITY = 20
+# Each zoom narrows a peak tenfold; four leave under a thousandth of a degree.
+ZOOMS = 4
+# An antenna this far below the strongest hears only noise, and cannot be calibrated.
+WEAKEST_GAIN = 1e-3
+
+STATES = ("ok", "no source", "unlocked", "uncalibrated", "ambiguous")
+
+
+class Bearing(NamedTuple):
+    angle_deg: float | None  # None unless the state is "ok"
+    fit: float  # from 0 to 1: the share of the column that a plane wave explains
+    state: str  # one of STATES
+
+
+def bearings(
+    mixing: ArrayLike,
+    positions: ArrayLike,
+    calibration: ArrayLike | None = None,
+    bad_antennas: Sequence[int] = (),
+) -> list[Bearing]:
+    """One bearing for each column of `mixing` (antennas, sources).
+
+    Two antennas fit some angle whatever their phases, so they need a `calibration`, if only ones.
+    """
+    geometry = Geometry(positions)
+    columns = _columns(mixing, geometry) / geometry.gains(calibration)[:, None]
+    good = np.setdiff1d(np.arange(geometry.num_antennas), bad_antennas)
+    calibrated = calibration is not None and np.size(calibration) > 0
+    if len(good) < (2 if calibrated else 3):
+        return [Bearing(None, 0.0, "uncalibrated" if c.any() else "no source") for c in columns.T]
+    return [_bearing(column[good], geometry, good) for column in columns.T]
+
+
+def calibrate(column: ArrayLike, positions: ArrayLike, angle_deg: float) -> np.ndarray:
+    """Each antenna's complex gain against the first, from the column of a source at `angle_deg`."""
+    geometry = Geometry(positions)
+    columns = _columns(column, geometry)
+    if columns.shape[1] != 1:
+        raise ValueError(f"calibration takes the column of one source, not {columns.shape[1]}")
+    if not np.isfinite(angle_deg):
+        raise ValueError(f"angle_deg must be finite, not {angle_deg}")
+    gains = (columns / geometry.steering(angle_deg))[:, 0]
+    if abs(gains).min() <= WEAKEST_GAIN * abs(gains).max():
+        raise ValueError(f"antenna {abs(gains).argmin()} does not hear the source: check its cable")
+    return gains / gains[0]
+
+
+def _columns(mixing: ArrayLike, geometry: Geometry) -> np.ndarray:
+    columns = np.asarray(mixing, complex)
+    columns = columns[:, None] if columns.ndim == 1 else columns
+    if columns.ndim != 2 or len(columns) != geometry.num_antennas:
+        raise ValueError(
+            f"mixing must have a row for each of the {geometry.num_antennas} positions, not the "
+            f"shape {columns.shape}"
+        )
+    if not np.isfinite(columns).all():
+        raise ValueError("mixing must be finite")
+    return columns
+
+
+def _bearing(column: np.ndarray, geometry: Geometry, antennas: np.ndarray) -> Bearing:
+    if not column.any():
+        return Bearing(None, 0.0, "no source")
+    column = column / abs(column).max()
+    unit = column.conj() / np.linalg.norm(column) / np.sqrt(len(column))
+
+    def fit(angles: np.ndarray) -> np.ndarray:
+        return abs(unit @ geometry.steering(angles.ravel())[antennas]).reshape(angles.shape) ** 2
+
+    low, high = geometry.field
+    count = int(np.radians(high - low) * GRID_DENSITY * max(geometry.aperture, 1))
+    grid, step = np.linspace(low, high, count, endpoint=geometry.is_line, retstep=True)
+    coarse = fit(grid)
+    around = np.pad(coarse, 1, "constant" if geometry.is_line else "wrap")  # type: ignore[call-overload]
+    peaks = grid[(coarse >= around[:-2]) & (coarse >= around[2:])]
+    for zoom in range(ZOOMS):
+        near = peaks[:, None] + np.linspace(-step, step, 21) / 10**zoom
+        near = near.clip(low, high) if geometry.is_line else near
+        peaks = near[np.arange(len(near)), fit(near).argmax(1)]
+
+    fits = fit(peaks)
+    best, angle = float(fits.max()), float(peaks[fits.argmax()])
+    if best < MIN_FIT:
+        return Bearing(None, best, "uncalibrated")
+    apart = abs((peaks - angle + 180) % 360 - 180) > step
+    if np.any(1 - fits[apart] < RIVAL_MISFIT * max(1 - best, LEAST_MISFIT)):
+        return Bearing(None, best, "ambiguous")
+    return Bearing((angle + 180) % 360 - 180, min(best, 1.0), "ok")

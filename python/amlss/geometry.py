@@ -1,0 +1,79 @@
+"""Where an array's elements are, and how it responds to a plane wave."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import MAX_ANTENNAS
+
+# The search for a bearing takes time in proportion to the aperture, in wavelengths.
+MAX_APERTURE = 100
+# Elements within this many wavelengths of one line cannot tell its two sides apart.
+LINE_TOLERANCE = 1e-3
+
+
+def linear_array(num_antennas: int, spacing: float = 0.5) -> list[tuple[float, float]]:
+    """Element positions in wavelengths, along x. Bearings are from broadside."""
+    return [(k * spacing, 0.0) for k in range(num_antennas)]
+
+
+def circular_array(num_antennas: int, radius: float) -> list[tuple[float, float]]:
+    """Element positions in wavelengths: element k is at a bearing of 360 k / num_antennas."""
+    turns = 2 * np.pi * np.arange(num_antennas) / num_antennas
+    return [(-radius * float(np.sin(turn)), radius * float(np.cos(turn))) for turn in turns]
+
+
+class Geometry:
+    """`positions` has an (x, y) pair in wavelengths for each antenna, or an x alone.
+
+    Bearings turn from +y towards -x.
+    """
+
+    def __init__(self, positions: ArrayLike) -> None:
+        try:
+            points = np.array(positions, float)
+        except (TypeError, ValueError):
+            points = np.empty((0, 2))
+        if points.ndim == 1:
+            points = np.column_stack([points, np.zeros_like(points)])
+        if points.shape[1:] != (2,) or not 2 <= len(points) <= MAX_ANTENNAS:
+            raise ValueError(f"positions must be (x, y) pairs for 2 to {MAX_ANTENNAS} antennas")
+        self.positions = points
+        self.num_antennas = len(points)
+        self.aperture = float(np.linalg.norm(points[:, None] - points, axis=2).max())
+        if not 0 < self.aperture <= MAX_APERTURE:
+            raise ValueError(
+                f"positions must span more than 0 and at most {MAX_APERTURE} wavelengths, not "
+                f"{self.aperture:g}: divide metres by the wavelength"
+            )
+        centred = points - points.mean(0)
+        normal = np.linalg.svd(centred)[2][1]
+        self.is_line = bool(abs(centred @ normal).max() < LINE_TOLERANCE)
+        broadside = round(float(np.degrees(np.arctan2(-normal[0], normal[1]))), 6)
+        broadside = 90 - (90 - broadside) % 180
+        #: The bearings that it can tell apart, in degrees.
+        self.field = (broadside - 90, broadside + 90) if self.is_line else (-180.0, 180.0)
+
+    def steering(self, angles_deg: ArrayLike) -> np.ndarray:
+        """(antennas, angles): exp(-j 2π (x sin θ - y cos θ)), as in `ula_channel_cc`."""
+        angles = np.radians(np.atleast_1d(np.asarray(angles_deg, float)))
+        return np.exp(-2j * np.pi * self.positions @ np.array([np.sin(angles), -np.cos(angles)]))
+
+    def gains(self, calibration: ArrayLike | None) -> np.ndarray:
+        """`calibration` checked against this array; ones if there is none."""
+        if calibration is None or not np.size(calibration):
+            return np.ones(self.num_antennas, complex)
+        gains = np.asarray(calibration, complex)
+        if gains.shape != (self.num_antennas,) or not np.all(np.isfinite(gains) & (gains != 0)):
+            raise ValueError(
+                f"calibration must be {self.num_antennas} finite, non-zero gains, one per antenna"
+            )
+        return gains
+
+    def patterns_db(
+        self, demixing: np.ndarray, angles_deg: ArrayLike, calibration: ArrayLike | None = None
+    ) -> np.ndarray:
+        """(ports, angles): each port's gain at the centre frequency, in dB below its peak."""
+        weights = demixing.reshape(len(demixing), self.num_antennas, -1).sum(2)
+        power = abs(weights * self.gains(calibration) @ self.steering(angles_deg)) ** 2
+        tiny = np.finfo(float).tiny
+        return 10 * np.log10(power / (power.max(1, keepdims=True) + tiny) + tiny)

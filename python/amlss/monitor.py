@@ -1,0 +1,166 @@
+"""A Qt window on a separator's status."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PyQt5 import QtCore, QtGui, QtWidgets
+
+from .geometry import Geometry
+from .status_messages import MessageBlock, PortStatus, parse_status
+
+# In the order of GNU Radio's own plots, so that a port has one colour everywhere.
+PORT_COLOURS = ("blue", "red", "green", "black", "darkcyan", "magenta", "darkorange", "darkred")
+STATE_COLOURS = {"locked": "#9fe0a0", "searching": "#ffd97a", "silent": "#dddddd"}
+# Readable, and cheap beside the flowgraph.
+REFRESH_MS = 200
+# Nulls deeper than this lie under the noise at any usual SNR.
+DEPTH_DB = 50
+# A quarter of a degree across a line array, which shows a null's depth.
+PATTERN_POINTS = 721
+FULL_SINR_DB = 40
+
+
+def _colour(port: int) -> QtGui.QColor:
+    return QtGui.QColor(PORT_COLOURS[port % len(PORT_COLOURS)])
+
+
+class PatternPlot(QtWidgets.QWidget):
+    """Gain against bearing, with a dashed line at each source's bearing."""
+
+    def __init__(self, angles_deg: np.ndarray) -> None:
+        super().__init__()
+        self.angles_deg = angles_deg
+        self.patterns_db: dict[int, np.ndarray] = {}
+        self.bearings_deg: dict[int, float] = {}
+        self.setMinimumSize(320, 180)
+        self.setSizePolicy(QtWidgets.QSizePolicy.Expanding, QtWidgets.QSizePolicy.Expanding)
+
+    def paintEvent(self, _: Any) -> None:
+        em = self.fontMetrics().height()
+        area = QtCore.QRectF(self.rect()).adjusted(3.5 * em, 1.6 * em, -1.5 * em, -1.6 * em)
+        low, high = self.angles_deg[[0, -1]]
+
+        def point(angle: float, gain_db: float) -> QtCore.QPointF:
+            across, down = (angle - low) / (high - low), min(-gain_db / DEPTH_DB, 1)
+            return area.topLeft() + QtCore.QPointF(across * area.width(), down * area.height())
+
+        def label(centre: QtCore.QPointF, text: str) -> None:
+            box = QtCore.QRectF(0, 0, self.width(), em)
+            box.moveCenter(centre)
+            painter.setPen(self.palette().text().color())
+            painter.drawText(box, QtCore.Qt.AlignmentFlag.AlignCenter, text)
+            painter.setPen(QtGui.QColor("lightgray"))
+
+        painter = QtGui.QPainter(self)
+        painter.fillRect(area, QtGui.QColor("white"))
+        label(QtCore.QPointF(area.center().x(), 0.8 * em), "Beam patterns")
+        for gain_db in range(0, -DEPTH_DB - 1, -10):
+            label(point(low, gain_db) - QtCore.QPointF(1.8 * em, 0), f"{gain_db} dB")
+            painter.drawLine(point(low, gain_db), point(high, gain_db))
+        for angle in np.linspace(low, high, 7):
+            label(point(angle, -DEPTH_DB) + QtCore.QPointF(0, 0.8 * em), f"{angle:.0f}°")
+            painter.drawLine(point(angle, 0), point(angle, -DEPTH_DB))
+        painter.setRenderHint(QtGui.QPainter.Antialiasing)
+        for port, angle in self.bearings_deg.items():
+            painter.setPen(QtGui.QPen(_colour(port), 1, QtCore.Qt.PenStyle.DashLine))
+            painter.drawLine(point(angle, 0), point(angle, -DEPTH_DB))
+        for port, pattern in self.patterns_db.items():
+            painter.setPen(QtGui.QPen(_colour(port), 1))
+            painter.drawPolyline(QtGui.QPolygonF(map(point, self.angles_deg, pattern)))
+        painter.end()
+
+
+class PortRow:
+    """One port's name, lock, SINR and bearing."""
+
+    def __init__(self, grid: QtWidgets.QGridLayout, port: int) -> None:
+        name = QtWidgets.QLabel(f'<b style="color: {_colour(port).name()}">Port {port}</b>')
+        self.state, self.bearing = QtWidgets.QLabel(), QtWidgets.QLabel()
+        self.state.setAlignment(QtCore.Qt.AlignmentFlag.AlignCenter)
+        self.state.setMinimumWidth(5 * self.state.fontMetrics().height())
+        self.sinr = QtWidgets.QProgressBar()
+        self.sinr.setRange(0, FULL_SINR_DB)
+        for column, widget in enumerate((name, self.state, self.sinr, self.bearing)):
+            grid.addWidget(widget, port, column)
+
+    def show(self, active: bool, locked: bool, sinr_db: float, bearing: str) -> None:
+        state = "silent" if not active else "locked" if locked else "searching"
+        if state != self.state.text():
+            self.state.setText(state)
+            self.state.setStyleSheet(f"color: black; background: {STATE_COLOURS[state]}")
+        self.sinr.setValue(int(np.nan_to_num(sinr_db).clip(0, FULL_SINR_DB)) if active else 0)
+        self.sinr.setFormat(f"SINR {sinr_db:.1f} dB" if active else "")
+        self.bearing.setText(bearing if active else "")
+
+
+class status_monitor(MessageBlock):
+    """Shows each port's lock and SINR and, given the element `positions`, its beam pattern.
+
+    Feed its "status" port from a separator, or through a `bearing_estimator` to add the bearings
+    and their calibration. `qwidget()` is its window.
+    """
+
+    def __init__(self, positions: ArrayLike | None = None) -> None:
+        self._geometry = None if positions is None or not len(positions) else Geometry(positions)  # type: ignore[arg-type]
+        if QtWidgets.QApplication.instance() is None:
+            raise ValueError("the monitor needs a QApplication: set Generate Options to QT GUI")
+        super().__init__("status_monitor")
+        self._latest: Any = None
+        self._listen("status", self._on_status)
+
+        self._widget = QtWidgets.QWidget()
+        self._grid = QtWidgets.QGridLayout()
+        self.rows: list[PortRow] = []
+        self.summary = QtWidgets.QLabel("Waiting for a status message")
+        self.summary.setTextFormat(QtCore.Qt.TextFormat.PlainText)
+        self.summary.setWordWrap(True)
+        layout = QtWidgets.QVBoxLayout(self._widget)
+        layout.addWidget(self.summary)
+        layout.addLayout(self._grid)
+        if self._geometry:
+            self.plot = PatternPlot(np.linspace(*self._geometry.field, PATTERN_POINTS))
+            layout.addWidget(self.plot)
+        self._timer = QtCore.QTimer(self._widget)
+        self._timer.timeout.connect(self.refresh)
+        self._timer.start(REFRESH_MS)
+
+    def qwidget(self) -> QtWidgets.QWidget:
+        return self._widget
+
+    def _on_status(self, message: Any) -> None:
+        self._latest = message  # widgets belong to Qt's thread, which picks this up
+
+    def refresh(self) -> None:
+        """Shows the latest status. A timer calls it."""
+        if self._latest is None:
+            return
+        try:
+            self._show(parse_status(self._latest))
+        except Exception as error:  # PyQt would abort the program
+            self.summary.setText(f"Cannot show the last message: {error}")
+
+    def _show(self, status: PortStatus) -> None:
+        ports, count = len(status.active), int(status.active.sum())
+        angles = status.fields.get("bearing_deg") or [None] * ports
+        states = status.fields.get("bearing_state") or [""] * ports
+        self.rows += [PortRow(self._grid, port) for port in range(len(self.rows), ports)]
+        for port, row in enumerate(self.rows[:ports]):
+            bearing = states[port] if angles[port] is None else f"{angles[port]:+.1f}°"
+            row.show(status.active[port], status.locked[port], status.sinr_db[port], bearing)
+        bad = ", ".join(map(str, status.bad_antennas))
+        self.summary.setText(
+            f"{count} source{'s' * (count != 1)}, model fit {status.fields['model_fit']:.2f}"
+            + (f", bad antennas: {bad}" if bad else "")
+        )
+        if not self._geometry:
+            return
+        if len(status.mixing) != self._geometry.num_antennas:
+            raise ValueError(f"give one position for each of its {len(status.mixing)} antennas")
+        self.plot.bearings_deg = {port: a for port, a in enumerate(angles) if a is not None}
+        if status.demixing is not None:
+            patterns = self._geometry.patterns_db(
+                status.demixing, self.plot.angles_deg, status.fields.get("calibration")
+            )
+            self.plot.patterns_db = {int(p): patterns[p] for p in np.flatnonzero(status.active)}
+        self.plot.update()
