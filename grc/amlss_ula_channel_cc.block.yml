@@ -1,0 +1,194 @@
+id: amlss_ula_channel_cc
+label: Array Channel
+category: '[AMLSS]'
+flags: [python, cpp]
+
+parameters:
+- id: num_antennas
+  label: Antennas
+  dtype: int
+  default: '4'
+- id: angles_deg
+  label: Angles (degrees)
+  dtype: real_vector
+  default: '[0, 20]'
+- id: snr_db
+  label: SNR (dB)
+  dtype: real
+  default: '20'
+- id: spacing
+  label: Spacing (wavelengths)
+  dtype: real
+  default: '0.5'
+  hide: ${ 'all' if len(positions) else 'part' }
+- id: positions
+  label: Positions (wavelengths)
+  dtype: raw
+  default: '[]'
+  hide: ${ 'none' if len(positions) else 'part' }
+- id: seed
+  label: Seed
+  dtype: int
+  default: '0'
+  hide: part
+- id: source_gains_db
+  label: Source Gains (dB)
+  dtype: real_vector
+  default: '[]'
+  hide: ${ 'none' if len(source_gains_db) else 'part' }
+- id: angle_rates
+  label: Motion (degrees/sample)
+  category: Flaws
+  dtype: real_vector
+  default: '[]'
+  hide: ${ 'none' if len(angle_rates) else 'part' }
+- id: carrier_offsets
+  label: Carrier Offsets (cycles/sample)
+  category: Flaws
+  dtype: real_vector
+  default: '[]'
+  hide: ${ 'none' if len(carrier_offsets) else 'part' }
+- id: echoes
+  label: Echoes
+  category: Flaws
+  dtype: raw
+  default: '[]'
+  hide: ${ 'none' if len(echoes) else 'part' }
+- id: antenna_gains_db
+  label: Antenna Gains (dB)
+  category: Flaws
+  dtype: real_vector
+  default: '[]'
+  hide: ${ 'none' if len(antenna_gains_db) else 'part' }
+- id: antenna_phases_deg
+  label: Antenna Phases (degrees)
+  category: Flaws
+  dtype: real_vector
+  default: '[]'
+  hide: ${ 'none' if len(antenna_phases_deg) else 'part' }
+- id: antenna_delays
+  label: Antenna Delays (samples)
+  category: Flaws
+  dtype: real_vector
+  default: '[]'
+  hide: ${ 'none' if len(antenna_delays) else 'part' }
+- id: dc_offsets
+  label: DC Offsets
+  category: Flaws
+  dtype: complex_vector
+  default: '[]'
+  hide: ${ 'none' if len(dc_offsets) else 'part' }
+- id: impulse_rate
+  label: Impulses (per sample)
+  category: Flaws
+  dtype: real
+  default: '0'
+  hide: ${ 'none' if impulse_rate else 'part' }
+- id: impulse_power_db
+  label: Impulse Power (dB)
+  category: Flaws
+  dtype: real
+  default: '30'
+  hide: ${ 'none' if impulse_rate else 'part' }
+
+inputs:
+- label: src
+  domain: stream
+  dtype: complex
+  multiplicity: ${ len(angles_deg) }
+
+outputs:
+- label: ant
+  domain: stream
+  dtype: complex
+  multiplicity: ${ num_antennas }
+
+asserts:
+- ${ 1 <= num_antennas <= 32 }
+- ${ 1 <= len(angles_deg) <= 32 }
+- ${ max(map(abs, angles_deg), default=0) <= (360 if len(positions) else 90) }
+- ${ snr_db >= -120 }
+- ${ spacing > 0 }
+- ${ len(positions) in (0, num_antennas) }
+- ${ len(source_gains_db) in (0, 1, len(angles_deg)) }
+- ${ len(angle_rates) in (0, 1, len(angles_deg)) }
+- ${ len(carrier_offsets) in (0, 1, len(angles_deg)) }
+- ${ len(antenna_gains_db) in (0, 1, num_antennas) }
+- ${ len(antenna_phases_deg) in (0, 1, num_antennas) }
+- ${ len(antenna_delays) in (0, 1, num_antennas) }
+- ${ len(dc_offsets) in (0, 1, num_antennas) }
+- ${ max(map(abs, angle_rates), default=0) <= 0.1 }
+- ${ max(map(abs, carrier_offsets), default=0) <= 0.5 }
+- ${ set(map(len, echoes)) <= {4} }
+- ${ all(0 <= delay <= 65536 for delay in antenna_delays) }
+- ${ 0 <= impulse_rate <= 1 }
+
+templates:
+  imports: from gnuradio import amlss
+  make: |-
+    amlss.ula_channel_cc(${num_antennas}, ${angles_deg}, ${snr_db}, ${spacing}, ${seed}, ${positions})
+    self.${id}.set_source_gains_db(${source_gains_db})
+    self.${id}.set_angle_rates(${angle_rates})
+    self.${id}.set_carrier_offsets(${carrier_offsets})
+    self.${id}.set_echoes(${echoes})
+    self.${id}.set_antenna_gains_db(${antenna_gains_db})
+    self.${id}.set_antenna_phases_deg(${antenna_phases_deg})
+    self.${id}.set_antenna_delays(${antenna_delays})
+    self.${id}.set_dc_offsets(${dc_offsets})
+    self.${id}.set_impulse_rate(${impulse_rate})
+    self.${id}.set_impulse_power_db(${impulse_power_db})
+  callbacks:
+  - set_angles(${angles_deg})
+  - set_snr_db(${snr_db})
+  - set_source_gains_db(${source_gains_db})
+  - set_angle_rates(${angle_rates})
+  - set_carrier_offsets(${carrier_offsets})
+  - set_echoes(${echoes})
+  - set_antenna_gains_db(${antenna_gains_db})
+  - set_antenna_phases_deg(${antenna_phases_deg})
+  - set_antenna_delays(${antenna_delays})
+  - set_dc_offsets(${dc_offsets})
+  - set_impulse_rate(${impulse_rate})
+  - set_impulse_power_db(${impulse_power_db})
+
+cpp_templates:
+  includes: ['#include <gnuradio/amlss/ula_channel_cc.h>']
+  declarations: 'amlss::ula_channel_cc::sptr ${id};'
+  make: |-
+    <% braced = lambda values: str(values).translate(str.maketrans('[]()', '{}{}')) %>\
+    this->${id} = amlss::ula_channel_cc::make(${num_antennas}, ${braced(angles_deg)}, ${snr_db}, ${spacing}, ${seed}, ${braced(positions)});
+    this->${id}->set_source_gains_db(${braced(source_gains_db)});
+    this->${id}->set_angle_rates(${braced(angle_rates)});
+    this->${id}->set_carrier_offsets(${braced(carrier_offsets)});
+    this->${id}->set_echoes(${braced(echoes)});
+    this->${id}->set_antenna_gains_db(${braced(antenna_gains_db)});
+    this->${id}->set_antenna_phases_deg(${braced(antenna_phases_deg)});
+    this->${id}->set_antenna_delays(${braced(antenna_delays)});
+    this->${id}->set_dc_offsets(${braced(dc_offsets)});
+    this->${id}->set_impulse_rate(${impulse_rate});
+    this->${id}->set_impulse_power_db(${impulse_power_db});
+  callbacks:
+  - set_snr_db(${snr_db})
+  - set_impulse_rate(${impulse_rate})
+  - set_impulse_power_db(${impulse_power_db})
+  link: ['gnuradio::gnuradio-amlss']
+  packages: ['gnuradio-amlss']
+
+documentation: |-
+  Simulates an antenna array: one input for each angle, one output for each antenna. Antenna k sees a source at angle a from broadside with the gain exp(-j 2 pi spacing k sin a).
+
+  SNR: of a unit-power source at one antenna, over the sampled band. The same seed gives the same noise.
+
+  Positions: an (x, y) for each antenna, in place of the line. 0 degrees is +y, and 90 degrees is -x.
+
+  A list takes one value for each source or antenna, one for all, or none.
+
+  Echoes: further paths, each (source, angle in degrees, delay in samples, complex gain), such as [(0, -40, 2.6, 0.5j)].
+
+  Antenna Gains scale the noise too. Fractional Antenna Delays make the outputs 16 samples later, and so do fractional echoes.
+
+  Impulses hit all antennas at once. Their power is relative to a unit-power source.
+
+  All but the array and the seed may change while it runs.
+
+file_format: 1
