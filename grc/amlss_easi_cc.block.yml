@@ -1,0 +1,104 @@
+id: amlss_easi_cc
+label: EASI
+category: '[AMLSS]/Sample-by-Sample Rules'
+flags: [python, cpp]
+
+parameters:
+- id: num_antennas
+  label: Antennas
+  dtype: int
+  default: '4'
+- id: num_sources
+  label: Sources
+  dtype: int
+  default: '2'
+- id: learning_rate
+  label: Learning Rate (per sample)
+  dtype: real
+  default: '0.01'
+- id: initial_mixing
+  label: Initial Mixing
+  dtype: raw
+  default: '[]'
+  hide: part
+- id: score
+  label: Sources Are
+  dtype: enum
+  options: [sub_gaussian, super_gaussian]
+  option_labels: ['Sub-Gaussian (PSK, QAM, FM)', 'Super-Gaussian (speech, spiky)']
+  hide: part
+- id: frozen
+  label: Frozen
+  dtype: bool
+  default: 'False'
+  hide: part
+- id: status_interval
+  label: Status Interval (samples)
+  dtype: int
+  default: '16384'
+  hide: part
+
+inputs:
+- label: ant
+  domain: stream
+  dtype: complex
+  multiplicity: ${ num_antennas }
+- id: command
+  domain: message
+  optional: true
+
+outputs:
+- label: src
+  domain: stream
+  dtype: complex
+  multiplicity: ${ num_sources }
+- id: status
+  domain: message
+  optional: true
+
+asserts:
+- ${ 1 <= num_antennas <= 32 }
+- ${ 1 <= num_sources <= num_antennas }
+- ${ 0 <= learning_rate <= 1 }
+- ${ len(initial_mixing) in (0, num_antennas) }
+- ${ set(map(len, initial_mixing)) <= {num_sources} }
+- ${ status_interval >= 1 }
+
+templates:
+  imports: from gnuradio import amlss
+  make: |-
+    amlss.easi_cc(${num_antennas}, ${num_sources}, ${learning_rate}, ${initial_mixing}, "${score}")
+    self.${id}.set_frozen(${frozen})
+    self.${id}.set_status_interval(${status_interval})
+  callbacks:
+  - set_learning_rate(${learning_rate})
+  - set_frozen(${frozen})
+  - set_status_interval(${status_interval})
+
+cpp_templates:
+  includes: ['#include <gnuradio/amlss/easi_cc.h>']
+  declarations: 'amlss::easi_cc::sptr ${id};'
+  make: |-
+    this->${id} = amlss::easi_cc::make(${num_antennas}, ${num_sources}, ${learning_rate}, ${str(initial_mixing).translate(str.maketrans('[]', '\x7b\x7d'))}, "${score}");
+    this->${id}->set_frozen(${frozen});
+    this->${id}->set_status_interval(${status_interval});
+  callbacks:
+  - set_learning_rate(${learning_rate})
+  - set_frozen(${frozen})
+  - set_status_interval(${status_interval})
+  link: ['gnuradio::gnuradio-amlss']
+  packages: ['gnuradio-amlss']
+  translations:
+    'True': 'true'
+    'False': 'false'
+
+documentation: |-
+  EASI, equation (10) of Choi et al.: whitens and separates in one rule. It is for study and comparison; the Blind Separator needs no tuning and does better.
+
+  Learning Rate: a higher one is quicker and noisier. 0.001 to 0.01 suits most scenes.
+
+  Initial Mixing: one row for each antenna. Left empty, the rule starts in the signal subspace of the first 256 samples, and is silent until then.
+
+  The rule does not count the sources: give their true number. The status port gives each port's SINR and lock, and the matrices. The command port takes "reset", "freeze" and "demixing".
+
+file_format: 1
