@@ -22,6 +22,6 @@ using Rows = std::vector<std::vector<Sample>>;
 constexpr int kMaxAntennas = 32;
 
 /// No separated sample is larger in either part: receivers downstream hang on level jumps.
-constexpr float kOutputLimit = 16;
+constexpr float kOutputLimit = 22;
 
 } // namespace amlss

@@ -1,3 +1,16 @@
 #include "bindings.h"
 
-void bind_separator(py::module_&) {}
+#include "core/linear/separator.h"
+
+#include <gnuradio/amlss/separator_cc.h>
+
+void bind_separator(py::module_& module)
+{
+    using gr::amlss::separator_cc;
+    block_class<separator_cc>(module, "separator_cc", py::multiple_inheritance(),
+                              "Separates co-channel transmitters blindly, with nothing to tune.")
+        .def(py::init(&separator_cc::make), "num_antennas"_a, "num_sources"_a, "num_taps"_a = 1,
+             "lookahead"_a = 0);
+    module.def("_separator_engine", amlss::linear::make_separator, "num_antennas"_a,
+               "num_sources"_a, "num_taps"_a = 1, "lookahead"_a = 0, "real"_a = false);
+}

@@ -1,0 +1,17 @@
+#include "blocks/separator_shell.h"
+#include "core/linear/separator.h"
+
+#include <gnuradio/amlss/separator_cc.h>
+
+namespace gr::amlss
+{
+
+separator_cc::sptr separator_cc::make(int num_antennas, int num_sources, int num_taps,
+                                      int lookahead)
+{
+    return make_shell<separator_cc>(
+        "separator_cc",
+        ::amlss::linear::make_separator(num_antennas, num_sources, num_taps, lookahead, false));
+}
+
+} // namespace gr::amlss

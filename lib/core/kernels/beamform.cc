@@ -1,0 +1,168 @@
+#include "core/kernels/beamform.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/kernels/beamform.cc"
+#include <hwy/foreach_target.h>
+
+#include "core/kernels/complex-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace amlss::kernels::HWY_NAMESPACE
+{
+
+struct Beams {
+    const float* weights;
+    Inputs in;
+    int num_inputs;
+    Outputs out;
+};
+
+/// Fills floats [first, last) of kRows outputs, kUnroll vectors at a time. Returns each lane's
+/// energy, which is small only if every value was finite and within the limit.
+template <int kRows, int kUnroll, bool kGuarded, typename D>
+HWY_INLINE hn::Vec<D> beams(D d, const Beams job, size_t first, size_t last)
+{
+    using V = hn::Vec<D>;
+    const size_t lanes = hn::Lanes(d), stride = 2 * (job.num_inputs + 1);
+    const V signs = hn::OddEven(hn::Set(d, 1), hn::Set(d, -1)), limit = hn::Set(d, kOutputLimit);
+    V energy = hn::Zero(d), bias[kRows];
+    float* out[kRows];
+    for (int row = 0; row < kRows; ++row) {
+        const float* offset = job.weights + row * stride;
+        bias[row] = hn::OddEven(hn::Set(d, offset[1]), hn::Set(d, offset[0]));
+        out[row] = reinterpret_cast<float*>(job.out[row]);
+    }
+    for (size_t at = first; at < last; at += kUnroll * lanes) {
+        // Sums by the weights' real and imaginary parts; one swap at the end joins them.
+        V by_real[kRows][kUnroll], by_imag[kRows][kUnroll];
+        for (int row = 0; row < kRows; ++row)
+            for (int u = 0; u < kUnroll; ++u) {
+                by_real[row][u] = bias[row];
+                by_imag[row][u] = hn::Zero(d);
+            }
+        int k = 0;
+        do {
+            V x[kUnroll];
+            for (int u = 0; u < kUnroll; ++u) {
+                x[u] = hn::LoadU(d, reinterpret_cast<const float*>(job.in[k]) + at + u * lanes);
+                if (kGuarded)
+                    x[u] = finite_or_zero(x[u]);
+            }
+            for (int row = 0; row < kRows; ++row) {
+                const float* weight = job.weights + row * stride + 2 * (k + 1);
+                const V real = hn::Set(d, weight[0]), imag = hn::Set(d, weight[1]);
+                for (int u = 0; u < kUnroll; ++u) {
+                    by_real[row][u] = hn::MulAdd(real, x[u], by_real[row][u]);
+                    by_imag[row][u] = hn::MulAdd(imag, x[u], by_imag[row][u]);
+                }
+            }
+        } while (++k < job.num_inputs);
+        V added = hn::Zero(d);
+        for (int row = 0; row < kRows; ++row)
+            for (int u = 0; u < kUnroll; ++u) {
+                V y = hn::MulAdd(hn::Reverse2(d, by_imag[row][u]), signs, by_real[row][u]);
+                if (kGuarded)
+                    y = hn::Min(hn::Max(finite_or_zero(y), hn::Neg(limit)), limit);
+                added = hn::MulAdd(y, y, added);
+                hn::StoreU(y, d, out[row] + at + u * lanes);
+            }
+        energy = hn::Add(energy, added);
+    }
+    return energy;
+}
+
+template <int kRows>
+void guarded_beams(const Beams job, size_t first, size_t last)
+{
+    const size_t whole = last - (last - first) % kLanes;
+    beams<kRows, 1, true>(kTag, job, first, whole);
+    beams<kRows, 1, true>(hn::CappedTag<float, 2>(), job, whole, last);
+}
+
+/// Runs without guards, and again with them only over a stretch whose energy is suspect.
+template <int kRows>
+void checked_beams(const Beams job, size_t first, size_t last)
+{
+    constexpr int kRegisters = HWY_ARCH_X86 && kLanes < 16 ? 16 : 32;
+    constexpr int kUnroll = 8 * kRows <= kRegisters / 2 ? 4 : 4 * kRows <= kRegisters - 4 ? 2 : 1;
+    const size_t whole = last - (last - first) % (kUnroll * kLanes);
+    const Floats energy = beams<kRows, kUnroll, false>(kTag, job, first, whole);
+    const bool clean = hn::AllTrue(kTag, hn::Le(energy, all(kOutputLimit * kOutputLimit)));
+    if (!clean || whole < last)
+        guarded_beams<kRows>(job, clean ? whole : first, last);
+}
+
+void Beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int num_outputs,
+              size_t count)
+{
+    // Ordinary outputs then gather a quarter of the suspect energy in a lane.
+    constexpr size_t kStretch = 64 * kLanes;
+    for (size_t first = 0; first < 2 * count; first += kStretch) {
+        const size_t last = HWY_MIN(first + kStretch, 2 * count);
+        for (int row = 0; row < num_outputs; row += 4) {
+            const Beams job{reinterpret_cast<const float*>(weights + row * (num_inputs + 1)), in,
+                            num_inputs, out + row};
+            switch (num_outputs - row) {
+            case 1:
+                checked_beams<1>(job, first, last);
+                break;
+            case 2:
+                checked_beams<2>(job, first, last);
+                break;
+            case 3:
+                checked_beams<3>(job, first, last);
+                break;
+            default:
+                checked_beams<4>(job, first, last);
+            }
+        }
+    }
+}
+
+int FirstStrayProbe(const Sample* samples, int num_probes, Band band, float* power_sums)
+{
+    // Each sample's power stands in both of its lanes.
+    constexpr size_t kVectors = 2 * kProbeLength / kLanes;
+    const float* next = reinterpret_cast<const float*>(samples);
+    Floats sums[kVectors];
+    for (size_t v = 0; v < kVectors; ++v)
+        sums[v] = hn::LoadU(kTag, power_sums + v * kLanes);
+    int probe = 0;
+    for (; probe < num_probes; ++probe) {
+        size_t strays = 0;
+        for (size_t v = 0; v < kVectors; ++v, next += kLanes) {
+            const Floats parts = hn::LoadU(kTag, next), squares = hn::Mul(parts, parts);
+            const Floats power = hn::Add(squares, hn::Reverse2(kTag, squares));
+            sums[v] = hn::Add(sums[v], hn::Min(power, all(band.high)));
+            strays += hn::CountTrue(
+                kTag, hn::Or(hn::Lt(power, all(band.low)), hn::Gt(power, all(band.high))));
+        }
+        if (strays >= kProbeLength)
+            break;
+    }
+    for (size_t v = 0; v < kVectors; ++v)
+        hn::StoreU(sums[v], kTag, power_sums + v * kLanes);
+    return probe;
+}
+
+} // namespace amlss::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace amlss::kernels
+{
+HWY_EXPORT(Beamform);
+HWY_EXPORT(FirstStrayProbe);
+
+void beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int num_outputs,
+              size_t count)
+{
+    HWY_DYNAMIC_DISPATCH(Beamform)(weights, in, num_inputs, out, num_outputs, count);
+}
+
+int first_stray_probe(const Sample* samples, int num_probes, Band band, float* power_sums)
+{
+    return HWY_DYNAMIC_DISPATCH(FirstStrayProbe)(samples, num_probes, band, power_sums);
+}
+} // namespace amlss::kernels
+#endif

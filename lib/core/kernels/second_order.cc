@@ -1,0 +1,241 @@
+#include "core/kernels/second_order.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/kernels/second_order.cc"
+#include <hwy/foreach_target.h>
+
+#include "core/kernels/complex-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace amlss::kernels::HWY_NAMESPACE
+{
+
+template <typename D>
+HWY_INLINE void split_span(D d, const Sample* samples, size_t first, size_t last, Plane plane)
+{
+    for (size_t t = first; t < last; t += hn::Lanes(d)) {
+        hn::Vec<D> re, im;
+        hn::LoadInterleaved2(d, reinterpret_cast<const float*>(samples + t), re, im);
+        hn::StoreU(finite_or_zero(re), d, plane.re + t);
+        hn::StoreU(finite_or_zero(im), d, plane.im + t);
+    }
+}
+
+void Split(const Sample* samples, size_t count, Plane plane, size_t at)
+{
+    const size_t whole = count - count % kLanes;
+    plane = {plane.re + at, plane.im + at};
+    split_span(kTag, samples, 0, whole, plane);
+    split_span(hn::CappedTag<float, 1>(), samples, whole, count, plane);
+}
+
+void MarkPresent(const Planes& planes, int rows, size_t length)
+{
+    for (size_t t = 0; t < length; t += kLanes) {
+        Floats bits = hn::Zero(kTag);
+        for (int row = 1; row < rows; ++row) {
+            const Complexes x = load(planes[row], t);
+            bits = hn::Max(bits, hn::Max(hn::Abs(x.re), hn::Abs(x.im)));
+        }
+        store({hn::IfThenElseZero(hn::Gt(bits, all(0)), all(1)), all(0)}, planes[0], t);
+    }
+}
+
+/// One tile of the covariance, from row i and column j. Rows past the end repeat the last.
+template <int kSide>
+HWY_INLINE void covariance_tile(const Planes& x, int rows, int i, int j, size_t length,
+                                Complex* sums)
+{
+    const hn::ScalableTag<double> wide;
+    const hn::Rebind<float, decltype(wide)> narrow;
+    using Doubles = hn::Vec<decltype(wide)>;
+    Plane a[kSide], b[kSide];
+    Doubles re[kSide][kSide], im[kSide][kSide];
+    for (int p = 0; p < kSide; ++p) {
+        a[p] = x[HWY_MIN(i + p, rows - 1)];
+        b[p] = x[HWY_MIN(j + p, rows - 1)];
+        for (int q = 0; q < kSide; ++q)
+            re[p][q] = im[p][q] = hn::Zero(wide);
+    }
+    for (size_t t = 0; t < length; t += hn::Lanes(wide)) {
+        Doubles b_re[kSide], b_im[kSide];
+        for (int q = 0; q < kSide; ++q) {
+            b_re[q] = hn::PromoteTo(wide, hn::Load(narrow, b[q].re + t));
+            b_im[q] = hn::PromoteTo(wide, hn::Load(narrow, b[q].im + t));
+        }
+        for (int p = 0; p < kSide; ++p) {
+            const Doubles a_re = hn::PromoteTo(wide, hn::Load(narrow, a[p].re + t));
+            const Doubles a_im = hn::PromoteTo(wide, hn::Load(narrow, a[p].im + t));
+            for (int q = 0; q < kSide; ++q) {
+                re[p][q] = hn::MulAdd(a_im, b_im[q], hn::MulAdd(a_re, b_re[q], re[p][q]));
+                im[p][q] = hn::NegMulAdd(a_re, b_im[q], hn::MulAdd(a_im, b_re[q], im[p][q]));
+            }
+        }
+    }
+    for (int p = 0; p < kSide && i + p < rows; ++p)
+        for (int q = 0; q < kSide && j + q <= i + p; ++q) {
+            const double real = total(re[p][q]), imag = i + p == j + q ? 0 : total(im[p][q]);
+            sums[i + p + (j + q) * rows] = {real, imag};
+            sums[j + q + (i + p) * rows] = {real, -imag};
+        }
+}
+
+void Covariance(const Planes& x, int rows, size_t length, Complex* sums)
+{
+    constexpr int kSide = kLanes == 16 ? 3 : 2; // what the registers hold
+    for (int i = 0; i < rows; i += kSide)
+        for (int j = 0; j <= i; j += kSide)
+            covariance_tile<kSide>(x, rows, i, j, length, sums);
+}
+
+template <int kRows>
+HWY_INLINE void mix_rows(const Sample* weights, const Planes& x, int x_rows, const Planes& y,
+                         int first_row, size_t length)
+{
+    const Plane origin = x[0];
+    const size_t stride = 2 * (origin.im - origin.re);
+    Plane out[kRows];
+    for (int row = 0; row < kRows; ++row)
+        out[row] = y[first_row + row];
+    weights += first_row * x_rows;
+    for (size_t t = 0; t < length; t += kLanes) {
+        Complexes sums[kRows];
+        for (int k = 0; k < x_rows; ++k) {
+            const Complexes sample = load(origin, k * stride + t);
+            for (int row = 0; row < kRows; ++row)
+                add_product(sums[row], all(weights[row * x_rows + k]), sample);
+        }
+        for (int row = 0; row < kRows; ++row)
+            store(sums[row], out[row], t);
+    }
+    for (int row = 0; row < kRows; ++row)
+        store(Complexes(), out[row], length);
+}
+
+void Mix(const Sample* weights, const Planes& x, int x_rows, const Planes& y, int y_rows,
+         size_t length)
+{
+    int row = 0;
+    for (; row + 4 <= y_rows; row += 4)
+        mix_rows<4>(weights, x, x_rows, y, row, length);
+    for (; row + 2 <= y_rows; row += 2)
+        mix_rows<2>(weights, x, x_rows, y, row, length);
+    if (row < y_rows)
+        mix_rows<1>(weights, x, x_rows, y, row, length);
+}
+
+template <int kRows>
+HWY_INLINE void correlate_rows(const Planes& x, int first_row, Plane y, size_t length,
+                               Complex* sums)
+{
+    Complexes lanes[kRows];
+    for (size_t t = 0; t < length; t += kLanes) {
+        const Complexes sample = load(y, t);
+        for (int row = 0; row < kRows; ++row)
+            add_correlation(lanes[row], load(x[first_row + row], t), sample);
+    }
+    for (int row = 0; row < kRows; ++row)
+        sums[first_row + row] = total(lanes[row]);
+}
+
+void Correlate(const Planes& x, int rows, Plane y, size_t length, Complex* sums)
+{
+    int row = 0;
+    for (; row + 4 <= rows; row += 4)
+        correlate_rows<4>(x, row, y, length, sums);
+    for (; row < rows; ++row)
+        correlate_rows<1>(x, row, y, length, sums);
+}
+
+Complex LaggedCorrelation(Plane a, Plane b, size_t lag, size_t first, size_t last)
+{
+    constexpr size_t kChains = 2 * Planes::kPadding / kLanes; // hides the latency of the adds
+    Complexes lanes[kChains];
+    last -= (last - first) % Planes::kPadding;
+    size_t t = first;
+    for (; t + kChains * kLanes <= last; t += kChains * kLanes)
+        for (size_t k = 0; k < kChains; ++k)
+            add_correlation(lanes[k], load(a, t + k * kLanes + lag), load(b, t + k * kLanes));
+    for (; t < last; t += kLanes)
+        add_correlation(lanes[0], load(a, t + lag), load(b, t));
+    for (size_t k = 1; k < kChains; ++k)
+        add_scaled(lanes[0], lanes[k], all(1));
+    return total(lanes[0]);
+}
+
+EnergySums DropAbove(float limit, const Planes& z, int z_rows, const Planes& x, int x_rows,
+                     size_t length)
+{
+    Floats energies = all(0), squares = all(0);
+    bool any_dropped = false;
+    for (size_t t = 0; t < length; t += kLanes) {
+        Floats energy = all(0);
+        for (int row = 0; row < z_rows; ++row)
+            energy = hn::Add(energy, power(load(z[row], t)));
+        energies = hn::Add(energies, energy);
+        squares = hn::MulAdd(energy, energy, squares);
+        const auto kept = hn::Le(energy, all(limit));
+        if (hn::AllTrue(kTag, kept))
+            continue;
+        any_dropped = true;
+        for (int row = 0; row < x_rows; ++row) {
+            const Complexes sample = load(x[row], t);
+            store({hn::IfThenElseZero(kept, sample.re), hn::IfThenElseZero(kept, sample.im)},
+                  x[row], t);
+        }
+    }
+    return {total(energies), total(squares), any_dropped};
+}
+
+} // namespace amlss::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace amlss::kernels
+{
+HWY_EXPORT(Split);
+HWY_EXPORT(MarkPresent);
+HWY_EXPORT(Covariance);
+HWY_EXPORT(Mix);
+HWY_EXPORT(Correlate);
+HWY_EXPORT(LaggedCorrelation);
+HWY_EXPORT(DropAbove);
+
+void split(const Sample* samples, size_t count, Plane plane, size_t at)
+{
+    HWY_DYNAMIC_DISPATCH(Split)(samples, count, plane, at);
+}
+
+void mark_present(const Planes& planes, int rows, size_t length)
+{
+    HWY_DYNAMIC_DISPATCH(MarkPresent)(planes, rows, length);
+}
+
+void covariance(const Planes& x, int rows, size_t length, Complex* sums)
+{
+    HWY_DYNAMIC_DISPATCH(Covariance)(x, rows, length, sums);
+}
+
+void mix(const Sample* weights, const Planes& x, int x_rows, const Planes& y, int y_rows,
+         size_t length)
+{
+    HWY_DYNAMIC_DISPATCH(Mix)(weights, x, x_rows, y, y_rows, length);
+}
+
+void correlate(const Planes& x, int rows, Plane y, size_t length, Complex* sums)
+{
+    HWY_DYNAMIC_DISPATCH(Correlate)(x, rows, y, length, sums);
+}
+
+Complex lagged_correlation(Plane a, Plane b, size_t lag, size_t first, size_t last)
+{
+    return HWY_DYNAMIC_DISPATCH(LaggedCorrelation)(a, b, lag, first, last);
+}
+
+EnergySums drop_above(float limit, const Planes& z, int z_rows, const Planes& x, int x_rows,
+                      size_t length)
+{
+    return HWY_DYNAMIC_DISPATCH(DropAbove)(limit, z, z_rows, x, x_rows, length);
+}
+} // namespace amlss::kernels
+#endif

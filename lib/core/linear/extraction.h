@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/linear/meter.h"
+#include "core/linear/subspace.h"
+
+namespace amlss::linear
+{
+
+/// Pulls independent outputs from one window.
+class Extraction
+{
+public:
+    Extraction(const Window& window, const Subspace& subspace, Meter& meter);
+
+    /// Separates the first `size` axes, then refines each output over all of them under its own
+    /// score. Returns `size` sources, with free weights.
+    Sources separate(int size);
+
+    /// Sources with these whitened columns as weights, measured but not refined.
+    Sources measure(const Matrix& columns);
+
+    /// Newton steps on the likelihood of each source that is not Gaussian.
+    void refine(Sources& sources);
+
+    /// Moves Gaussian sources apart where their spectra differ.
+    void separate_by_spectra(Sources& sources);
+
+private:
+    void read(const std::vector<Source*>& sources, const std::vector<int>& degrees);
+    double step(Source& source) const;
+    bool drop_duplicates(Sources& sources) const;
+    Sources complete(const Sources& sources, int size);
+
+    const Window& window_;
+    const Subspace& subspace_;
+    Meter& meter_;
+    int searched_axes_ = 1;
+};
+
+/// The sources' whitened weights, as columns.
+Matrix whitened(const Subspace& subspace, const Sources& sources);
+
+/// The evidence, in units of 1 / independent samples, that sets a score apart from a Gaussian's
+/// when the output was picked from this many axes.
+inline double gaussian_limit(int axes)
+{
+    return 20 + 5 * axes;
+}
+
+} // namespace amlss::linear

@@ -1,0 +1,381 @@
+#include "core/linear/learner.h"
+
+#include "core/linear/recall.h"
+#include "core/linear/report.h"
+#include "core/linear/search.h"
+#include "core/linear/survey.h"
+
+namespace amlss::linear
+{
+
+namespace
+{
+/// Samples between the watchdog's probes: with every port busy, with one free for a newcomer, and
+/// when a packet's first sample is at stake.
+constexpr size_t kBusyInterval = 128, kOpenInterval = 64, kEagerInterval = 32;
+
+/// Acquisition ends once each leak is below this share of the noise, but not before weak sources
+/// have had this many samples to show.
+constexpr double kAcquiredLeak = 0.03;
+constexpr size_t kFewestAcquired = 256;
+
+/// A fit on fewer samples is not worth remembering.
+constexpr size_t kFewestRemembered = 96;
+
+/// Surveys that find nothing come ever further apart, up to this many windows.
+constexpr uint64_t kSurveyBackoff = 4, kRarestSurvey = 1024;
+} // namespace
+
+Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
+    : layout_(layout), schedule_(schedule), window_(layout), meter_(layout), structure_(layout),
+      scene_(layout), tracker_(layout, scene_, meter_, structure_), roster_(num_ports),
+      beams_(schedule.silence())
+{
+    window_end_ = first_window();
+}
+
+size_t Learner::first_window() const
+{
+    return kernels::Planes::padded(std::max(32, 6 * layout_.inputs()));
+}
+
+size_t Learner::longest_window() const
+{
+    return std::clamp(128 * layout_.inputs(), 2048, 8192);
+}
+
+size_t Learner::observe(Inputs in, size_t count)
+{
+    if (!watchdog_)
+        watchdog_.emplace(layout_);
+    const bool collecting = position_ >= window_start_;
+    count = std::min<uint64_t>(count, (collecting ? window_end_ : window_start_) - position_);
+    const bool alarm = watchdog_->watch(in, count);
+    if (position_ == window_start_)
+        window_.begin(longest_window());
+    if (collecting)
+        window_.append(in, count);
+    position_ += count;
+    if (alarm)
+        on_alarm();
+    else if (position_ == window_end_)
+        decide();
+    return count;
+}
+
+void Learner::skip(size_t count)
+{
+    position_ += count;
+    changed_at_ = leaving_at_ = position_;
+    quiet_since_.reset();
+    searched_length_ = 0;
+    if (task_ != Task::acquire)
+        tracker_.pause(count);
+    const bool acquiring = task_ == Task::acquire;
+    plan(acquiring ? Task::acquire : Task::check,
+         loaded_ ? window_end_ - window_start_ : first_window(), 0);
+}
+
+void Learner::fit_whole(Inputs in, size_t count)
+{
+    window_.begin(count);
+    window_.append(in, count);
+    window_end_ = position_ = count;
+    window_.close();
+    search_window();
+}
+
+void Learner::finish()
+{
+    if (task_ != Task::acquire || position_ < window_start_ + searched_length_ + 1)
+        return;
+    window_.close();
+    if (window_.usable())
+        search_window();
+}
+
+void Learner::reset()
+{
+    roster_.clear();
+    scene_.sources.clear();
+    has_scene_ = retuned_ = loaded_ = false;
+    schedule_.post(position_, schedule_.silence());
+    begin_acquisition(position_, false);
+}
+
+void Learner::retune()
+{
+    end_scene();
+    retuned_ = true;
+    begin_acquisition(position_, false);
+}
+
+void Learner::load(Beams beams)
+{
+    reset();
+    const int rows = layout_.rows();
+    for (size_t port = 0; port < beams.identities.size(); ++port) {
+        const auto row = beams.weights.begin() + port * rows;
+        if (std::any_of(row, row + rows, [](Sample weight) { return weight != Sample(); }))
+            beams.identities[port] = roster_.reserve_port(port);
+    }
+    schedule_.post(position_, beams);
+    loaded_ = true;
+    // Good weights should not give way to a rough first fit.
+    plan(Task::acquire, longest_window() / 2, 0);
+}
+
+/// The next window is `length` long, and ends `interval` from now if that leaves room.
+void Learner::plan(Task task, size_t length, size_t interval)
+{
+    task_ = task;
+    window_end_ = position_ + std::max(interval, length);
+    window_start_ = window_end_ - length;
+    if (watchdog_)
+        watchdog_->disarm();
+}
+
+/// The first sample from `position` on that is sure not to have been put out.
+uint64_t Learner::reachable(uint64_t position) const
+{
+    return std::max(position, position_ - std::min<uint64_t>(position_, lookahead_));
+}
+
+void Learner::arm()
+{
+    const bool open = roster_.has_free_port() || task_ == Task::acquire;
+    watchdog_->set_doubt(task_ == Task::acquire ? 1 + 2.0 * first_window() / window_.count() : 1);
+    watchdog_->arm(scene_, lookahead_ ? kEagerInterval : open ? kOpenInterval : kBusyInterval);
+}
+
+void Learner::on_alarm()
+{
+    if (task_ != Task::acquire) {
+        plan(Task::check, first_window(), 0);
+        return;
+    }
+    watchdog_->forgive(); // there is no telling, and restarts must come to an end
+    end_scene();
+    begin_acquisition(position_ - std::min<uint64_t>(position_, 2 * kEagerInterval), has_scene_);
+}
+
+void Learner::decide()
+{
+    window_.close();
+    if (task_ == Task::acquire)
+        acquire();
+    else
+        track();
+}
+
+/// Remembers the sources of the scene that is ending, if it was worth anything.
+void Learner::end_scene()
+{
+    if (task_ == Task::acquire && searched_length_ < kFewestRemembered)
+        return;
+    estimate_mixing(scene_.subspace, scene_.sources);
+    roster_.settle(scene_.sources);
+    settled_noise_ = noise_level(scene_.subspace, scene_.sources);
+    has_scene_ = true;
+    retuned_ = false;
+}
+
+void Learner::begin_acquisition(uint64_t changed_at, bool may_recall)
+{
+    changed_at_ = std::min(changed_at, position_);
+    leaving_at_ = position_;
+    may_recall_ = may_recall;
+    quiet_since_.reset();
+    searched_length_ = 0;
+    plan(Task::acquire, first_window(), 0);
+}
+
+void Learner::acquire()
+{
+    if (!window_.usable()) {
+        if (!loaded_ && !scene_.sources.empty()) {
+            scene_.sources.clear();
+            roster_.take_attendance(scene_.sources, position_);
+            schedule_.post(reachable(leaving_at_), schedule_.silence());
+        }
+        return begin_acquisition(window_start_, may_recall_);
+    }
+    if (std::exchange(may_recall_, false) && try_recall())
+        return;
+    search_window();
+    if (acquired())
+        return begin_tracking(window_.count());
+    const size_t growth = window_.length() < 128   ? 32
+                          : window_.length() < 256 ? 64
+                                                   : window_.length();
+    window_end_ = window_start_ + std::min(window_.length() + std::max(growth, first_window() / 2),
+                                           longest_window());
+    arm();
+}
+
+bool Learner::try_recall()
+{
+    if (!recall(window_, roster_, settled_noise_, structure_, scene_))
+        return false;
+    const double middle = position_ - window_.length() / 2.0;
+    tracker_.start(middle, kRecalledCount);
+    if (tracker_.judge(window_, middle) != Tracker::Verdict::fits || !tracker_.recognises_outputs())
+        return false;
+    roster_.take_attendance(scene_.sources, position_);
+    begin_tracking(kRecalledCount);
+    fill_beams(position_);
+    schedule_.post(reachable(changed_at_), leaving_at_, beams_);
+    return true;
+}
+
+void Learner::search_window()
+{
+    if (!window_.usable())
+        return;
+    search(window_, meter_, structure_, scene_);
+    estimate_mixing(scene_.subspace, scene_.sources);
+    if (std::exchange(loaded_, false))
+        roster_.describe_reserved(columns_of(schedule_.latest(), window_.moments()));
+    roster_.admit(scene_, position_, retuned_);
+    searched_length_ = window_.length();
+    fill_beams(position_);
+    schedule_.post(reachable(changed_at_), leaving_at_, beams_);
+}
+
+bool Learner::acquired() const
+{
+    const auto exact = [](const Source& source) {
+        return source.leak < kAcquiredLeak * source.noise_that_matters();
+    };
+    const size_t fewest = std::max(kFewestAcquired, 4 * first_window());
+    return window_.length() >= longest_window() ||
+           (window_.length() >= fewest &&
+            std::all_of(scene_.sources.begin(), scene_.sources.end(), exact));
+}
+
+void Learner::begin_tracking(double count)
+{
+    tracker_.start(position_ - window_.length() / 2.0, count);
+    surveyed_rank_ = std::max(scene_.subspace.rank(), scene_.subspace.counted_rank());
+    last_survey_ = position_;
+    survey_wait_ = longest_window() / 2;
+    task_ = Task::track;
+    end_scene();
+    plan_tracking();
+}
+
+void Learner::plan_tracking()
+{
+    const Tracker::Pace pace = tracker_.pace();
+    const bool doubtful = scene_.sources.empty() ||
+                          scene_.subspace.counted_rank() > surveyed_rank_ ||
+                          !std::all_of(scene_.sources.begin(), scene_.sources.end(),
+                                       [](const Source& source) { return source.locked(); });
+    if (doubtful && position_ - last_survey_ >= survey_wait_)
+        plan(Task::survey, longest_window(), 0);
+    else
+        plan(Task::track, pace.frame, pace.interval);
+    arm();
+}
+
+void Learner::track()
+{
+    const Tracker::Verdict verdict = tracker_.judge(window_, position_ - window_.length() / 2.0);
+    if (verdict == Tracker::Verdict::changed) {
+        // With no floor and no pause, every old column seems to fit whatever came.
+        const bool may_recall = scene_.subspace.floor_size() > 0 || quiet_since_;
+        const bool after_alarm = task_ == Task::check && !quiet_since_;
+        const uint64_t start = window_start_;
+        end_scene();
+        begin_acquisition(start - std::min(start, uint64_t(2 * kEagerInterval)), may_recall);
+        if (after_alarm) { // all of this window came after the change
+            leaving_at_ = window_start_ = start;
+            window_end_ = position_;
+            acquire();
+        }
+        return;
+    }
+    if (verdict == Tracker::Verdict::quiet)
+        return wait_for_quiet_source();
+    quiet_since_.reset();
+    if (task_ == Task::check)
+        watchdog_->forgive();
+    else
+        watchdog_->tighten();
+    tracker_.learn(window_);
+    if (tracker_.has_collision()) {
+        begin_acquisition(position_, false);
+        return;
+    }
+    if (task_ == Task::survey)
+        survey();
+    plan_tracking();
+    fill_beams((position_ + window_end_) / 2.0);
+    schedule_.post(position_, beams_);
+}
+
+void Learner::wait_for_quiet_source()
+{
+    if (!quiet_since_)
+        quiet_since_ = window_start_;
+    size_t hold = window_.usable() ? SIZE_MAX : Roster::kFirstHold;
+    for (const Source& source : scene_.sources)
+        if (source.quiet)
+            hold = std::min(hold, roster_.member(source.identity).hold);
+    if (position_ - *quiet_since_ < hold) {
+        plan(Task::track, 2 * first_window(), 0);
+        if (window_.usable())
+            arm();
+        return;
+    }
+    const uint64_t left_at = *quiet_since_;
+    end_scene();
+    begin_acquisition(left_at, true);
+    leaving_at_ = left_at;
+}
+
+void Learner::survey()
+{
+    last_survey_ = position_;
+    survey_wait_ = std::min(kSurveyBackoff * survey_wait_, kRarestSurvey * longest_window());
+    Scene found(layout_);
+    search(window_, meter_, structure_, found);
+    if (!improves_on(found, scene_))
+        return;
+    inherit(found, scene_);
+    structure_.impose(found.subspace, found.sources);
+    end_scene();
+    scene_ = found;
+    estimate_mixing(scene_.subspace, scene_.sources);
+    roster_.admit(scene_, position_, false);
+    const uint64_t wait = survey_wait_, start = window_start_;
+    begin_tracking(window_.count());
+    survey_wait_ = wait;
+    fill_beams(position_);
+    schedule_.post(reachable(start), beams_);
+}
+
+void Learner::fill_beams(double time)
+{
+    beams_ = schedule_.silence();
+    for (size_t i = 0; i < scene_.sources.size(); ++i) {
+        const Source& source = scene_.sources[i];
+        const int port = roster_.member(source.identity).port;
+        if (port < 0)
+            continue;
+        predicted_ = source.weights;
+        if (task_ != Task::acquire)
+            tracker_.predict(i, time, predicted_);
+        beams_.identities[port] = source.identity;
+        for (int row = 0; row < layout_.rows(); ++row)
+            beams_.weights[port * layout_.rows() + row] = Sample(std::conj(predicted_[row]));
+    }
+}
+
+void Learner::report(Status& status, bool also_absent) const
+{
+    report_beams(layout_, schedule_.latest(), status);
+    report_sources(layout_, scene_, roster_, task_ != Task::acquire, also_absent, status);
+}
+
+} // namespace amlss::linear

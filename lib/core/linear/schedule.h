@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/engine.h"
+
+#include <list>
+
+namespace amlss::linear
+{
+
+/// The weights of all ports, as kernels::beamform takes them.
+struct Beams {
+    static constexpr int kSilent = -1;
+
+    std::vector<Sample> weights; ///< One row for each port.
+    std::vector<int> identities; ///< Of each port's source, or kSilent.
+};
+
+/// Which beams hold from which input sample on, and the outputs that follow from that.
+class Schedule
+{
+public:
+    Schedule(int num_inputs, int num_ports);
+
+    /// Beams with every port silent.
+    const Beams& silence() const { return silence_; }
+
+    /// The beams in force at the newest sample.
+    const Beams& latest() const { return entries_.back().beams; }
+
+    /// Replaces the plan from `from` on, which has not been put out yet.
+    void post(uint64_t from, const Beams& beams);
+
+    /// The same, but ports that are silent in `beams` go on as planned until `leaving_at`.
+    void post(uint64_t from, uint64_t leaving_at, const Beams& beams);
+
+    /// Puts out the next `count` samples, and an event, `delay` late, for each source that comes
+    /// or goes.
+    void render(Inputs in, Outputs out, size_t count, uint64_t delay, std::vector<Event>& events);
+
+private:
+    struct Entry {
+        uint64_t from;
+        Beams beams;
+    };
+
+    void apply(const Beams& beams, Inputs in, Outputs out, size_t first, size_t count);
+
+    const int num_inputs_;
+    Beams silence_;
+    std::list<Entry> entries_, spare_; // entries are reused, so that posting does not allocate
+    std::vector<int> playing_;
+    std::vector<const Sample*> inputs_;
+    uint64_t rendered_ = 0;
+};
+
+} // namespace amlss::linear

@@ -1,0 +1,151 @@
+#include "core/linear/separator.h"
+
+#include "core/checks.h"
+#include "core/linear/learner.h"
+
+namespace amlss::linear
+{
+
+namespace
+{
+constexpr int kLongestLookahead = 1 << 20;
+
+/// A record up to this long is fitted as one scene.
+constexpr size_t kOneScene = 4096;
+
+/// How far the learner runs ahead in a longer record: past the end of the longest acquisition.
+constexpr size_t kRecordLookahead = 16384;
+
+/// Samples taken into the delay line at once.
+constexpr size_t kChunk = 4096;
+
+class Separator : public Engine
+{
+public:
+    Separator(int num_antennas, int num_sources, int num_taps, int lookahead, bool real)
+        : Engine(num_antennas, num_sources),
+          layout_{num_antennas, in_range("num_taps", num_taps, 1, kMaxInputs / num_antennas), real},
+          lookahead_(in_range("lookahead", lookahead, 0, kLongestLookahead)),
+          history_(lookahead + num_taps - 1), capacity_(history_ ? 2 * history_ + kChunk : 0),
+          line_(num_antennas, capacity_), filled_(history_), inputs_(layout_.inputs()),
+          schedule_(layout_.inputs(), num_sources), learner_(layout_, num_sources, schedule_)
+    {
+        require_linear_sizes(num_antennas, num_sources);
+        learner_.set_lookahead(lookahead);
+    }
+
+    size_t latency() const override { return lookahead_ + (layout_.taps - 1) / 2; }
+    void reset() override { learner_.reset(); }
+    void reacquire() override { learner_.retune(); }
+
+    void set_demixing(const Rows& weights) override
+    {
+        require_matrix("weights", weights, num_sources(), layout_.inputs());
+        Beams beams = schedule_.silence();
+        for (int port = 0; port < num_sources(); ++port)
+            std::copy(weights[port].begin(), weights[port].end(),
+                      &beams.weights[port * layout_.rows() + 1]);
+        learner_.load(beams);
+    }
+
+    Status status() const override
+    {
+        Status status = idle_status();
+        learner_.report(status, is_record_);
+        return status;
+    }
+
+private:
+    /// The taps of each antenna, with sample `at` as the newest.
+    Inputs taps_at(Inputs antennas, ptrdiff_t at)
+    {
+        for (int tap = 0, input = 0; tap < layout_.taps; ++tap)
+            for (int antenna = 0; antenna < layout_.antennas; ++antenna)
+                inputs_[input++] = antennas[antenna] + at - tap;
+        return inputs_.data();
+    }
+
+    void learn(Inputs antennas, size_t first, size_t count)
+    {
+        if (frozen())
+            return learner_.skip(count);
+        for (const size_t last = first + count; first < last;)
+            first += learner_.observe(taps_at(antennas, first), last - first);
+    }
+
+    void separate(Inputs in, Outputs out, size_t count) override
+    {
+        for (size_t done = 0, span; done < count; done += span) {
+            span = std::min(count - done, kChunk);
+            Inputs antennas = history_ ? line_.data() : in;
+            const size_t at = history_ ? delay(in, done, span) : done;
+            learn(antennas, at, span);
+            const size_t lead_in = std::min<uint64_t>(
+                span, lookahead_ - std::min<uint64_t>(lookahead_, position() + done));
+            for (int port = 0; port < num_sources() && lead_in; ++port)
+                std::fill_n(out[port] + done, lead_in, Sample());
+            schedule_.render(taps_at(antennas, at + lead_in - lookahead_),
+                             advanced(out, num_sources(), done + lead_in).data(), span - lead_in,
+                             lookahead_, events());
+        }
+    }
+
+    /// Appends samples to the delay line, and returns where they start in it.
+    size_t delay(Inputs in, size_t first, size_t count)
+    {
+        const bool wraps = filled_ + count > capacity_;
+        const size_t at = wraps ? history_ : filled_;
+        for (int antenna = 0; antenna < layout_.antennas; ++antenna) {
+            if (wraps)
+                std::copy_n(line_[antenna] + filled_ - history_, history_, line_[antenna]);
+            std::copy_n(in[antenna] + first, count, line_[antenna] + at);
+        }
+        filled_ = at + count;
+        return at;
+    }
+
+    void separate_record(Inputs in, Outputs out, size_t count) override
+    {
+        is_record_ = true;
+        learner_.set_lookahead(kRecordLookahead);
+        // Zeros on both sides centre the taps on each sample.
+        const size_t margin = layout_.taps - 1, before = margin - margin / 2;
+        const Channels padded(margin ? num_antennas() : 0, count + margin);
+        for (int antenna = 0; margin && antenna < num_antennas(); ++antenna)
+            std::copy_n(in[antenna], count, padded[antenna] + before);
+        const Inputs antennas = margin ? padded.data() : in;
+
+        size_t learned = 0;
+        if (count <= kOneScene)
+            learner_.fit_whole(taps_at(antennas, margin), learned = count);
+        for (size_t done = 0, span; done < count; done += span) {
+            span = std::min(count - done, kChunk);
+            const size_t ahead = std::min(count, done + span + kRecordLookahead);
+            if (learned < ahead) {
+                learn(antennas, margin + learned, ahead - learned);
+                if ((learned = ahead) == count)
+                    learner_.finish();
+            }
+            schedule_.render(taps_at(antennas, margin + done),
+                             advanced(out, num_sources(), done).data(), span, 0, events());
+        }
+    }
+
+    const Layout layout_;
+    const size_t lookahead_, history_, capacity_;
+    Channels line_;
+    size_t filled_;
+    std::vector<const Sample*> inputs_;
+    Schedule schedule_;
+    Learner learner_;
+    bool is_record_ = false;
+};
+} // namespace
+
+std::unique_ptr<Engine> make_separator(int num_antennas, int num_sources, int num_taps,
+                                       int lookahead, bool real)
+{
+    return std::make_unique<Separator>(num_antennas, num_sources, num_taps, lookahead, real);
+}
+
+} // namespace amlss::linear

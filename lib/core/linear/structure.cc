@@ -1,0 +1,176 @@
+#include "core/linear/structure.h"
+
+namespace amlss::linear
+{
+
+namespace
+{
+/// An estimate contradicts a fact when its squared distance is this many times its variance.
+double contradiction(int dimensions)
+{
+    return dimensions + 2 * std::sqrt(dimensions) + 1;
+}
+
+/// The share to keep of a deviation from a fact. `variance` is the deviation's own along each
+/// dimension, and `doubt` the fact's.
+double share_kept(double deviation, int dimensions, double variance, double doubt)
+{
+    const double unexplained = 1 - contradiction(dimensions) * (variance + doubt) / deviation;
+    return std::max(doubt / (doubt + variance), unexplained);
+}
+
+double own_variance(const Source& source)
+{
+    return source.gaussian ? kUnknown : source.variance;
+}
+
+/// The correlation of the noise in two outputs, per unit of noise level.
+template <typename A, typename B>
+Complex noise_gain(const Subspace& subspace, const A& a, const B& b)
+{
+    Complex sum = 0;
+    for (int axis = 1; axis <= subspace.live(); ++axis)
+        sum += std::conj(a[axis]) * b[axis] / subspace.powers()[axis];
+    return sum;
+}
+
+/// The correlation of two minimum-error outputs, and the variance of that first-order formula.
+struct Expected {
+    Complex correlation;
+    double variance;
+};
+
+template <typename A, typename B>
+Expected expected_between(const Subspace& subspace, double level, const A& a, const B& b)
+{
+    const double noises = level * (noise_gain(subspace, a, a) + noise_gain(subspace, b, b)).real();
+    const Complex correlation = -level * noise_gain(subspace, a, b) / std::max(1 - noises, 0.5);
+    const double doubt = subspace.floor_size() ? 0.1 + noises : 1;
+    return {correlation, doubt * doubt * std::norm(correlation)};
+}
+} // namespace
+
+double noise_gain(const Subspace& subspace, const Source& source)
+{
+    double sum = 0;
+    for (int row = 1; row < source.weights.size(); ++row)
+        if (subspace.gains()[row] > 0)
+            sum += std::norm(source.weights[row] / subspace.gains()[row]);
+    return sum;
+}
+
+double noise_level_bound(const Subspace& subspace, const Sources& sources)
+{
+    double level = HUGE_VAL;
+    for (const Source& source : sources)
+        level = std::min(level, source.noise_bound / noise_gain(subspace, source));
+    return level;
+}
+
+double noise_level(const Subspace& subspace, const Sources& sources)
+{
+    if (subspace.floor_size())
+        return subspace.floor_level();
+    double level =
+        std::min(subspace.powers()[subspace.live()], noise_level_bound(subspace, sources));
+    for (const Source& source : sources)
+        level = std::min(level, source.spectral_floor / noise_gain(subspace, source));
+    return level;
+}
+
+bool leans_on_floor(const Subspace& subspace, const Source& source)
+{
+    const int size = subspace.floor_size();
+    const double on_floor =
+        (subspace.colouring().middleCols(1 + subspace.rank(), size).adjoint() * source.free_weights)
+            .squaredNorm();
+    return on_floor > 3 * contradiction(size) * own_variance(source) + 0.02 * source.noise;
+}
+
+Structure::Structure(const Layout& layout)
+    : free_(layout.rows(), layout.rows()), improved_(layout.rows(), layout.rows())
+{
+}
+
+void Structure::impose(const Subspace& subspace, Sources& sources)
+{
+    const int count = sources.size(), floor = subspace.floor_size();
+    const double level = noise_level(subspace, sources), sampling = 1 / subspace.count();
+    for (int i = 0; i < count; ++i) {
+        Source& source = sources[i];
+        auto v = free_.col(i);
+        v.noalias() = subspace.colouring().adjoint().lazyProduct(source.free_weights);
+        v.normalize();
+        const double variance = own_variance(source);
+        const double mean_kept = share_kept(std::norm(v[0]), 1, variance, sampling);
+        v[0] *= mean_kept;
+        source.leak = subspace.has_dc() * mean_kept * variance;
+
+        double doubt = 0; // of the floor's axes, which tilt towards weak signals
+        for (int axis = 1; axis <= subspace.rank(); ++axis) {
+            const double excess = std::max(subspace.powers()[axis] / level - 1, 0.1);
+            doubt += std::norm(v[axis]) * sampling / (excess * excess);
+        }
+        auto on_floor = v.segment(1 + subspace.rank(), floor);
+        const double kept = share_kept(on_floor.squaredNorm(), floor, variance, doubt);
+        on_floor *= kept;
+        v.normalize();
+        source.leak += floor * kept * variance;
+        // Signal axes that belong to no source hold echoes, which do little harm.
+        if (!source.gaussian)
+            source.leak += std::max(subspace.rank() - count, 0) * variance;
+    }
+    for (int i = 0; i < count; ++i) {
+        Source& source = sources[i];
+        improved_.col(i) = free_.col(i);
+        source.noise = level * noise_gain(subspace, free_.col(i), free_.col(i)).real();
+        for (int j = 0; j < count; ++j) {
+            if (j == i)
+                continue;
+            const bool by_spectrum = source.gaussian && sources[j].gaussian;
+            const double own = by_spectrum ? source.variance : own_variance(source);
+            const Expected expected = expected_between(subspace, level, free_.col(j), free_.col(i));
+            const double doubt = (by_spectrum ? sources[j].variance : own_variance(sources[j])) +
+                                 expected.variance + (by_spectrum ? 0 : sampling * source.colour);
+            const Complex excess = free_.col(j).dot(free_.col(i)) - expected.correlation;
+            const double kept = share_kept(std::norm(excess), 1, 2 * own, 2 * doubt);
+            improved_.col(i) -= ((1 - kept) * excess) * free_.col(j);
+            source.noise += std::norm(expected.correlation);
+            source.leak += kept * own;
+        }
+        source.noise = std::min(source.noise, 1.0);
+    }
+    for (int i = 0; i < count; ++i) {
+        improved_.col(i).normalize();
+        sources[i].weights.noalias() = subspace.whitening().lazyProduct(improved_.col(i));
+    }
+}
+
+void estimate_mixing(const Subspace& subspace, Sources& sources)
+{
+    const int count = sources.size();
+    if (count == 0)
+        return;
+    Matrix v(subspace.colouring().rows(), count);
+    for (int i = 0; i < count; ++i)
+        v.col(i) = (subspace.colouring().adjoint() * sources[i].weights).normalized();
+    // The samples' chance correlation would put some of each column into the others.
+    Matrix measured = v.adjoint() * v, believed = measured;
+    measured.diagonal().array() += 1e-9;
+    const double level = noise_level(subspace, sources);
+    for (int i = 0; i < count; ++i)
+        for (int j = 0; j < count; ++j)
+            if (i != j) {
+                const Expected expected = expected_between(subspace, level, v.col(i), v.col(j));
+                const double kept =
+                    expected.variance / (expected.variance + sources[i].colour / subspace.count());
+                believed(i, j) = kept * measured(i, j) + (1 - kept) * expected.correlation;
+            }
+    const Matrix mixing = subspace.colouring() * (v * solve_positive(measured, believed));
+    for (int i = 0; i < count; ++i) {
+        sources[i].column = mixing.col(i) * std::sqrt(std::max(1 - sources[i].noise, 0.1));
+        sources[i].column[0] = 0;
+    }
+}
+
+} // namespace amlss::linear

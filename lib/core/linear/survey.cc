@@ -1,0 +1,51 @@
+#include "core/linear/survey.h"
+
+#include "core/linear/extraction.h"
+
+namespace amlss::linear
+{
+
+namespace
+{
+/// The squared correlation above which two outputs carry one source.
+constexpr double kSameOutput = 0.8;
+
+/// Found x tracked: the correlations of their outputs, on the samples of the search.
+Matrix correlations(const Scene& found, const Scene& tracked)
+{
+    return whitened(found.subspace, found.sources).colwise().normalized().adjoint() *
+           whitened(found.subspace, tracked.sources).colwise().normalized();
+}
+} // namespace
+
+bool improves_on(const Scene& found, const Scene& tracked)
+{
+    if (found.sources.size() > tracked.sources.size())
+        return true;
+    const Eigen::ArrayXXd shared = correlations(found, tracked).cwiseAbs2();
+    for (int i = 0; i < shared.rows(); ++i)
+        if (!found.sources[i].gaussian && !(shared.row(i) > kSameOutput).any())
+            return true;
+    for (int k = 0; k < shared.cols(); ++k)
+        if (tracked.sources[k].gaussian && shared.col(k).sum() < kSameOutput / 2)
+            return true;
+    return false;
+}
+
+void inherit(Scene& found, const Scene& tracked)
+{
+    const Matrix shared = correlations(found, tracked);
+    for (int i = 0; i < shared.rows(); ++i)
+        for (int k = 0; k < shared.cols(); ++k) {
+            Source& source = found.sources[i];
+            const Source& old = tracked.sources[k];
+            const double allowed = 3 * found.subspace.live() * source.variance;
+            if (!source.gaussian && !old.gaussian && old.variance < source.variance &&
+                1 - std::norm(shared(i, k)) < allowed) {
+                source.free_weights = old.free_weights;
+                source.variance = old.variance;
+            }
+        }
+}
+
+} // namespace amlss::linear

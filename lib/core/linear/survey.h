@@ -1,0 +1,15 @@
+// Weighs a fresh search against the scene being tracked.
+#pragma once
+
+#include "core/linear/scene.h"
+
+namespace amlss::linear
+{
+
+/// Whether the search found a source that the tracked scene lacks, or shows one to be false.
+bool improves_on(const Scene& found, const Scene& tracked);
+
+/// Gives each found source the free weights of its tracked self, where those are more exact.
+void inherit(Scene& found, const Scene& tracked);
+
+} // namespace amlss::linear
