@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from flowgraphs import tag
 from gnuradio import amlss, blocks, digital, gr
 from scenes import gaussian, normalised, rotation
 
@@ -22,10 +23,10 @@ def transmit(rng, symbols, order=4, sps=4, snr_db=20, offset=0.004):
     return np.unpackbits(data), x + 10 ** (-snr_db / 20) * gaussian(rng, len(x))
 
 
-def receive(x, *arguments, max_items=100_000, **options):
+def receive(x, *arguments, max_items=100_000, tags=(), **options):
     graph, receiver = gr.top_block(), amlss.psk_receiver(*arguments, **options)
     bits, symbols = blocks.vector_sink_b(), blocks.vector_sink_c()
-    graph.connect(blocks.vector_source_c(x.tolist()), receiver, bits)
+    graph.connect(blocks.vector_source_c(x.tolist(), False, 1, tags), receiver, bits)
     graph.connect((receiver, 1), symbols)
     graph.run(max_items)
     return np.array(bits.data(), np.uint8), np.array(symbols.data())
@@ -80,6 +81,12 @@ def test_buffer_size_changes_nothing(rng):
     x = transmit(rng, 2000)[1]
     small, large = (receive(x, max_items=size)[1][:1900] for size in (64, 100_000))
     np.testing.assert_allclose(small, large, atol=0.02)
+
+
+def test_tags_change_nothing(rng):
+    x = transmit(rng, 20_000)[1]
+    tags = [tag(offset, "packet_len", 3) for offset in range(0, len(x), 100)]
+    np.testing.assert_allclose(receive(x, tags=tags)[1][:19_900], receive(x)[1][:19_900], atol=0.02)
 
 
 def test_either_output_may_be_left_open(rng):

@@ -91,19 +91,21 @@ class psk_receiver(gr.hier_block2):
         timing = digital.symbol_sync_cc(
             digital.TED_GARDNER, sps, timing_bandwidth, 1.0, 1.0, MAX_CLOCK_ERROR * sps, 1
         )
-        carrier = digital.constellation_receiver_cb(constellation, carrier_bandwidth, 0, 0)
+        # Not constellation_receiver_cb, which writes past its output when the stream has tags.
+        carrier = digital.costas_loop_cc(carrier_bandwidth, order)
         _limit_frequency(carrier, min(max_offset, PULL_IN / order))
-        self.connect(self._levelled(matched, sps), timing, carrier)
-        unused = blocks.null_sink(gr.sizeof_float)
-        for port in range(3):  # phase error, phase and frequency
-            self.connect((carrier, 1 + port), (unused, port))
-        self.connect((carrier, 4), (self, 1))
+        settles_at = 0 if order == 2 else np.pi / order
+        turn = np.angle(constellation.points()[0]) - settles_at
+        symbols = blocks.multiply_const_cc(complex(np.exp(1j * turn)))
+        self.connect(self._levelled(matched, sps), timing, carrier, symbols, (self, 1))
 
-        decoding = [digital.diff_decoder_bb(order)] if differential else []
+        decoding = [digital.constellation_decoder_cb(constellation)]
+        if differential:
+            decoding.append(digital.diff_decoder_bb(order))
         if constellation.apply_pre_diff_code():
             decoding.append(digital.map_bb(np.argsort(constellation.pre_diff_code()).tolist()))
         bits = blocks.unpack_k_bits_bb(order.bit_length() - 1)
-        self.connect(carrier, *decoding, bits, self)
+        self.connect(symbols, *decoding, bits, self)
         self.connect(bits, blocks.null_sink(gr.sizeof_char))  # so that the port may be left open
 
     def _levelled(self, samples: Any, sps: float) -> Any:
