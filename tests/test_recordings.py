@@ -191,6 +191,7 @@ REFUSALS = {
     "some complex": lambda d: write.npy(d / "a.npy", X) + write.npy(d / "b.npy", X.real),
     "more than 32": lambda d: write.raw_per_antenna(d, np.tile(X, (3, 1))),
     "--no-checksum": meta_with(sha512="0" * 128),
+    "not None": meta_with(num_channels=None),
     "core:datatype": meta_with(datatype="float"),
     "core:sample_rate": meta_with(sample_rate="2.4M"),
     "is missing": meta_with(dataset="other.bin"),

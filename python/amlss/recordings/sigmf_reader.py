@@ -132,16 +132,17 @@ def _members(folder: Folder, name: str) -> list[str]:
     members = []
     for stream in streams[: MAX_ANTENNAS + 1]:
         # Before SigMF 1.1 a stream was a pair of name and hash.
-        base = posixpath.basename(stream["name"] if isinstance(stream, dict) else stream[0])
+        path = stream.get("name") if isinstance(stream, dict) else stream[0]
+        if not path or not isinstance(path, str):
+            raise RecordingError("each entry of core:streams must have a name")
+        base = posixpath.basename(path)
         wanted = base if base.lower().endswith(META) else base + META
         members.append(by_base.get(find_name(wanted, by_base) or "", wanted))
     return members
 
 
 def _whole(fields: dict[str, Any], key: str, default: int = 0) -> int:
-    value = fields.get(key)
-    if value is None:
-        return default
+    value = fields.get(key, default)
     if isinstance(value, bool) or not isinstance(value, int | float) or value < 0 or value % 1:
         raise RecordingError(f"{key} must be a whole number, not {value!r:.40}")
     return int(value)
@@ -159,7 +160,7 @@ def _recording(folder: Folder, name: str, hints: Hints) -> Capture:
     if not isinstance(datatype, str) or not DATATYPE.fullmatch(datatype.lower()):
         raise RecordingError(f"core:datatype must be such as cf32_le, not {datatype!r:.40}")
     layout = dtype_info(datatype.lower())
-    count = _whole(fields, "core:num_channels", 1)
+    count = _whole(metadata["global"], "core:num_channels", 1)  # the library takes null for 1
     if not 1 <= count <= MAX_ANTENNAS:
         raise RecordingError(f"core:num_channels must be 1 to {MAX_ANTENNAS}, not {count}")
 
