@@ -8,7 +8,7 @@ from .arrays import Result as Result
 from .arrays import Separator as Separator
 from .arrays import separate as separate
 
-# Each name's module, imported on first use, since some bring in Qt or much of GNU Radio.
+# Each name's module, imported on first use, since some bring in SciPy, Qt or much of GNU Radio.
 _LAZY = {
     "Bearing": "direction",
     "bearings": "direction",
@@ -24,10 +24,12 @@ _LAZY = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "metrics":
+        return import_module(".metrics", __name__)
     if name not in _LAZY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f".{_LAZY[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY})
+    return sorted({*globals(), *_LAZY, "metrics"})

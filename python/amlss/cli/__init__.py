@@ -1,0 +1,60 @@
+"""The gr_amlss command. Each subcommand's module has `add_arguments` and `run`."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from . import demo, grc, separate, simulate
+
+COMMANDS = {
+    "demo": demo,
+    "grc": grc,
+    "simulate": simulate,
+    "separate": separate,
+}
+# The shell's convention for a command that a signal ended.
+SIGNALLED = 128
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="gr_amlss", description="Blind separation of co-channel transmitters.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, module in COMMANDS.items():
+        module.add_arguments(
+            commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        )
+    arguments = parser.parse_args(argv)
+
+    # Leaving by an exception removes unfinished results. Under nohup, a hang-up stays ignored.
+    endings = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) == signal.SIG_DFL]
+    for ending in endings:
+        signal.signal(ending, lambda number, _: sys.exit(SIGNALLED + number))
+    try:
+        COMMANDS[arguments.command].run(arguments)
+    except KeyboardInterrupt:
+        return _fail("interrupted", SIGNALLED + signal.SIGINT)
+    except MemoryError:
+        return _fail("out of memory: ask for fewer samples, sources or taps")
+    except OSError as error:
+        place = error.filename or getattr(arguments, "output", arguments.command)
+        return _fail(f"{place}: {error.strerror}" if error.strerror else str(error))
+    except ValueError as error:
+        return _fail(str(error))
+    finally:
+        for ending in endings:
+            signal.signal(ending, signal.SIG_DFL)
+    return 0
+
+
+def _fail(message: str, status: int = 1) -> int:
+    # A message may quote a file, whose control characters must not reach the terminal.
+    line = "".join(letter if letter.isprintable() else " " for letter in message)
+    print(f"gr_amlss: {line}", file=sys.stderr)
+    return status

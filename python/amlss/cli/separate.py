@@ -1,0 +1,201 @@
+"""Separate the transmitters in a recording, and write one SigMF recording for each."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arrays import MAX_ANTENNAS
+from ..constellations import CONSTELLATIONS
+from ..file_separation import Separation, Settings, separate_capture
+from ..methods import METHODS
+from ..recordings import Capture, open_capture
+from ..recordings.opening import ENDINGS
+from ..recordings.staging import staged
+from .terminal import add_overwrite, progress, table, whole
+
+PICTURE = "overview.png"
+RESULTS = r"source_[0-9]+\.sigmf-(meta|data)|overview\.png"
+# The command line's name for each option of a method.
+METHOD_OPTIONS = {
+    "num_taps": "--taps",
+    "constellation": "--constellation",
+    "mixing": "--mixing",
+    "learning_rate": "--learning-rate",
+    "score": "--score",
+}
+REQUIRED_OPTIONS = ("constellation", "mixing")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", type=Path, nargs="+", metavar="FILE", help="one for all antennas, or one for each")
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder of the results")
+    add_overwrite(parser)
+    add("--json", action="store_true", help="print JSON in place of the table")
+    add("--no-picture", dest="picture", action="store_false", help=f"leave out {PICTURE}")
+    add("--quiet", action="store_true", help="show no progress")
+
+    add = parser.add_argument_group("what a file may not say").add_argument
+    add("--format", type=str.lower, choices=ENDINGS, help="default: by the name's ending")
+    add(
+        "--channels", type=whole(1, MAX_ANTENNAS), metavar="N", help="antennas in raw files, in all"
+    )
+    add(
+        "--variable", action="append", default=[], metavar="NAME", help="in a .mat; may be repeated"
+    )
+    add("--iq", action="store_const", const=True, help="pairs of real channels are I and Q")
+    add("--real", dest="iq", action="store_const", const=False, help="they are real sensors")
+    add("--sample-rate", type=float, metavar="HZ")
+    add("--frequency", type=float, metavar="HZ")
+    add("--samples", type=whole(1), metavar="N", help="read only the first N of each antenna")
+    add("--no-checksum", dest="checksum", action="store_false", help="skip SigMF's core:sha512")
+
+    add = parser.add_argument_group("separation").add_argument
+    add("--method", choices=METHODS, default="amlss", help="default: amlss")
+    add("--sources", type=whole(1, MAX_ANTENNAS), metavar="N", help="default: count them")
+    add("--no-align", dest="align", action="store_false", help="take the antennas to be in step")
+    add(
+        "--max-delay",
+        type=whole(1, 65536),
+        default=1024,
+        metavar="N",
+        help="between antennas, in samples (default: 1024)",
+    )
+    add("--taps", dest="num_taps", type=whole(1, 256), metavar="N", help="amlss: for multipath")
+    add("--constellation", type=str.lower, choices=CONSTELLATIONS, help="joint: of all the sources")
+    add("--mixing", type=Path, metavar="FILE.npy", help="focuss: the matrix, antennas by sources")
+    add("--learning-rate", type=float, metavar="RATE", help="of a sample-by-sample rule")
+    add("--score", help="of a sample-by-sample rule")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    settings = _settings(arguments)
+    with (
+        open_capture(
+            arguments.files,
+            format=arguments.format,
+            channels=arguments.channels,
+            variables=arguments.variable,
+            iq=arguments.iq,
+            sample_rate=arguments.sample_rate,
+            frequency=arguments.frequency,
+            samples=arguments.samples,
+            checksum=arguments.checksum,
+        ) as capture,
+        staged(arguments.output, RESULTS, arguments.overwrite, capture.names) as staging,
+    ):
+        with progress(capture.length, "Separating", "S", arguments.quiet) as bar:
+            separation = separate_capture(capture, settings, staging, bar.update)
+        headline = _headline(capture, separation)
+        if arguments.picture:
+            from .. import overview
+
+            overview.draw(staging.path(PICTURE), capture, separation, headline)
+
+    for note in capture.notes:
+        print(f"gr_amlss: note: {note}", file=sys.stderr)
+    report = _report(arguments, capture, separation)
+    print(json.dumps(report, indent=2) if arguments.json else _as_text(headline, report))
+
+
+def _settings(arguments: argparse.Namespace) -> Settings:
+    method, options = METHODS[arguments.method], {}
+    for name, flag in METHOD_OPTIONS.items():
+        value = getattr(arguments, name)
+        if value is not None and name not in method.options:
+            users = ", ".join(key for key, other in METHODS.items() if name in other.options)
+            raise ValueError(
+                f"{flag} does not apply to {arguments.method}: it is for --method {users}"
+            )
+        if value is not None:
+            options[name] = value
+        elif name in REQUIRED_OPTIONS and name in method.options:
+            raise ValueError(f"--method {arguments.method} needs {flag}")
+    count = arguments.sources
+    if "constellation" in options:
+        options["constellation"] = CONSTELLATIONS[options["constellation"]].tolist()
+    if "mixing" in options:
+        options["mixing"] = _load_matrix(options["mixing"])
+        count = count or options["mixing"].shape[1]
+    if count is None and not method.linear:
+        raise ValueError(f"--method {arguments.method} cannot count the sources: give --sources N")
+    max_delay = arguments.max_delay if arguments.align else 0
+    return Settings(arguments.method, count, max_delay, options)
+
+
+def _load_matrix(path: Path) -> np.ndarray:
+    refusal = ValueError(f"--mixing {path}: it must be a .npy file of antennas by sources")
+    try:
+        matrix = np.lib.format.open_memmap(path, "r")
+    except ValueError:
+        raise refusal from None
+    if matrix.ndim != 2 or matrix.dtype.kind not in "iufc" or max(matrix.shape) > MAX_ANTENNAS:
+        raise refusal
+    return np.array(matrix)
+
+
+def _plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _headline(capture: Capture, separation: Separation) -> str:
+    name = Path(capture.names[0]).name.encode(errors="replace").decode()
+    more = f" and {len(capture.names) - 1} more" if len(capture.names) > 1 else ""
+    rate = f" at {capture.sample_rate / 1e6:.6g} MS/s" if capture.sample_rate else ""
+    return (
+        f"{name}{more}: {_plural(len(separation.sources), 'source')} in "
+        f"{_plural(capture.num_antennas, 'antenna')} x {_plural(capture.length, 'sample')}{rate}"
+    )
+
+
+def _report(arguments: argparse.Namespace, capture: Capture, found: Separation) -> dict[str, Any]:
+    return {
+        "version": 1,
+        "files": capture.names,
+        "antennas": capture.num_antennas,
+        "samples": capture.length,
+        "sample_rate": capture.sample_rate,
+        "frequency": capture.segments[0].frequency,
+        "method": arguments.method,
+        "model_fit": round(found.model_fit, 3),
+        "delays": [round(delay, 3) for delay in found.delays],
+        "bad_antennas": found.bad_antennas,
+        "picture": str(arguments.output / PICTURE) if arguments.picture else None,
+        "sources": [
+            {
+                "file": str(arguments.output / f"{source.recording.name}.sigmf-meta"),
+                "sinr_db": None if source.sinr_db is None else round(source.sinr_db, 2),
+                "locked": source.locked,
+                "active_share": round(source.active_samples / capture.length, 4),
+                "mixing": [[gain.real, gain.imag] for gain in source.mixing.tolist()],
+            }
+            for source in found.sources
+        ],
+    }
+
+
+def _as_text(headline: str, report: dict[str, Any]) -> str:
+    rows = [
+        (
+            source["file"],
+            "-" if source["sinr_db"] is None else f"{source['sinr_db']:.1f} dB",
+            "yes" if source["locked"] else "no",
+            f"{source['active_share']:.0%}",
+        )
+        for source in report["sources"]
+    ]
+    lines = [headline, ""]
+    if rows:
+        lines += [table([("recording", "estimated SINR", "locked", "on the air"), *rows]), ""]
+        lines.append(f"Model fit: {report['model_fit']:.2f} of 1, by {report['method']}")
+    if any(report["delays"]):
+        lines.append("Delays removed, in samples: " + " ".join(f"{d:g}" for d in report["delays"]))
+    if report["bad_antennas"]:
+        lines.append("Bad antennas: " + " ".join(map(str, report["bad_antennas"])))
+    if report["picture"]:
+        lines.append(f"Picture: {report['picture']}")
+    return "\n".join(lines)

@@ -1,0 +1,54 @@
+"""What the subcommands share: argument types, tables and the progress bar."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+# A job that ends sooner needs no bar.
+PROGRESS_DELAY_S = 0.5
+# A log file gets a line this often, where a terminal is redrawn all the time.
+LOG_INTERVAL_S = 5
+
+
+def whole(low: int, high: float = 2**62) -> Callable[[str], int]:
+    """An argument type that also takes 1e6."""
+
+    def number(text: str) -> int:
+        value = float(text)
+        if not low <= value <= high or value % 1:
+            limit = f"from {low} to {high}" if high < 2**62 else f"of at least {low}"
+            raise argparse.ArgumentTypeError(f"must be a whole number {limit}, not {text}")
+        return int(value)
+
+    return number
+
+
+def add_overwrite(parser: Any) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
+
+
+def table(rows: Sequence[Sequence[object]]) -> str:
+    """Aligned columns; the first row holds the headings."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in cells
+    )
+
+
+def progress(total: int, description: str, unit: str, quiet: bool = False) -> Any:
+    """A bar on the standard error stream."""
+    from tqdm import tqdm
+
+    on_terminal = sys.stderr.isatty()
+    return tqdm(
+        total=total,
+        desc=description,
+        unit=unit,
+        unit_scale=total >= 10_000,
+        leave=False,
+        disable=quiet,
+        delay=PROGRESS_DELAY_S if on_terminal else LOG_INTERVAL_S,
+        mininterval=0.1 if on_terminal else LOG_INTERVAL_S,
+    )

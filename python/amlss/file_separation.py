@@ -1,0 +1,196 @@
+"""Separates a capture of any size into one SigMF recording for each source."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from . import streams
+from .arrays import Event, Separator, separate
+from .methods import find_method
+from .recordings import Capture, RecordingError
+from .recordings.sigmf_writer import SigmfWriter
+from .recordings.staging import Staging
+
+# Samples of all antennas together. Up to this, a few copies of a capture fit easily in memory.
+WHOLE_SAMPLES = 1 << 22
+# Samples of all antennas together: a chunk stays in the cache, and Python's share is small.
+CHUNK_SAMPLES = 1 << 17
+# Long enough to find a weak source before its first sample is put out.
+LOOKAHEAD = 4096
+# The methods that cannot look ahead learn first from this many samples.
+LEAD_IN = 1 << 15
+# Bursts beyond this many share one last annotation, which bounds the memory.
+MAX_SPANS = 2000
+NO_SINR_DB = -100
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "amlss"
+    num_sources: int | None = None  # None counts them
+    max_delay: int = 1024  # 0 leaves the antennas as they are
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Source:
+    recording: SigmfWriter
+    mixing: np.ndarray  # the last estimate of its column
+    spans: list[tuple[int, int]] = field(default_factory=list)  # when it is on the air
+    active_samples: int = 0
+    estimates: int = 0
+    locked_estimates: int = 0
+    sinr_sum_db: float = 0
+
+    @property
+    def sinr_db(self) -> float | None:
+        """The mean of the estimates."""
+        return self.sinr_sum_db / self.estimates if self.estimates else None
+
+    @property
+    def locked(self) -> bool:
+        return 2 * self.locked_estimates > self.estimates
+
+
+class Separation:
+    """Gathers each port's samples, events and quality."""
+
+    def __init__(self, capture: Capture, staging: Staging) -> None:
+        self._capture, self._staging = capture, staging
+        self._by_port: dict[int, Source] = {}
+        self._written = 0
+        self.model_fit = 0.0
+        self.bad_antennas: list[int] = []
+        self.delays: list[float] = []
+
+    @property
+    def sources(self) -> list[Source]:
+        return list(self._by_port.values())
+
+    def add_events(self, events: Iterable[Event], lag: int = 0) -> None:
+        end = self._capture.length
+        for event in events:
+            position = min(max(event.position - lag, 0), end)
+            source = self._by_port.get(event.port)
+            if event.appeared and position < end:
+                source = source or self._new_source(event.port)
+                start = source.spans.pop()[0] if len(source.spans) == MAX_SPANS else position
+                source.spans.append((start, end))
+                source.active_samples += end - position
+            elif source and source.spans and source.spans[-1][1] == end:
+                start = source.spans.pop()[0]
+                source.spans += [(start, position)] * (position > start)
+                source.active_samples -= end - position
+
+    def add_estimates(self, estimates: Any, ports: Iterable[int]) -> None:
+        """`estimates` is a status or a result; `ports` are those that it speaks for."""
+        sinr_db, locked, mixing = estimates.sinr_db, estimates.locked, estimates.mixing
+        for port in ports:
+            if port in self._by_port and sinr_db[port] > NO_SINR_DB:
+                source = self._by_port[port]
+                source.estimates += 1
+                source.locked_estimates += bool(locked[port])
+                source.sinr_sum_db += float(sinr_db[port])
+                source.mixing = mixing[:, port]
+                self.model_fit, self.bad_antennas = estimates.model_fit, estimates.bad_antennas
+
+    def add_samples(self, y: np.ndarray) -> None:
+        for port, source in self._by_port.items():
+            source.recording.write(self._written, y[port])
+        self._written += y.shape[1]
+
+    def finish(self, method: str) -> None:
+        capture = self._capture
+        for source in self.sources:
+            description = f"One of {len(self.sources)} sources, separated blindly by {method}"
+            source.recording.finish(
+                capture.length, capture.sample_rate, capture.segments, description, source.spans
+            )
+
+    def _new_source(self, port: int) -> Source:
+        recording = SigmfWriter(self._staging, f"source_{len(self._by_port)}")
+        self._by_port[port] = Source(recording, np.zeros(self._capture.num_antennas))
+        return self._by_port[port]
+
+
+def separate_capture(
+    capture: Capture, settings: Settings, staging: Staging, advance: Callable[[int], Any]
+) -> Separation:
+    """`advance` is told of each number of samples done."""
+    if find_method(settings.method).linear and (settings.num_sources or 0) > capture.num_antennas:
+        raise ValueError(
+            f"{settings.method} finds at most one source for each of the {capture.num_antennas} "
+            "antennas: for more, give --method joint (one symbol clock), constant_envelope (FM, "
+            "FSK), spectral (speech, partial overlap) or nonsparse"
+        )
+    separation = Separation(capture, staging)
+    is_small = (
+        capture.length * max(capture.num_antennas, settings.num_sources or 0) <= WHOLE_SAMPLES
+    )
+    if is_small and len(capture.segments) == 1:
+        _separate_whole(capture, settings, separation)
+        advance(capture.length)
+    else:
+        _separate_stream(capture, settings, separation, advance)
+    if not separation.sources and not any(map(_has_signal, _chunks(capture))):
+        raise RecordingError(f"{capture.names[0]}: every sample is zero or NaN: check the recorder")
+    separation.finish(settings.method)
+    return separation
+
+
+def _has_signal(x: np.ndarray) -> bool:
+    return bool(np.any(np.isfinite(x) & (x != 0)))
+
+
+def _chunks(capture: Capture) -> streams.Chunks:
+    size = CHUNK_SAMPLES // capture.num_antennas
+    return (capture.read(start, size) for start in range(0, capture.length, size))
+
+
+def _separate_whole(capture: Capture, settings: Settings, separation: Separation) -> None:
+    x = capture.read()
+    result = separate(x, settings.num_sources, settings.method, **settings.options)
+    separation.add_events(result.events)
+    separation.add_estimates(result, range(len(result.sources)))
+    separation.add_samples(result.sources)
+
+
+def _separate_stream(
+    capture: Capture, settings: Settings, separation: Separation, advance: Callable[[int], Any]
+) -> None:
+    looks_ahead = "lookahead" in find_method(settings.method).options
+    options = settings.options | ({"lookahead": LOOKAHEAD} if looks_ahead else {})
+    count = settings.num_sources
+    if count is None and not looks_ahead:
+        count = len(separate(capture.read(0, WHOLE_SAMPLES // capture.num_antennas)).sources)
+    separator = Separator(
+        capture.num_antennas, count or capture.num_antennas, method=settings.method, **options
+    )
+    retunes = [segment.start for segment in capture.segments[1:]]
+    with ThreadPoolExecutor(1) as reader:
+        chunks = streams.cut_at(
+            streams.ahead(_chunks(capture), reader), retunes, separator.reacquire
+        )
+        lead_in = []
+        if not looks_ahead:
+            # Backwards, so that it ends with the channel as it is at the first sample.
+            lead_in = [capture.read(0, min([LEAD_IN, *retunes]))[:, ::-1]]
+        separator.process(capture.read(0, 0))  # real or complex, on which the latency may depend
+        lag = separator.latency + sum(x.shape[1] for x in lead_in)
+
+        def process(x: np.ndarray) -> np.ndarray:
+            y = separator.process(x)
+            separation.add_events(separator.events, lag)
+            status = separator.status()
+            ports = {*np.flatnonzero(status.active), *(event.port for event in separator.events)}
+            if x[:, :1].any():  # not the zeros that flush it
+                separation.add_estimates(status, ports)
+            return y
+
+        for y in streams.in_step(process, chain(lead_in, chunks), lag, separator.latency):
+            separation.add_samples(y)
+            advance(y.shape[1])

@@ -1,0 +1,112 @@
+"""One page on a separated recording: spectra, quality, activity and constellations."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import plots, symbols
+from .file_separation import Separation
+from .recordings import Capture
+
+EXCERPT_SAMPLES = 8192
+FFT_SIZE = 256
+# More spectra than this get no legend; their colours match the other panels.
+LEGEND_ENTRIES = 7
+
+
+def draw(path: Path, capture: Capture, separation: Separation, title: str) -> None:
+    sources = separation.sources
+    starts = [_excerpt(source.spans, capture.length) for source in sources]
+    antenna = min(set(range(capture.num_antennas)) - set(separation.bad_antennas), default=0)
+    before = capture.read(*(starts or [_excerpt([], capture.length)])[0])[antenna]
+    traces = [(f"antenna {antenna}", plots.INPUT_COLOUR, plots.normalised(before))]
+    for port, (source, span) in enumerate(zip(sources, starts, strict=True)):
+        samples = plots.normalised(source.recording.read(*span))
+        traces.append((source.recording.name, plots.colour(port), samples))
+
+    figure = plots.new_figure(11.7, 8.3, title)
+    top = figure.add_gridspec(
+        2, 2, left=0.07, right=0.97, top=0.9, bottom=0.52, hspace=0.75, width_ratios=(3, 2)
+    )
+    _spectra(figure.add_subplot(top[:, 0]), traces, capture)
+    _quality(figure.add_subplot(top[0, 1]), separation)
+    _activity(figure.add_subplot(top[1, 1]), separation, capture)
+
+    rows = math.ceil(math.sqrt(len(traces) / 5))
+    columns = max(math.ceil(len(traces) / rows), 3)
+    bottom = figure.add_gridspec(
+        rows, columns, left=0.05, right=0.97, top=0.4, bottom=0.04, hspace=0.5
+    )
+    for place, (name, colour, samples) in enumerate(traces):
+        axes = figure.add_subplot(bottom[place])
+        if capture.real:
+            axes.plot(samples.real, color=colour, linewidth=0.4)
+            axes.set_title(name, fontsize=10)
+        else:
+            points, per_symbol = symbols.recover(samples) if place else (samples, None)
+            if per_symbol and rows == 1:
+                name += f"\n{per_symbol:.3g} samples per symbol"
+            plots.constellation(axes, points, name, colour)
+        if rows > 1:
+            axes.set(xticks=(), yticks=())
+    figure.savefig(path, format="png")
+
+
+def _excerpt(spans: list[tuple[int, int]], length: int) -> tuple[int, int]:
+    """The start and count of the middle of the longest span."""
+    start, stop = max(spans, key=lambda span: span[1] - span[0], default=(0, length))
+    count = min(stop - start, EXCERPT_SAMPLES)
+    return (start + stop - count) // 2, count
+
+
+def _spectra(axes: Any, traces: list[tuple[str, str, np.ndarray]], capture: Capture) -> None:
+    rate = capture.sample_rate
+    offsets = np.fft.fftshift(np.fft.fftfreq(FFT_SIZE, 1e3 / rate if rate else 1))
+    shown = slice(FFT_SIZE // 2 if capture.real else 0, None)
+    for name, colour, samples in traces:
+        padded = np.pad(samples, (0, max(FFT_SIZE - len(samples), 0)))
+        frames = np.lib.stride_tricks.sliding_window_view(padded, FFT_SIZE)[:: FFT_SIZE // 2]
+        power = np.mean(abs(np.fft.fft(frames * np.hanning(FFT_SIZE))) ** 2, axis=0)
+        power_db = 10 * np.log10(np.fft.fftshift(power) / (power.mean() or 1) + 1e-9)
+        axes.plot(offsets[shown], power_db[shown], color=colour, linewidth=1, label=name)
+    centre = capture.segments[0].frequency
+    label = f"Offset from {centre / 1e6:.9g} MHz" if centre else "Frequency"
+    axes.set(xlabel=f"{label} ({'kHz' if rate else 'cycles per sample'})", ylabel="dB")
+    low, high = axes.get_ylim()
+    axes.set_ylim(min(low, -20), max(high, 10))  # so that a flat spectrum looks flat
+    axes.set_title("Spectra, each at unit power", y=1)
+    axes.grid(alpha=0.3)
+    if len(traces) <= LEGEND_ENTRIES:
+        axes.legend(loc="upper right", fontsize=9)
+
+
+def _quality(axes: Any, separation: Separation) -> None:
+    for port, source in enumerate(separation.sources):
+        if source.sinr_db is not None:
+            hatch = None if source.locked else "//"
+            axes.barh(port, source.sinr_db, color=plots.colour(port), hatch=hatch, alpha=0.8)
+            text = f" {source.sinr_db:.1f}{'' if source.locked else ', not locked'}"
+            axes.text(0, port, text, va="center", fontsize=9)
+    _port_axis(axes, separation, f"Estimated SINR (dB); model fit {separation.model_fit:.2f}")
+
+
+def _activity(axes: Any, separation: Separation, capture: Capture) -> None:
+    unit = 1 / (capture.sample_rate or 1)
+    for port, source in enumerate(separation.sources):
+        bars = [(start * unit, (stop - start) * unit) for start, stop in source.spans]
+        axes.broken_barh(bars, (port - 0.4, 0.8), color=plots.colour(port), alpha=0.8)
+    axes.set(
+        xlim=(0, capture.length * unit), xlabel="Time (s)" if capture.sample_rate else "Sample"
+    )
+    axes.locator_params("x", nbins=5)
+    _port_axis(axes, separation, "On the air")
+
+
+def _port_axis(axes: Any, separation: Separation, title: str) -> None:
+    count = max(len(separation.sources), 1)
+    axes.set(
+        ylim=(count - 0.5, -0.5), yticks=range(0, count, math.ceil(count / 6)), ylabel="Source"
+    )
+    axes.set_title(title, y=1)

@@ -1,0 +1,46 @@
+"""Steps on a stream of (channels, samples) chunks."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+Chunks = Iterator[np.ndarray]
+
+
+def ahead(chunks: Chunks, pool: ThreadPoolExecutor) -> Chunks:
+    """Makes the next chunk in another thread while this one is in use."""
+    pending = pool.submit(next, chunks, None)
+    while (chunk := pending.result()) is not None:
+        pending = pool.submit(next, chunks, None)
+        yield chunk
+
+
+def in_step(
+    process: Callable[[np.ndarray], np.ndarray], chunks: Chunks, lag: int, flush: int
+) -> Chunks:
+    """What `process` makes of the chunks and `flush` zeros, less the first `lag` samples."""
+
+    def flushed() -> Chunks:
+        for chunk in chunks:
+            yield chunk
+        yield np.zeros((len(chunk), flush), chunk.dtype)
+
+    for chunk in flushed():
+        output = process(chunk)
+        skipped = min(lag, output.shape[1])
+        lag -= skipped
+        yield output[:, skipped:]
+
+
+def cut_at(chunks: Chunks, positions: Iterable[int], at_cut: Callable[[], None]) -> Chunks:
+    """Splits the chunks at ascending `positions`, and calls `at_cut` between the two sides."""
+    start, cuts = 0, iter(positions)
+    cut = next(cuts, None)
+    for chunk in chunks:
+        while cut is not None and cut < start + chunk.shape[1]:
+            yield chunk[:, : cut - start]
+            at_cut()
+            chunk, start, cut = chunk[:, cut - start :], cut, next(cuts, None)
+        start += chunk.shape[1]
+        yield chunk
