@@ -1,0 +1,208 @@
+"""Compiles every example with grcc, and runs it without a display."""
+
+import importlib
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gnuradio import amlss, blocks, gr
+from gnuradio.amlss import cli
+from test_receiver import mer_db, receive
+
+EXAMPLES = sorted((Path(__file__).parent.parent / "examples").glob("*.grc"))
+PATIENCE_S = 30
+
+
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("examples")
+    command = [sys.executable, shutil.which("grcc"), "-o", folder, *EXAMPLES]
+    environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+    subprocess.run(command, check=True, env=environment)
+    return folder
+
+
+@pytest.fixture
+def load(compiled, qt, monkeypatch):
+    monkeypatch.syspath_prepend(compiled)
+    return lambda name, **parameters: getattr(importlib.import_module(name), name)(**parameters)
+
+
+@pytest.fixture(scope="module")
+def qt():
+    from PyQt5 import QtWidgets
+
+    return QtWidgets.QApplication.instance() or QtWidgets.QApplication([])
+
+
+@pytest.fixture
+def running(qt):
+    """Starts a flowgraph, and gives a function that waits for a condition."""
+
+    def until(condition):
+        deadline = time.monotonic() + PATIENCE_S
+        while not condition():
+            assert time.monotonic() < deadline
+            qt.processEvents()
+            time.sleep(0.02)
+
+    @contextmanager
+    def start(graph):
+        graph.start()
+        graph.show()
+        try:
+            yield until
+        finally:
+            graph.stop()
+            graph.wait()
+            graph.hide()
+
+    return start
+
+
+class Tap:
+    """Keeps `count` samples of some outputs, after the first `skip`."""
+
+    def __init__(self, graph, block, ports, skip=30_000, count=8000):
+        self.count, self.sinks = count, [blocks.vector_sink_c() for _ in range(ports)]
+        for port, sink in enumerate(self.sinks):
+            graph.connect((block, port), blocks.skiphead(gr.sizeof_gr_complex, skip), sink)
+
+    def full(self):
+        return min(sink.nitems_read(0) for sink in self.sinks) >= self.count
+
+    def samples(self):
+        return np.array([sink.data()[: self.count] for sink in self.sinks])
+
+
+def qpsk_mer_db(y):
+    """At any phase, which may differ from piece to piece."""
+    pieces = y.reshape(-1, 500)
+    turns = np.angle(-np.sum(pieces**4, axis=1, keepdims=True)) / 4
+    return mer_db((pieces * np.exp(-1j * turns)).ravel())
+
+
+def shows(graph, *angles, within=1):
+    found = sorted(graph.monitor.plot.bearings_deg.values())
+    return len(found) == len(angles) and np.allclose(found, sorted(angles), atol=within)
+
+
+def test_every_example_compiles(compiled):
+    assert len(EXAMPLES) >= 8
+    for example in EXAMPLES:
+        compile((compiled / f"{example.stem}.py").read_text(), example.name, "exec")
+
+
+def test_live_separation_follows_its_sliders(load, running):
+    graph = load("live_separation")
+    tap = Tap(graph, graph.separator, 2)
+    with running(graph) as until:
+        until(lambda: tap.full() and shows(graph, 0, 20))
+        graph.set_angle(-35)
+        graph.set_snr_db(25)
+        until(lambda: shows(graph, 0, -35, within=0.2) and min(graph.separator.sinr_db()) > 28)
+    assert min(map(qpsk_mer_db, tap.samples())) > 19
+    assert [row.state.text() for row in graph.monitor.rows] == ["locked"] * 2
+    plot = graph.monitor.plot
+    for port, other in ((0, 1), (1, 0)):
+        assert np.interp(plot.bearings_deg[other], plot.angles_deg, plot.patterns_db[port]) < -25
+
+
+def test_paper_scene(load, running):
+    graph = load("paper_scene")
+    names = ("printed", "natural_gradient", "easi", "residual", "separator")
+    taps = [Tap(graph, getattr(graph, name), 2) for name in names]
+    with running(graph) as until:
+        until(lambda: all(tap.full() for tap in taps))
+    *printed, residual, separator = (min(map(qpsk_mer_db, tap.samples())) for tap in taps)
+    assert 8 < min(printed) <= max(printed) < residual - 2
+    assert separator > max(residual - 0.2, 19.5)
+
+
+def test_packets_are_decoded_as_well_as_behind_the_oracle(load, running):
+    graph = load("packets")
+    antennas = Tap(graph, graph.channel, 4, skip=0, count=120_000)
+    ports = Tap(graph, graph.separator, 2, skip=0, count=120_000)
+    sent = Tap(graph, graph.own_clock_0, 1)
+    checkers = (graph.checker_0, graph.checker_1)
+    with running(graph) as until:
+        until(lambda: min(checker.packets for checker in checkers) >= 5)
+        early = [(checker.bad_packets, checker.bit_errors) for checker in checkers]
+        until(lambda: min(checker.packets for checker in checkers) >= 150 and ports.full())
+    assert sorted(checker.text for checker in checkers) == sorted(graph.messages)
+    assert [(checker.bad_packets, checker.bit_errors) for checker in checkers] == early
+    power = np.mean(abs(sent.samples()) ** 2) * 10 ** (graph.unit_power_db / 10)
+    assert power == pytest.approx(1, abs=0.1)
+
+    oracle = amlss.metrics.oracle(graph.channel.mixing(), graph.snr_db) @ antennas.samples()
+    ours, best = (
+        [mer_db(receive(y)[1][2000:]) for y in rows] for rows in (ports.samples(), oracle)
+    )
+    assert min(ours) > max(min(best) - 0.5, 24)
+
+
+def test_jammer_is_nulled_while_the_source_moves(load, running):
+    graph = load("jammer")
+    tap = Tap(graph, graph.separator, 3, count=100_000)
+    with running(graph) as until:
+        until(lambda: tap.full() and shows(graph, *graph.channel.angles(), within=2))
+        graph.set_jammer_on(False)
+        until(lambda: shows(graph, graph.channel.angles()[0], within=2))
+    assert graph.channel.angles()[0] > -9
+    assert max(qpsk_mer_db(y) for y in tap.samples() if y.any()) > 18
+
+
+def test_three_sources_on_two_antennas(load, running):
+    graph = load("three_on_two")
+    sent = [Tap(graph, getattr(graph, f"symbols_{k}"), 1) for k in range(3)]
+    tap = Tap(graph, graph.separator, 3, skip=30_000 + graph.separator.latency())
+    with running(graph) as until:
+        until(lambda: tap.full() and "3 sources" in graph.monitor.summary.text())
+    sources = np.vstack([source.samples() for source in sent])
+    assert max(amlss.metrics.symbol_error_rate(sources, tap.samples(), graph.qpsk.points())) < 0.01
+
+
+def test_direction_finding_after_calibration(load, running):
+    graph = load("direction_finding")
+    with running(graph) as until:
+        until(lambda: "uncalibrated" in [row.bearing.text() for row in graph.monitor.rows])
+        graph.calibrate.click()
+        until(lambda: shows(graph, 30))
+        graph.set_second_on(True)
+        until(lambda: shows(graph, 30, -110))
+    assert np.degrees(np.angle(graph.bearings.calibration()[1])) == pytest.approx(75, abs=2)
+
+
+def test_replay(load, running, tmp_path):
+    assert cli.main(["simulate", str(tmp_path / "capture")]) == 0
+    graph = load("replay", recording=str(tmp_path / "capture.sigmf-data"))
+    tap = Tap(graph, graph.separator, 3, skip=100_000, count=20_000)
+    with running(graph) as until:
+        until(lambda: tap.full() and "2 sources" in graph.monitor.summary.text())
+    first, second, spare = tap.samples()
+    assert min(mer_db(receive(y)[1][2000:]) for y in (first, second)) > 25
+    assert not spare.any()
+
+
+def test_zeromq_joins_two_processes(compiled, load, running):
+    # The system chooses a free port, and the capture lives until its input closes.
+    program = (
+        "import sys, zeromq_capture as m; g = m.zeromq_capture('tcp://127.0.0.1:*'); g.start();"
+        "print(g.sender.last_endpoint().strip(chr(0)), flush=True); sys.stdin.read();"
+        "g.stop(); g.wait()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", program], cwd=compiled, **pipes) as capture:
+        address = capture.stdout.readline().strip()
+        assert address.startswith("tcp://127.0.0.1:")
+        graph = load("zeromq_separate", address=address)
+        tap = Tap(graph, graph.separator, 2)
+        with running(graph) as until:
+            until(tap.full)
+    assert min(map(qpsk_mer_db, tap.samples())) > 19

@@ -1,0 +1,110 @@
+"""The bearing estimator and the monitor, on a separator's messages and on malformed ones."""
+
+import time
+
+import numpy as np
+import pmt
+import pytest
+from flowgraphs import run
+from gnuradio import amlss, blocks, gr
+from PyQt5 import QtWidgets
+from scenes import scene, ula
+
+LINE = amlss.linear_array(4)
+MALFORMED = [
+    pmt.PMT_NIL,
+    pmt.intern("status"),
+    pmt.cons(pmt.PMT_T, pmt.PMT_F),
+    pmt.to_pmt({"active": [1, 1], "mixing": "text"}),
+    pmt.from_double(np.nan),
+]
+
+
+def status(angles, active=(1, 1), locked=(1, 1), gains=1):
+    mixing = ula(4, angles) * np.reshape(gains, (-1, 1))
+    fields = {
+        "active": np.uint8(active),
+        "locked": np.uint8(locked),
+        "sinr_db": np.float32([21, 3]),
+        "mixing": np.complex64(mixing).ravel(),
+        "demixing": np.complex64(np.linalg.pinv(mixing)).ravel(),
+        "bad_antennas": np.int32([]),
+        "model_fit": 0.9,
+    }
+    return pmt.to_pmt(fields)
+
+
+@pytest.fixture(scope="module")
+def qt():
+    return QtWidgets.QApplication.instance() or QtWidgets.QApplication([])
+
+
+@pytest.fixture
+def estimator():
+    """Gives a running block, and a function that posts a status and returns the answer."""
+    graph, block, store = gr.top_block(), amlss.bearing_estimator(LINE), blocks.message_debug()
+    graph.msg_connect(block, "bearings", store, "store")
+
+    def ask(message):
+        count = store.num_messages()
+        block.to_basic_block()._post(pmt.intern("status"), message)
+        while store.num_messages() == count:
+            time.sleep(0.002)
+        return store.get_message(count)
+
+    graph.start()
+    yield block, ask
+    graph.stop()
+    graph.wait()
+
+
+def test_two_sources_five_degrees_apart(rng):
+    errors = []
+    for centre in rng.uniform(-30, 30, 8):
+        angles = np.array([centre - 2.5, centre + 2.5])
+        x = scene(rng, angles=angles, snr_db=20).x
+        last = run(amlss.separator_cc(4, 2), x, 2, status=True).statuses[-1]
+        found = amlss.bearings(last["mixing"].reshape(4, 2), LINE)
+        errors += list(sorted(bearing.angle_deg for bearing in found) - angles)
+    assert np.sqrt(np.mean(np.square(errors))) < 0.2
+
+
+def test_estimator_outlives_malformed_messages(estimator):
+    block, ask = estimator
+    for message in MALFORMED:
+        for port in ("status", "calibrate"):
+            block.to_basic_block()._post(pmt.intern(port), message)
+    answer = pmt.to_python(ask(status([10, -30], locked=(1, 0))))
+    assert answer["bearing_deg"] == [pytest.approx(10, abs=0.01), None]
+    assert answer["bearing_state"] == ["ok", "unlocked"]
+
+
+def test_calibration_waits_for_a_source_alone(estimator):
+    block, ask = estimator
+    gains = np.exp([0, 2j, -1j, 1.5j])
+    block.calibrate(10)
+    ask(status([-30, 10], gains=gains))
+    assert [bearing.state for bearing in block.bearings()] == ["uncalibrated"] * 2
+    ask(status([-30, 10], active=(0, 1), gains=gains))
+    ask(status([-30, 10], gains=gains))
+    np.testing.assert_allclose(block.calibration(), gains, atol=1e-5)
+    assert [bearing.angle_deg for bearing in block.bearings()] == pytest.approx([-30, 10], abs=0.01)
+
+
+def test_monitor(qt, estimator):
+    block, ask = estimator
+    gains = np.exp([0, 2j, -1j, 1.5j])
+    block.set_calibration(gains)
+    monitor = amlss.status_monitor(LINE)
+    for message in MALFORMED:
+        monitor._on_status(message)
+        monitor.refresh()
+        assert "Cannot show" in monitor.summary.text()
+    monitor._on_status(ask(status([10, -30], locked=(1, 0), gains=gains)))
+    monitor.refresh()
+    assert [(row.state.text(), row.sinr.text(), row.bearing.text()) for row in monitor.rows] == [
+        ("locked", "SINR 21.0 dB", "+10.0°"),
+        ("searching", "SINR 3.0 dB", "unlocked"),
+    ]
+    assert np.interp(-30, monitor.plot.angles_deg, monitor.plot.patterns_db[0]) < -60
+    assert not monitor.qwidget().grab().isNull()
