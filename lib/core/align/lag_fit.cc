@@ -1,0 +1,228 @@
+#include "core/align/lag_fit.h"
+
+#include <Eigen/Cholesky>
+
+#include <algorithm>
+
+namespace amlss::alignment
+{
+
+namespace
+{
+constexpr int kCellsPerBand = 8;      // a lag's error of 0.1 then spreads a cell by under -50 dB
+constexpr double kLoading = 1e-6;     // of each antenna's power: above a float's rounding
+constexpr double kCapOverNoise = 4;   // leaves the noise most of its weight, and a source little
+constexpr double kWidestBand = 2;     // times the median spread; one source's bands differ less
+constexpr double kRoomyNoise = 4;     // three sources on four antennas raise the mean threefold
+constexpr int kMostSteps = 12;        // a good start needs about three
+constexpr double kSettledGain = 0.05; // nats; far below what chance gives
+constexpr double kLongestTurn = 0.5;  // radians across a band's spread, in one step
+
+Matrix inverse_of(const Eigen::LLT<Matrix>& factors)
+{
+    return factors.solve(Matrix::Identity(factors.rows(), factors.rows()));
+}
+
+/// The Newton step of all lags but the first, or nothing where the curvature is not convex.
+RealVector newton_step(const Eigen::MatrixXd& curvature, const RealVector& gradient, double damping)
+{
+    const int free = gradient.size() - 1;
+    Matrix damped = curvature.bottomRightCorner(free, free).cast<Complex>();
+    damped.diagonal().array() += damping;
+    const Eigen::LLT<Matrix> factors(damped);
+    if (factors.info() != Eigen::Success)
+        return {};
+    RealVector step = RealVector::Zero(free + 1);
+    step.tail(free) = -inverse_of(factors).real().lazyProduct(gradient.tail(free));
+    return step.allFinite() ? step : RealVector();
+}
+} // namespace
+
+template <typename Value>
+double LagFit::median(Value&& of_band) const
+{
+    std::array<double, kBands> values;
+    std::transform(bands_.begin(), bands_.begin() + kBands, values.begin(), of_band);
+    std::sort(values.begin(), values.end());
+    return values[kBands / 2];
+}
+
+LagFit::LagFit(const Spectra& spectra, const std::vector<int>& antennas, const RealVector& lags)
+    : centre_(lags)
+{
+    const int count = antennas.size(), size = spectra.size();
+    Eigen::MatrixXcf bins(size, count);
+    Eigen::ArrayXf flattened = Eigen::ArrayXf::Zero(size);
+    for (int k = 0; k < count; ++k) {
+        spectra.advanced(antennas[k], lags[k], bins.col(k));
+        bins.col(k).array() *= spectra.unweighting();
+        flattened += spectra.bins().col(antennas[k]).array().abs2();
+    }
+    const Eigen::ArrayXd weight = flattened.cast<double>();
+    const auto samples_in = [&](int first, int end) {
+        const auto own = weight.segment(first, end - first);
+        return own.isZero(0) ? 0
+                             : spectra.independence() * own.sum() * own.sum() / own.square().sum();
+    };
+    const auto add_cell = [&](int first, int end) {
+        Cell cell{Matrix(count, count)};
+        const auto own = bins.middleRows(first, end - first);
+        for (int i = 0; i < count; ++i)
+            for (int j = 0; j <= i; ++j)
+                cell.covariance(j, i) =
+                    std::conj(cell.covariance(i, j) = own.col(j).dot(own.col(i)));
+        for (int bin = first; bin < end; ++bin) {
+            const double power = weight[bin] * std::pow(spectra.unweighting()[bin], 2);
+            cell.power += power;
+            cell.frequency += power * spectra.frequency(bin);
+        }
+        cell.frequency /= cell.power;
+        if (cell.power > 0)
+            cells_.push_back(std::move(cell));
+    };
+    // Equal shares of the squared weight, so that even a narrow signal spans most of the bands.
+    const double share = weight.square().sum() / (kBands * kCellsPerBand);
+    double passed = 0;
+    for (int band = 0, bin = 0; band < kBands; ++band) {
+        const int first_bin = bin, first_cell = cells_.size();
+        for (int cell = band * kCellsPerBand + 1; cell <= (band + 1) * kCellsPerBand; ++cell) {
+            const int first = bin;
+            for (; bin < size && passed < cell * share; ++bin)
+                passed += weight[bin] * weight[bin];
+            add_cell(first, bin);
+        }
+        add_band(first_cell, cells_.size(), bin - first_bin, samples_in(first_bin, bin));
+    }
+    add_band(0, cells_.size(), size, samples_in(0, size));
+
+    // A band that spans the gap between two sources has false minima.
+    const double widest = kWidestBand * median([](const Band& band) { return band.spread; });
+    for (int band = 0; band < kBands; ++band)
+        if (bands_[band].spread > widest)
+            bands_[band].samples *= std::pow(widest / bands_[band].spread, 4);
+}
+
+void LagFit::adopt_scale(const LagFit& other)
+{
+    for (int band = 0; band <= kBands; ++band) {
+        bands_[band].samples = other.bands_[band].samples;
+        bands_[band].cap = other.bands_[band].cap;
+    }
+}
+
+bool LagFit::whole_band_has_room() const
+{
+    const auto density = [](const Band& band) { return band.cap / std::max(band.bins, 1); };
+    return density(bands_[kBands]) < kRoomyNoise * median(density);
+}
+
+void LagFit::add_band(size_t first, size_t end, int bins, double samples)
+{
+    double power = std::numeric_limits<double>::min(), linear = 0, square = 0;
+    for (size_t index = first; index < end; ++index) {
+        const Cell& cell = cells_[index];
+        power += cell.power;
+        linear += cell.power * cell.frequency;
+        square += cell.power * cell.frequency * cell.frequency;
+    }
+    const double mean = linear / power;
+    bands_.push_back(
+        {first, end, bins, samples, mean, std::sqrt(std::abs(square / power - mean * mean))});
+    const Eigen::LLT<Matrix> factors(moments(bands_.back(), centre_, false).covariance);
+    const double noise = centre_.size() / inverse_of(factors).trace().real(); // a harmonic mean
+    bands_.back().cap = kCapOverNoise * noise;
+}
+
+LagFit::Moments LagFit::moments(const Band& band, const RealVector& lags, bool with_slope) const
+{
+    const int count = lags.size();
+    const Matrix zero = Matrix::Zero(count, count);
+    Moments sums{zero, zero, zero};
+    Matrix turned(count, count);
+    Vector turns(count);
+    for (size_t index = band.first; index < band.end; ++index) {
+        const double frequency = cells_[index].frequency - band.frequency;
+        for (int k = 0; k < count; ++k)
+            turns[k] = std::polar(1.0, frequency * (lags[k] - centre_[k]));
+        turned = turns.asDiagonal() * cells_[index].covariance * turns.conjugate().asDiagonal();
+        sums.covariance += turned;
+        if (with_slope) {
+            sums.linear += frequency * turned;
+            sums.square += frequency * frequency * turned;
+        }
+    }
+    auto diagonal = sums.covariance.diagonal().array();
+    diagonal = (1 + kLoading) * diagonal + double(std::numeric_limits<float>::min());
+    return sums;
+}
+
+RealVector LagFit::costs(const RealVector& lags, int num_bands) const
+{
+    return evaluate(lags, num_bands, nullptr);
+}
+
+RealVector LagFit::evaluate(const RealVector& lags, int num_bands, Slope* slope) const
+{
+    const int count = lags.size();
+    RealVector costs = RealVector::Zero(num_bands);
+    if (slope)
+        *slope = {RealVector::Zero(count), Eigen::MatrixXd::Zero(count, count),
+                  Eigen::MatrixXd::Zero(count, count)};
+    for (int k = 0; k < num_bands; ++k) {
+        const int index = num_bands == 1 ? kBands : k;
+        Moments sums = moments(bands_[index], lags, slope);
+        // log det R - log det (R + cap I)
+        for (const double scale : {2 * bands_[index].samples, -2 * bands_[index].samples}) {
+            const Eigen::LLT<Matrix> factors(sums.covariance);
+            sums.covariance.diagonal().array() += bands_[index].cap;
+            costs[k] += scale * factors.matrixLLT().diagonal().real().array().log().sum();
+            if (!slope)
+                continue;
+            const Matrix inverse = inverse_of(factors), once = sums.linear * inverse;
+            const Matrix twice = once * sums.linear;
+            slope->gradient -= scale * once.diagonal().imag();
+            Eigen::MatrixXd bound = scale * sums.square.cwiseProduct(inverse.conjugate()).real();
+            bound.diagonal() -= RealVector(bound.rowwise().sum());
+            slope->bound += bound;
+            slope->hessian += bound + scale * (once.cwiseProduct(once.transpose()) -
+                                               twice.cwiseProduct(inverse.conjugate()))
+                                                  .real();
+        }
+    }
+    return costs;
+}
+
+RealVector LagFit::minimise(RealVector lags, int num_bands) const
+{
+    const auto spread = [](const Band& band) { return band.spread; };
+    const double longest =
+        kLongestTurn / (num_bands == 1 ? spread(bands_[kBands]) : median(spread));
+
+    Slope slope, next_slope;
+    double lowest = evaluate(lags, num_bands, &slope).sum();
+    // After each failure, a more cautious curvature: the Hessian, its bound, then that ever
+    // steeper.
+    for (int steps = 0, failures = 0; steps < kMostSteps && failures < 5;) {
+        const double damping =
+            failures < 2 ? 0 : slope.gradient.norm() / longest * std::pow(4, failures - 2);
+        RealVector step =
+            newton_step(failures ? slope.bound : slope.hessian, slope.gradient, damping);
+        ++failures;
+        if (!step.size())
+            continue;
+        if (-slope.gradient.dot(step) < 2 * kSettledGain)
+            break;
+        step /= std::max(1.0, step.cwiseAbs().maxCoeff() / longest);
+        ++steps;
+        if (const double cost = evaluate(lags + step, num_bands, &next_slope).sum();
+            cost < lowest) {
+            lags += step;
+            lowest = cost;
+            std::swap(slope, next_slope);
+            failures = 0;
+        }
+    }
+    return lags;
+}
+
+} // namespace amlss::alignment

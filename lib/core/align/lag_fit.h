@@ -1,0 +1,73 @@
+// Refines lags by likelihood: aligned antennas leave the least power outside the sources' subspace.
+#pragma once
+
+#include "core/align/spectra.h"
+
+namespace amlss::alignment
+{
+
+/// The cost in nats of lags near given ones, for a chosen set of antennas. It is the Gaussian
+/// likelihood's log det of the covariance, with each eigenvalue softly capped just above the noise.
+/// Without the cap, it would pay to turn one source towards another.
+///
+/// With one covariance for the whole band it is the most precise, but a wrong delay can merge two
+/// sources at different frequencies. With one for each of kBands it cannot.
+class LagFit
+{
+public:
+    static constexpr int kBands = 8;
+
+    LagFit(const Spectra& spectra, const std::vector<int>& antennas, const RealVector& lags);
+
+    const RealVector& centre() const { return centre_; }
+
+    /// Makes the costs comparable with those of another fit to the same signals and antennas.
+    void adopt_scale(const LagFit& other);
+
+    /// Whether the sources leave a direction free over the whole band, as far as they do in parts.
+    bool whole_band_has_room() const;
+
+    /// One for each band; `num_bands` is 1 or kBands.
+    RealVector costs(const RealVector& lags, int num_bands) const;
+    double cost(const RealVector& lags, int num_bands) const
+    {
+        return costs(lags, num_bands).sum();
+    }
+
+    /// The best lags near `lags`. The first antenna's stays.
+    RealVector minimise(RealVector lags, int num_bands) const;
+
+private:
+    /// Neighbouring bins, so close that a small lag turns them all alike.
+    struct Cell {
+        Matrix covariance;
+        double frequency = 0, power = 0;
+    };
+    /// A run of cells. The last band is the whole.
+    struct Band {
+        size_t first = 0, end = 0;
+        int bins = 0;
+        double samples = 0, frequency = 0, spread = 0, cap = 0;
+    };
+    /// A band's covariance, and its first two moments in frequency.
+    struct Moments {
+        Matrix covariance, linear, square;
+    };
+    struct Slope {
+        RealVector gradient;
+        Eigen::MatrixXd hessian;
+        Eigen::MatrixXd bound; ///< Steeper than the Hessian, but convex much further out.
+    };
+
+    void add_band(size_t first, size_t end, int bins, double samples);
+    template <typename Value>
+    double median(Value&& of_band) const;
+    Moments moments(const Band& band, const RealVector& lags, bool with_slope) const;
+    RealVector evaluate(const RealVector& lags, int num_bands, Slope* slope) const;
+
+    RealVector centre_;
+    std::vector<Cell> cells_;
+    std::vector<Band> bands_;
+};
+
+} // namespace amlss::alignment

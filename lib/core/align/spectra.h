@@ -1,0 +1,53 @@
+// The spectra from which delays are estimated.
+#pragma once
+
+#include "core/matrix.h"
+
+#include <unsupported/Eigen/FFT>
+
+namespace amlss::alignment
+{
+
+/// One window of each antenna, rid of DC and impulses, in the frequency domain. All antennas share
+/// one weighting, which flattens strong signals and tones but leaves the noise floor low.
+class Spectra
+{
+public:
+    /// `size` is a power of two.
+    Spectra(int num_antennas, int size);
+
+    /// `count` is at most the size.
+    void analyse(Inputs windows, int count);
+
+    /// Bins x antennas, from -1/2 to 1/2 cycle per sample. Each column has unit norm, or is zero.
+    const Eigen::MatrixXcf& bins() const { return bins_; }
+    int size() const { return bins_.rows(); }
+    int num_antennas() const { return bins_.cols(); }
+
+    /// For each bin, the factor that takes the weighting out again.
+    const Eigen::ArrayXf& unweighting() const { return unweighting_; }
+
+    /// In radians per sample.
+    double frequency(double bin) const { return 2 * M_PI * (bin / size() - 0.5); }
+
+    /// The worth of a bin in independent samples. The taper and zero padding bring it below 1.
+    double independence() const { return independence_; }
+
+    /// The spectrum of an antenna that is `lag` samples late, with that lag removed.
+    void advanced(int antenna, double lag, Eigen::Ref<Eigen::VectorXcf> spectrum) const;
+
+    /// Adds a cross-spectrum's squared correlation at each lag to `power`. Negative lags wrap.
+    void add_correlation(const Eigen::VectorXcf& cross, Eigen::Ref<Eigen::VectorXf> power);
+
+private:
+    void transform(const Sample* window, int count, Sample* spectrum);
+
+    Eigen::FFT<float> fft_;
+    Eigen::MatrixXcf bins_;
+    Eigen::VectorXcf scratch_;
+    Eigen::VectorXf taper_;
+    Eigen::ArrayXf unweighting_;
+    double independence_ = 0;
+};
+
+} // namespace amlss::alignment
