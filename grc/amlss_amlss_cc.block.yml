@@ -83,7 +83,8 @@ cpp_templates:
   includes: ['#include <gnuradio/amlss/amlss_cc.h>']
   declarations: 'amlss::amlss_cc::sptr ${id};'
   make: |-
-    this->${id} = amlss::amlss_cc::make(${num_antennas}, ${num_sources}, ${learning_rate}, ${str(initial_mixing).translate(str.maketrans('[]', '\x7b\x7d'))}, ${track_subspace}, "${score}");
+    <% rows = ['{%s}' % ', '.join('{%r, %r}' % (complex(z).real, complex(z).imag) for z in row) for row in initial_mixing()] %>\
+    this->${id} = amlss::amlss_cc::make(${num_antennas}, ${num_sources}, ${learning_rate}, {${', '.join(rows)}}, ${track_subspace}, "${score}");
     this->${id}->set_frozen(${frozen});
     this->${id}->set_status_interval(${status_interval});
   callbacks:

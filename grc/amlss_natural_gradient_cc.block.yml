@@ -79,7 +79,8 @@ cpp_templates:
   includes: ['#include <gnuradio/amlss/natural_gradient_cc.h>']
   declarations: 'amlss::natural_gradient_cc::sptr ${id};'
   make: |-
-    this->${id} = amlss::natural_gradient_cc::make(${num_antennas}, ${num_sources}, ${learning_rate}, ${str(initial_mixing).translate(str.maketrans('[]', '\x7b\x7d'))}, "${score}");
+    <% rows = ['{%s}' % ', '.join('{%r, %r}' % (complex(z).real, complex(z).imag) for z in row) for row in initial_mixing()] %>\
+    this->${id} = amlss::natural_gradient_cc::make(${num_antennas}, ${num_sources}, ${learning_rate}, {${', '.join(rows)}}, "${score}");
     this->${id}->set_frozen(${frozen});
     this->${id}->set_status_interval(${status_interval});
   callbacks:

@@ -155,16 +155,23 @@ cpp_templates:
   includes: ['#include <gnuradio/amlss/ula_channel_cc.h>']
   declarations: 'amlss::ula_channel_cc::sptr ${id};'
   make: |-
-    <% braced = lambda values: str(values).translate(str.maketrans('[]()', '{}{}')) %>\
-    this->${id} = amlss::ula_channel_cc::make(${num_antennas}, ${braced(angles_deg)}, ${snr_db}, ${spacing}, ${seed}, ${braced(positions)});
-    this->${id}->set_source_gains_db(${braced(source_gains_db)});
-    this->${id}->set_angle_rates(${braced(angle_rates)});
-    this->${id}->set_carrier_offsets(${braced(carrier_offsets)});
-    this->${id}->set_echoes(${braced(echoes)});
-    this->${id}->set_antenna_gains_db(${braced(antenna_gains_db)});
-    this->${id}->set_antenna_phases_deg(${braced(antenna_phases_deg)});
-    this->${id}->set_antenna_delays(${braced(antenna_delays)});
-    this->${id}->set_dc_offsets(${braced(dc_offsets)});
+    <%
+        def braced(value):
+            if isinstance(value, complex):
+                return 'gr_complexd(%r, %r)' % (float(value.real), float(value.imag))
+            if hasattr(value, '__len__'):
+                return '{%s}' % ', '.join(map(braced, value))
+            return str(value).replace('inf', 'INFINITY')
+    %>\
+    this->${id} = amlss::ula_channel_cc::make(${num_antennas}, ${braced(angles_deg())}, ${snr_db}, ${spacing}, ${seed}, ${braced(positions())});
+    this->${id}->set_source_gains_db(${braced(source_gains_db())});
+    this->${id}->set_angle_rates(${braced(angle_rates())});
+    this->${id}->set_carrier_offsets(${braced(carrier_offsets())});
+    this->${id}->set_echoes(${braced(echoes())});
+    this->${id}->set_antenna_gains_db(${braced(antenna_gains_db())});
+    this->${id}->set_antenna_phases_deg(${braced(antenna_phases_deg())});
+    this->${id}->set_antenna_delays(${braced(antenna_delays())});
+    this->${id}->set_dc_offsets(${braced(dc_offsets())});
     this->${id}->set_impulse_rate(${impulse_rate});
     this->${id}->set_impulse_power_db(${impulse_power_db});
   callbacks:

@@ -106,7 +106,7 @@ protected:
             gather(in, time);
         if (!running_ && gathered_ > 0)
             start(rules::whitener(snapshots_.leftCols(gathered_), num_sources()));
-        if (!running_ || learning_rate_ == 0)
+        if (!running_ || learning_rate_ == 0 || count == 0)
             return;
         first -= first > 0;
         const Channels dropped(num_sources(), kLongestFrame);
