@@ -7,6 +7,7 @@ import pmt
 import pytest
 from flowgraphs import run
 from gnuradio import amlss, blocks, gr
+from gnuradio.amlss.geometry import Geometry
 from PyQt5 import QtWidgets
 from scenes import scene, ula
 
@@ -67,6 +68,13 @@ def test_two_sources_five_degrees_apart(rng):
         found = amlss.bearings(last["mixing"].reshape(4, 2), LINE)
         errors += list(sorted(bearing.angle_deg for bearing in found) - angles)
     assert np.sqrt(np.mean(np.square(errors))) < 0.2
+
+
+def test_patterns_of_a_separator_with_taps_have_their_nulls(rng):
+    separator = amlss.Separator(4, 2, num_taps=3)
+    separator.process(scene(rng, snr_db=30).x)
+    gains_db = Geometry(LINE).patterns_db(separator.demixing(), [0, 20])
+    assert max(gains_db.min(1)) < -25 and min(gains_db.max(1)) > -2
 
 
 def test_estimator_outlives_malformed_messages(estimator):

@@ -12,6 +12,9 @@ from .direction import Bearing
 from .geometry import Geometry
 from .status_messages import MessageBlock, PortStatus, parse_status
 
+# A fast radio sends statuses faster than Python fits them; older ones than this are skipped.
+MAX_BACKLOG = 8
+
 
 class bearing_estimator(MessageBlock):
     """Takes a separator's "status" and sends it on as "bearings", with each port's bearing added.
@@ -56,6 +59,8 @@ class bearing_estimator(MessageBlock):
         self.calibrate(pmt.to_python(pmt.cdr(message) if pmt.is_pair(message) else message))
 
     def _on_status(self, message: Any) -> None:
+        if self.nmsgs(pmt.intern("status")) > MAX_BACKLOG:
+            return
         status = parse_status(message)
         with self._lock:
             self._calibrate_if_asked(status)

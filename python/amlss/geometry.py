@@ -73,7 +73,7 @@ class Geometry:
         self, demixing: np.ndarray, angles_deg: ArrayLike, calibration: ArrayLike | None = None
     ) -> np.ndarray:
         """(ports, angles): each port's gain at the centre frequency, in dB below its peak."""
-        weights = demixing.reshape(len(demixing), self.num_antennas, -1).sum(2)
+        weights = demixing.reshape(len(demixing), -1, self.num_antennas).sum(1)  # over the taps
         power = abs(weights * self.gains(calibration) @ self.steering(angles_deg)) ** 2
         tiny = np.finfo(float).tiny
         return 10 * np.log10(power / (power.max(1, keepdims=True) + tiny) + tiny)
