@@ -18,6 +18,7 @@ from matplotlib.image import imread
 from scenes import (
     QPSK,
     assign,
+    delay,
     gaussian,
     mixed,
     pulse_shaped,
@@ -136,6 +137,17 @@ def test_retune_is_followed_and_kept(rng, tmp_path, separated):
     assert sigmf.sigmffile.fromfile("out/source_0.sigmf-meta").get_captures() == captures
 
 
+def test_antennas_are_aligned(rng, tmp_path, separated, either_way):
+    truth, delays = scene(rng, kinds="shaped", length=30_000), [0, 130.4, -17, 2.5]
+    x = np.array([delay(row, lag) for row, lag in zip(truth.x, delays, strict=True)])
+    report, y = separated(write.npy(tmp_path / "x.npy", x))
+    assert y.shape[1] == 30_000
+    np.testing.assert_allclose(
+        np.subtract(report["delays"], report["delays"][0]), delays, atol=0.05
+    )
+    assert truth.loss_db(y, 200, 1200) < 2 and truth.loss_db(y, 2000, -200) < 0.5
+
+
 @pytest.mark.parametrize("method", [name for name, method in METHODS.items() if method.linear])
 def test_linear_methods(rng, tmp_path, separated, either_way, method):
     truth = scene(rng)
@@ -198,6 +210,7 @@ def test_overwrites_only_when_told_and_then_wholly(rng, tmp_path, command, separ
     [
         ("separate x.npy", "-o"),
         ("separate gone.npy -o out", "no such file"),
+        ("separate changed.sigmf-meta -o out", "--no-checksum"),
         ("separate zeros.npy -o out", "every sample is zero"),
         ("separate x.npy -o x.npy", "not a folder"),
         ("separate x.npy -o out --sources 5", "--method joint"),
@@ -212,6 +225,7 @@ def test_overwrites_only_when_told_and_then_wholly(rng, tmp_path, command, separ
 )
 def test_mistakes_get_one_line_and_leave_nothing(rng, tmp_path, command, arguments, words):
     write.npy(tmp_path / "x.npy", scene(rng, length=500).x)
+    write.sigmf(tmp_path / "changed", np.ones((2, 99)), fields={"core:sha512": "0" * 128})
     write.npy(tmp_path / "zeros.npy", np.zeros((4, 500), complex))
     status, _, errors = command(*arguments.split())
     assert status != 0 and words in errors and errors.count("\n") == 1

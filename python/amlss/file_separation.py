@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import streams
+from . import amlss_python, streams
 from .arrays import Event, Separator, separate
 from .methods import find_method
 from .recordings import Capture, RecordingError
@@ -18,11 +18,11 @@ from .recordings.staging import Staging
 # Samples of all antennas together. Up to this, a few copies of a capture fit easily in memory.
 WHOLE_SAMPLES = 1 << 22
 # Samples of all antennas together: a chunk stays in the cache, and Python's share is small.
-CHUNK_SAMPLES = 1 << 17
+CHUNK_SAMPLES = 1 << 18
 # Long enough to find a weak source before its first sample is put out.
 LOOKAHEAD = 4096
-# The methods that cannot look ahead learn first from this many samples.
-LEAD_IN = 1 << 15
+# The methods that cannot look ahead first count the sources in this many samples, and learn.
+LEAD_IN = 1 << 16
 # Bursts beyond this many share one last annotation, which bounds the memory.
 MAX_SPANS = 2000
 NO_SINR_DB = -100
@@ -151,8 +151,34 @@ def _chunks(capture: Capture) -> streams.Chunks:
     return (capture.read(start, size) for start in range(0, capture.length, size))
 
 
+def _aligner(capture: Capture, settings: Settings) -> Any:
+    if capture.num_antennas == 1 or not settings.max_delay:
+        return None
+    return amlss_python.Aligner(capture.num_antennas, settings.max_delay)
+
+
+def _like(capture: Capture, x: np.ndarray) -> np.ndarray:
+    return x.real if capture.real else x
+
+
+def _aligned_chunks(capture: Capture, settings: Settings, separation: Separation) -> streams.Chunks:
+    aligner = _aligner(capture, settings)
+    if aligner is None:
+        yield from _chunks(capture)
+        return
+    aligner.prime(capture.read(0, WHOLE_SAMPLES // capture.num_antennas))
+    for x in streams.in_step(
+        aligner.process, _chunks(capture), aligner.latency(), aligner.latency()
+    ):
+        yield _like(capture, x)
+    separation.delays = aligner.delays()
+
+
 def _separate_whole(capture: Capture, settings: Settings, separation: Separation) -> None:
     x = capture.read()
+    if aligner := _aligner(capture, settings):
+        x = _like(capture, aligner.process_record(x))
+        separation.delays = aligner.delays()
     result = separate(x, settings.num_sources, settings.method, **settings.options)
     separation.add_events(result.events)
     separation.add_estimates(result, range(len(result.sources)))
@@ -164,33 +190,31 @@ def _separate_stream(
 ) -> None:
     looks_ahead = "lookahead" in find_method(settings.method).options
     options = settings.options | ({"lookahead": LOOKAHEAD} if looks_ahead else {})
-    count = settings.num_sources
-    if count is None and not looks_ahead:
-        count = len(separate(capture.read(0, WHOLE_SAMPLES // capture.num_antennas)).sources)
+    retunes = [segment.start for segment in capture.segments[1:]]
+    chunks = _aligned_chunks(capture, settings, separation)
+    count, lead_in = settings.num_sources, []
+    if not looks_ahead:
+        head, chunks = streams.peek(chunks, min([LEAD_IN, *retunes]))
+        count = count or len(separate(head).sources)
+        # Backwards, so that it ends with the channel as it is at the first sample.
+        lead_in = [head[:, ::-1]]
     separator = Separator(
         capture.num_antennas, count or capture.num_antennas, method=settings.method, **options
     )
-    retunes = [segment.start for segment in capture.segments[1:]]
+    separator.process(capture.read(0, 0))  # real or complex, on which the latency may depend
+    lag = separator.latency + sum(x.shape[1] for x in lead_in)
+
+    def process(x: np.ndarray) -> np.ndarray:
+        y = separator.process(x)
+        separation.add_events(separator.events, lag)
+        status = separator.status()
+        ports = {*np.flatnonzero(status.active), *(event.port for event in separator.events)}
+        if x[:, :1].any():  # not the zeros that flush it
+            separation.add_estimates(status, ports)
+        return y
+
     with ThreadPoolExecutor(1) as reader:
-        chunks = streams.cut_at(
-            streams.ahead(_chunks(capture), reader), retunes, separator.reacquire
-        )
-        lead_in = []
-        if not looks_ahead:
-            # Backwards, so that it ends with the channel as it is at the first sample.
-            lead_in = [capture.read(0, min([LEAD_IN, *retunes]))[:, ::-1]]
-        separator.process(capture.read(0, 0))  # real or complex, on which the latency may depend
-        lag = separator.latency + sum(x.shape[1] for x in lead_in)
-
-        def process(x: np.ndarray) -> np.ndarray:
-            y = separator.process(x)
-            separation.add_events(separator.events, lag)
-            status = separator.status()
-            ports = {*np.flatnonzero(status.active), *(event.port for event in separator.events)}
-            if x[:, :1].any():  # not the zeros that flush it
-                separation.add_estimates(status, ports)
-            return y
-
+        chunks = streams.cut_at(streams.ahead(chunks, reader), retunes, separator.reacquire)
         for y in streams.in_step(process, chain(lead_in, chunks), lag, separator.latency):
             separation.add_samples(y)
             advance(y.shape[1])

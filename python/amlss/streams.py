@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import numpy as np
 
@@ -14,6 +15,16 @@ def ahead(chunks: Chunks, pool: ThreadPoolExecutor) -> Chunks:
     while (chunk := pending.result()) is not None:
         pending = pool.submit(next, chunks, None)
         yield chunk
+
+
+def peek(chunks: Chunks, count: int) -> tuple[np.ndarray, Chunks]:
+    """The first `count` samples, and the whole stream."""
+    first = [next(chunks)]
+    while (
+        sum(chunk.shape[1] for chunk in first) < count and (more := next(chunks, None)) is not None
+    ):
+        first.append(more)
+    return np.hstack(first)[:, :count], chain(first, chunks)
 
 
 def in_step(

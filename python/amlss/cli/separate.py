@@ -84,10 +84,13 @@ def run(arguments: argparse.Namespace) -> None:
             sample_rate=arguments.sample_rate,
             frequency=arguments.frequency,
             samples=arguments.samples,
-            checksum=arguments.checksum,
+            checksum=False,  # checked below, with progress
         ) as capture,
         staged(arguments.output, RESULTS, arguments.overwrite, capture.names) as staging,
     ):
+        for claim in capture.checksums if arguments.checksum else []:
+            with progress(claim.size, "Checking", "B", arguments.quiet) as bar:
+                claim.verify(bar.update)
         with progress(capture.length, "Separating", "S", arguments.quiet) as bar:
             separation = separate_capture(capture, settings, staging, bar.update)
         headline = _headline(capture, separation)

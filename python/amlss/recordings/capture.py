@@ -1,9 +1,10 @@
 """What every reader returns, and the hints that it may need."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,6 +12,7 @@ import numpy as np
 MAX_LOADED_BYTES = 4 << 30
 # The most that SigMF's schema allows for a sample rate or a frequency.
 MAX_HERTZ = 1e12
+HASH_CHUNK_BYTES = 1 << 20
 
 
 class RecordingError(ValueError):
@@ -36,7 +38,6 @@ class Hints:
     channels: int | None = None  # in each raw file
     variables: Sequence[str] = ()
     iq: bool | None = None  # pairs of real channels are I and Q
-    checksum: bool = True
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,30 @@ class Segment:
     start: int = 0
     frequency: float | None = None
     datetime: str | None = None
+
+
+@dataclass(frozen=True)
+class Checksum:
+    """The SHA-512 that a file's metadata claims for it."""
+
+    name: str
+    file: Any
+    size: int
+    expected: str
+
+    def verify(self, advance: Callable[[int], Any] = lambda _: None) -> None:
+        """`advance` is told of each number of bytes done."""
+        digest = hashlib.sha512()
+        with _damage_named([self.name]):
+            self.file.seek(0)
+            while chunk := self.file.read(HASH_CHUNK_BYTES):
+                digest.update(chunk)
+                advance(len(chunk))
+        if digest.hexdigest() != self.expected.strip().lower():
+            raise RecordingError(
+                f"{self.name} does not match its core:sha512, so it was changed or cut short: "
+                "--no-checksum reads it as it is"
+            )
 
 
 @dataclass
@@ -58,6 +83,7 @@ class Capture:
     names: list[str] = field(default_factory=list)  # of the files, in antenna order
     notes: list[str] = field(default_factory=list)
     limit: int | None = None
+    checksums: list[Checksum] = field(default_factory=list)
     files: ExitStack = field(default_factory=ExitStack)
 
     @property
@@ -79,7 +105,7 @@ class Capture:
         shape = (self.num_antennas, left if count is None else min(count, left))
         x = np.empty(shape, np.float32 if self.real else np.complex64)
         row = 0
-        with np.errstate(all="ignore"):  # the separators take any value
+        with np.errstate(all="ignore"), _damage_named(self.names):  # the separators take any value
             for part in self.parts:
                 part.read(start, x[row : row + part.count])
                 row += part.count
@@ -93,6 +119,17 @@ class Capture:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@contextmanager
+def _damage_named(names: Sequence[str]) -> Iterator[None]:
+    """Damage inside a compressed file shows only when it is read, as each library's own error."""
+    try:
+        yield
+    except (RecordingError, MemoryError):
+        raise
+    except Exception as error:
+        raise RecordingError(f"{', '.join(names)}: the samples cannot be read: {error}") from error
 
 
 def hertz(value: object, name: str, positive: bool = False) -> float | None:

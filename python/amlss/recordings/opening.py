@@ -57,7 +57,7 @@ def open_capture(
     if channels is not None and (channels < 1 or channels % len(paths) and formats[0] in PARTS):
         raise RecordingError(f"--channels {channels} cannot be shared among {len(paths)} files")
     each = channels // len(paths) if channels else 1 if len(paths) > 1 else None
-    hints = Hints(None, each, variables, iq, checksum)
+    hints = Hints(None, each, variables, iq)
 
     with ExitStack() as stack:
         if set(formats) == {"iqf"}:
@@ -73,6 +73,8 @@ def open_capture(
             raise RecordingError(
                 f"--channels is {channels}, but the recording has {capture.num_antennas} antennas"
             )
+        for claim in capture.checksums if checksum else []:
+            claim.verify()
         capture.files = stack.pop_all()
     return capture
 
@@ -111,7 +113,7 @@ def _read(path: Path, hints: Hints, stack: ExitStack) -> list[Capture]:
     if hints.format == "sigmf":
         from .sigmf_reader import read_sigmf  # slow to import
 
-        return read_sigmf(path, hints, stack)
+        return read_sigmf(path, stack)
     if hints.format == "iqf":
         raise RecordingError("KrakenSDR frames cannot be combined with other formats")
     reader = {"npy": read_npy, "mat": read_mat, "wav": read_wav}.get(str(hints.format), read_raw)
@@ -180,4 +182,5 @@ def _side_by_side(
         [name for capture in captures for name in capture.names],
         notes,
         length,
+        [claim for capture in captures for claim in capture.checksums],
     )

@@ -4,7 +4,6 @@ The sigmf library interprets the metadata. The samples are read here, because it
 whole dataset in memory, and opens only one recording of an archive.
 """
 
-import hashlib
 import json
 import posixpath
 import re
@@ -19,7 +18,7 @@ from typing import Any
 from sigmf.sigmffile import SigMFCollection, SigMFFile, dtype_info
 
 from ..arrays import MAX_ANTENNAS
-from .capture import Capture, Hints, RecordingError, Segment, hertz
+from .capture import Capture, Checksum, RecordingError, Segment, hertz
 from .names import find_name, in_antenna_order
 from .storage import Interleaved
 
@@ -27,7 +26,6 @@ META, DATA, COLLECTION = ".sigmf-meta", ".sigmf-data", ".sigmf-collection"
 DATATYPE = re.compile(r"[cr](f32|f64|[iu](8|16|32))(_[lb]e)?")
 # Room for some 100,000 annotations, which parse within the command line's memory.
 MAX_METADATA_BYTES = 32 << 20
-HASH_CHUNK_BYTES = 1 << 20
 
 
 @dataclass
@@ -58,7 +56,7 @@ class Folder:
         return content
 
 
-def read_sigmf(path: Path, hints: Hints, files: ExitStack) -> list[Capture]:
+def read_sigmf(path: Path, files: ExitStack) -> list[Capture]:
     """One capture for each recording, named after its metadata."""
     suffix = path.suffix.lower()
     if suffix in (META, DATA, COLLECTION):
@@ -72,7 +70,7 @@ def read_sigmf(path: Path, hints: Hints, files: ExitStack) -> list[Capture]:
         raise RecordingError(f"it must hold 1 to {MAX_ANTENNAS} recordings, not {len(names)}")
     captures = []
     for name in map(folder.find, names):
-        captures.append(_recording(folder, name, hints))
+        captures.append(_recording(folder, name))
         captures[-1].names = [str(home / name)]
     return captures
 
@@ -148,7 +146,7 @@ def _whole(fields: dict[str, Any], key: str, default: int = 0) -> int:
     return int(value)
 
 
-def _recording(folder: Folder, name: str, hints: Hints) -> Capture:
+def _recording(folder: Folder, name: str) -> Capture:
     metadata = folder.load_json(name)
     if not isinstance(metadata.get("global"), dict):
         raise RecordingError(f'{name} is not SigMF metadata: it has no "global" object')
@@ -174,12 +172,12 @@ def _recording(folder: Folder, name: str, hints: Hints) -> Capture:
     extents = _extents(captures, starts, size, layout["sample_size"] * count)
 
     file = folder.open(dataset)
-    if hints.checksum and fields.get("core:sha512"):
-        _verify(file, dataset, fields["core:sha512"])
+    claimed = fields.get("core:sha512")
     return Capture(
         [Interleaved(file, layout["component_dtype"], not layout["is_complex"], count, extents)],
         hertz(fields.get("core:sample_rate"), "core:sample_rate", positive=True),
         list(map(_segment, starts, captures)),
+        checksums=[Checksum(dataset, file, folder.size(dataset), str(claimed))] if claimed else [],
     )
 
 
@@ -213,14 +211,3 @@ def _extents(
         extents.append((offset, length))
         offset += length * stride
     return extents
-
-
-def _verify(file: Any, name: str, expected: str) -> None:
-    digest = hashlib.sha512()
-    while chunk := file.read(HASH_CHUNK_BYTES):
-        digest.update(chunk)
-    if digest.hexdigest() != expected.strip().lower():
-        raise RecordingError(
-            f"{name} does not match its core:sha512, so it was changed or cut short: "
-            "--no-checksum reads it as it is"
-        )
