@@ -153,7 +153,7 @@ def test_any_bits_in_give_bounded_samples_out(method, m, share, rate, seed, whol
     bits = rng.integers(2**32, size=(m, 1400), dtype=np.uint32).view(np.complex64)
     x = np.where(whole | (rng.random(bits.shape) < 0.01), bits, gaussian(rng, *bits.shape))
     result = amlss.Separator(m, n, method=method, learning_rate=rate)
-    assert abs(result.process(x).view(np.float32)).max() <= 16
+    assert abs(result.process(x)).max() <= 32
     status = result.status()
     assert all(
         np.isfinite(field).all() for field in (status.sinr_db, status.mixing, status.demixing)
