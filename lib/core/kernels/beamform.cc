@@ -119,29 +119,37 @@ void Beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int
     }
 }
 
-int FirstStrayProbe(const Sample* samples, int num_probes, Band band, float* power_sums)
+HWY_INLINE size_t count_outside(Floats powers, Band band)
 {
-    // Each sample's power stands in both of its lanes.
+    return hn::CountTrue(kTag,
+                         hn::Or(hn::Lt(powers, all(band.low)), hn::Gt(powers, all(band.high))));
+}
+
+int FirstAlarm(const Sample* samples, int num_probes, Expectation& expectation)
+{
     constexpr size_t kVectors = 2 * kProbeLength / kLanes;
     const float* next = reinterpret_cast<const float*>(samples);
-    Floats sums[kVectors];
+    const Band each = expectation.each, mean = expectation.mean;
+    const Floats centre = all(expectation.centre);
+    Floats means[kVectors];
     for (size_t v = 0; v < kVectors; ++v)
-        sums[v] = hn::LoadU(kTag, power_sums + v * kLanes);
+        means[v] = hn::LoadU(kTag, expectation.means + v * kLanes);
     int probe = 0;
     for (; probe < num_probes; ++probe) {
-        size_t strays = 0;
+        size_t strays = 0, stray_means = 0; // each counted twice
         for (size_t v = 0; v < kVectors; ++v, next += kLanes) {
             const Floats parts = hn::LoadU(kTag, next), squares = hn::Mul(parts, parts);
             const Floats power = hn::Add(squares, hn::Reverse2(kTag, squares));
-            sums[v] = hn::Add(sums[v], hn::Min(power, all(band.high)));
-            strays += hn::CountTrue(
-                kTag, hn::Or(hn::Lt(power, all(band.low)), hn::Gt(power, all(band.high))));
+            const Floats distance = hn::AbsDiff(hn::Min(power, all(each.high)), centre);
+            means[v] = hn::MulAdd(means[v], all(0.75f), hn::Mul(distance, all(0.25f)));
+            strays += count_outside(power, each);
+            stray_means += count_outside(means[v], mean);
         }
-        if (strays >= kProbeLength)
+        if (strays >= kProbeLength || stray_means >= 3 * kProbeLength / 2)
             break;
     }
     for (size_t v = 0; v < kVectors; ++v)
-        hn::StoreU(sums[v], kTag, power_sums + v * kLanes);
+        hn::StoreU(means[v], kTag, expectation.means + v * kLanes);
     return probe;
 }
 
@@ -152,7 +160,7 @@ HWY_AFTER_NAMESPACE();
 namespace amlss::kernels
 {
 HWY_EXPORT(Beamform);
-HWY_EXPORT(FirstStrayProbe);
+HWY_EXPORT(FirstAlarm);
 
 void beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int num_outputs,
               size_t count)
@@ -160,9 +168,9 @@ void beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int
     HWY_DYNAMIC_DISPATCH(Beamform)(weights, in, num_inputs, out, num_outputs, count);
 }
 
-int first_stray_probe(const Sample* samples, int num_probes, Band band, float* power_sums)
+int first_alarm(const Sample* samples, int num_probes, Expectation& expectation)
 {
-    return HWY_DYNAMIC_DISPATCH(FirstStrayProbe)(samples, num_probes, band, power_sums);
+    return HWY_DYNAMIC_DISPATCH(FirstAlarm)(samples, num_probes, expectation);
 }
 } // namespace amlss::kernels
 #endif

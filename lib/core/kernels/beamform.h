@@ -20,9 +20,16 @@ struct Band {
     float high;
 };
 
-/// The first of `num_probes` groups of kProbeLength samples in which the power of half or more
-/// lies outside the band, or `num_probes`. Adds the powers, capped at the top of the band, to the
-/// 2 kProbeLength `power_sums`, each twice.
-int first_stray_probe(const Sample* samples, int num_probes, Band band, float* power_sums);
+/// What the powers in a probe should be. Each sample of a probe also feeds a running mean, which
+/// shows changes too small for one probe.
+struct Expectation {
+    Band each;    ///< Half of a probe's samples outside this is an alarm.
+    Band mean;    ///< So are three quarters of the running means outside this.
+    float centre; ///< The running means are of the distance of the power from this.
+    float means[2 * kProbeLength]; ///< Each twice, as the parts of a sample are.
+};
+
+/// The first of `num_probes` groups of kProbeLength samples to raise an alarm, or `num_probes`.
+int first_alarm(const Sample* samples, int num_probes, Expectation& expectation);
 
 } // namespace amlss::kernels

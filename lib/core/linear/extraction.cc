@@ -1,6 +1,7 @@
 #include "core/linear/extraction.h"
 
 #include "core/linear/rotation.h"
+#include "core/linear/structure.h"
 
 namespace amlss::linear
 {
@@ -22,7 +23,28 @@ constexpr double kSettledShare = 0.1;
 /// Outputs with a higher squared correlation have found one source.
 constexpr double kSameSource = 0.7;
 
+/// The squared correlation that oversampled sources reach by chance.
+constexpr double kChanceCorrelation = 0.12;
+
+/// Above the first, two fits are one optimum; below the second, they share nothing.
+constexpr double kSameOptimum = 0.95, kUnrelated = 0.2;
+
+/// Another optimum is preferred if its variance is below this share.
+constexpr double kClearlyBetter = 0.7;
+
 constexpr int kSpectralSweeps = 4;
+
+/// Outputs this near to a Gaussian's kurtosis get other starts, given enough samples to judge
+/// them, in no more than so many pairs.
+constexpr double kUnseenKurtosis = 0.35, kSamplesToEscape = 250;
+constexpr int kMostEscapes = 6;
+constexpr Complex kQuarterTurns[] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}};
+
+/// The evidence that sets an output apart from a Gaussian, when it was picked from this many axes.
+double gaussian_limit(int axes)
+{
+    return 1 + axes / 8.0;
+}
 
 std::vector<Source*> pointers(Sources& sources)
 {
@@ -54,9 +76,10 @@ Sources Extraction::separate(int size)
         rotate_to_independence(window_, weights, meter_.scratch());
     Sources sources = measure(subspace_.colouring().adjoint() * weights);
     refine(sources);
+    escape_false_optima(sources);
     // A source that lost its output to another gets one more try, then stays unrefined.
     for (const bool retry : {true, false}) {
-        if (!drop_duplicates(sources))
+        if (!drop_dependent(sources, retry))
             break;
         Sources rest = complete(sources, size);
         for (Source& source : rest)
@@ -65,6 +88,37 @@ Sources Extraction::separate(int size)
         sources.insert(sources.end(), rest.begin(), rest.end());
     }
     return sources;
+}
+
+void Extraction::compare_with(const Sources& earlier, Sources& sources)
+{
+    for (const Source& old : earlier) {
+        if (old.gaussian)
+            continue;
+        Eigen::Index nearest = 0;
+        const auto resemblance = [&](const Vector& weights) {
+            const Vector v = subspace_.colouring().adjoint() * weights;
+            return sources.empty() ? 0
+                                   : (whitened(subspace_, sources).adjoint() * v)
+                                             .cwiseAbs2()
+                                             .maxCoeff(&nearest) /
+                                         v.squaredNorm();
+        };
+        if (!(resemblance(old.weights) < kSameOptimum))
+            continue;
+        Sources again = measure((subspace_.colouring().adjoint() * old.weights).normalized());
+        refine(again);
+        if (again[0].gaussian)
+            continue;
+        const bool is_new = resemblance(again[0].weights) < kUnrelated;
+        const auto rivals = std::count_if(sources.begin(), sources.end(), [&](const Source& other) {
+            return depend(again[0], other, true);
+        });
+        if (is_new && int(sources.size()) < subspace_.live())
+            sources.push_back(again[0]);
+        else if (rivals <= 1 && again[0].variance < kClearlyBetter * sources[nearest].variance)
+            sources[nearest] = again[0];
+    }
 }
 
 Sources Extraction::measure(const Matrix& columns)
@@ -84,11 +138,13 @@ void Extraction::read(const std::vector<Source*>& sources, const std::vector<int
         Source& source = *sources[i];
         source.history = source.reading.sums;
         source.score = fit_score(source.history, degrees[i], source.colour, window_.layout().real);
+        const double assumed = source.colour;
         source.colour = meter_.take_gradient(window_, i);
-        const double evidence = count * source.score.sure_merit / source.colour;
-        source.gaussian = evidence < gaussian_limit(searched_axes_);
-        source.variance = source.gaussian ? kUnknown : overfit / evidence;
-        source.noise_bound = source.gaussian ? 1 : source.score.noise_bound(window_.layout().real);
+        source.gaussian =
+            source.score.evidence * assumed / source.colour < gaussian_limit(searched_axes_);
+        source.variance = source.gaussian
+                              ? kUnknown
+                              : overfit * source.colour / (count * source.score.sure_merit);
     }
 }
 
@@ -98,7 +154,9 @@ double Extraction::step(Source& source) const
     const double size = change.squaredNorm();
     Vector v = subspace_.colouring().adjoint() * source.weights;
     v -= change * std::min(1.0, std::sqrt(kLongestStep / size));
-    source.weights = source.free_weights = subspace_.whitening() * v.normalized();
+    v.normalize();
+    limit_constant(v);
+    source.weights = source.free_weights = subspace_.whitening() * v;
     return size;
 }
 
@@ -128,21 +186,89 @@ void Extraction::refine(Sources& sources)
     }
 }
 
-bool Extraction::drop_duplicates(Sources& sources) const
+/// Cumulants cannot see a source with a Gaussian's kurtosis, such as on-off keying, so refinement
+/// may have started between two of them and stayed there. Tries other starts in each such pair.
+void Extraction::escape_false_optima(Sources& sources)
 {
-    std::stable_sort(sources.begin(), sources.end(),
-                     [](const Source& a, const Source& b) { return a.variance < b.variance; });
-    const Matrix v = whitened(subspace_, sources);
-    Sources distinct;
-    std::vector<int> kept;
-    for (int i = 0; i < v.cols(); ++i)
-        if (std::none_of(kept.begin(), kept.end(),
-                         [&](int j) { return std::norm(v.col(i).dot(v.col(j))) > kSameSource; })) {
-            kept.push_back(i);
-            distinct.push_back(std::move(sources[i]));
+    const bool real = window_.layout().real;
+    const auto unseen = [&](const Source& source) {
+        const double gaussian = real || source.score.shape.off_line != 0 ? 3 : 2;
+        const double spread = kurtosis(source.history);
+        return std::min(std::abs(spread - gaussian), std::abs(spread - (real ? 3 : 2))) <
+               kUnseenKurtosis;
+    };
+    const auto by_variance = [](const Source& a, const Source& b) {
+        return a.variance < b.variance;
+    };
+    int pairs = 0;
+    for (auto a = sources.begin(); a != sources.end(); ++a)
+        for (auto b = a + 1; b != sources.end(); ++b) {
+            if (!unseen(*a) || !unseen(*b) || window_.count() < kSamplesToEscape ||
+                ++pairs > kMostEscapes)
+                continue;
+            const Vector first = subspace_.colouring().adjoint() * a->weights;
+            Vector second = subspace_.colouring().adjoint() * b->weights;
+            second -= first * first.dot(second);
+            if (second.squaredNorm() < 1 - kSameSource)
+                continue;
+            second.normalize();
+            Matrix starts(first.size(), real ? 2 : 4);
+            for (int k = 0; k < starts.cols(); ++k)
+                starts.col(k) = (first + kQuarterTurns[k] * second) * M_SQRT1_2;
+            Sources tried = measure(starts);
+            refine(tried);
+            const Source& best = *std::min_element(tried.begin(), tried.end(), by_variance);
+            const Vector v = subspace_.colouring().adjoint() * best.weights;
+            const Vector other =
+                std::conj(first.dot(v)) * second - std::conj(second.dot(v)) * first;
+            const bool is_new =
+                std::norm(first.dot(v)) < kSameSource &&
+                std::norm(v.dot(subspace_.colouring().adjoint() * b->weights)) < kSameSource;
+            const bool in_pair = other.squaredNorm() > kSameSource;
+            if (!is_new || !in_pair ||
+                best.variance > kClearlyBetter * std::min(a->variance, b->variance))
+                continue;
+            Sources partner = measure(other.normalized());
+            refine(partner);
+            *a = best;
+            *b = partner[0];
         }
-    sources = std::move(distinct);
-    return sources.size() < size_t(v.cols());
+}
+
+/// Two outputs are one source if nearly equal. Strictly, they may not even be more correlated than
+/// their noise explains: a sum of two constellations has thin rings too, and can trap a score.
+bool Extraction::depend(const Source& a, const Source& b, bool strictly) const
+{
+    const auto odds = [](const Source& source) {
+        return source.noise_bound() / (1.001 - source.noise_bound());
+    };
+    const double explained = kChanceCorrelation + 4 / window_.count() + odds(a) * odds(b);
+    const auto colouring = subspace_.colouring().adjoint();
+    return std::norm((colouring * a.weights).dot(colouring * b.weights)) >
+           (strictly ? std::min(explained, kSameSource) : kSameSource);
+}
+
+bool Extraction::drop_dependent(Sources& sources, bool strictly) const
+{
+    const auto departure = [&](const Source& source) {
+        return std::abs(kurtosis(source.history) - (window_.layout().real ? 3 : 2));
+    };
+    Sources distinct;
+    for (Source& source : sources) {
+        const auto rival = std::find_if(distinct.begin(), distinct.end(), [&](const Source& other) {
+            return depend(source, other, strictly);
+        });
+        if (rival == distinct.end()) {
+            distinct.push_back(std::move(source));
+            continue;
+        }
+        // A mixture is nearer to a Gaussian than its parts.
+        const double lead = departure(source) - departure(*rival);
+        if (std::abs(lead) > kUnseenKurtosis / 2 ? lead > 0 : source.variance < rival->variance)
+            *rival = std::move(source);
+    }
+    std::swap(sources, distinct);
+    return sources.size() < distinct.size();
 }
 
 Sources Extraction::complete(const Sources& sources, int size)

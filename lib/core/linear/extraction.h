@@ -16,6 +16,10 @@ public:
     /// score. Returns `size` sources, with free weights.
     Sources separate(int size);
 
+    /// Refines earlier sources on this window. Each replaces the one of `sources` that it
+    /// resembles, if it is better, or joins them if it resembles none.
+    void compare_with(const Sources& earlier, Sources& sources);
+
     /// Sources with these whitened columns as weights, measured but not refined.
     Sources measure(const Matrix& columns);
 
@@ -28,7 +32,9 @@ public:
 private:
     void read(const std::vector<Source*>& sources, const std::vector<int>& degrees);
     double step(Source& source) const;
-    bool drop_duplicates(Sources& sources) const;
+    void escape_false_optima(Sources& sources);
+    bool depend(const Source& a, const Source& b, bool strictly) const;
+    bool drop_dependent(Sources& sources, bool strictly) const;
     Sources complete(const Sources& sources, int size);
 
     const Window& window_;
@@ -39,12 +45,5 @@ private:
 
 /// The sources' whitened weights, as columns.
 Matrix whitened(const Subspace& subspace, const Sources& sources);
-
-/// The evidence, in units of 1 / independent samples, that sets a score apart from a Gaussian's
-/// when the output was picked from this many axes.
-inline double gaussian_limit(int axes)
-{
-    return 20 + 5 * axes;
-}
 
 } // namespace amlss::linear

@@ -23,6 +23,7 @@ constexpr size_t kFewestAcquired = 256;
 constexpr size_t kFewestRemembered = 96;
 
 /// Surveys that find nothing come ever further apart, up to this many windows.
+constexpr size_t kLongSurvey = 8192;
 constexpr uint64_t kSurveyBackoff = 4, kRarestSurvey = 1024;
 } // namespace
 
@@ -52,7 +53,7 @@ size_t Learner::observe(Inputs in, size_t count)
     count = std::min<uint64_t>(count, (collecting ? window_end_ : window_start_) - position_);
     const bool alarm = watchdog_->watch(in, count);
     if (position_ == window_start_)
-        window_.begin(longest_window());
+        window_.begin(std::max<size_t>(longest_window(), window_end_ - window_start_));
     if (collecting)
         window_.append(in, count);
     position_ += count;
@@ -232,13 +233,17 @@ void Learner::search_window()
 {
     if (!window_.usable())
         return;
-    search(window_, meter_, structure_, scene_);
+    const Sources earlier = std::move(scene_.sources);
+    search(window_, earlier, meter_, structure_, scene_);
     estimate_mixing(scene_.subspace, scene_.sources);
     if (std::exchange(loaded_, false))
         roster_.describe_reserved(columns_of(schedule_.latest(), window_.moments()));
     roster_.admit(scene_, position_, retuned_);
     searched_length_ = window_.length();
     fill_beams(position_);
+    if (searched_length_ < kFewestRemembered + first_window() &&
+        window_.length() == window_end_ - window_start_)
+        keep_unheard_ports();
     schedule_.post(reachable(changed_at_), leaving_at_, beams_);
 }
 
@@ -264,17 +269,28 @@ void Learner::begin_tracking(double count)
     plan_tracking();
 }
 
+/// Faint sources take many samples to find, which only a still scene can spare.
+size_t Learner::survey_length() const
+{
+    return tracker_.lag_limit() > kLongSurvey && survey_wait_ > longest_window() / 2
+               ? kLongSurvey
+               : longest_window();
+}
+
 void Learner::plan_tracking()
 {
     const Tracker::Pace pace = tracker_.pace();
-    const bool doubtful = scene_.sources.empty() ||
+    const bool doubtful = scene_.sources.empty() || scene_.subspace.floor_size() == 1 ||
                           scene_.subspace.counted_rank() > surveyed_rank_ ||
                           !std::all_of(scene_.sources.begin(), scene_.sources.end(),
                                        [](const Source& source) { return source.locked(); });
-    if (doubtful && position_ - last_survey_ >= survey_wait_)
+    if (tracker_.has_blurred())
         plan(Task::survey, longest_window(), 0);
+    else if (doubtful && position_ - last_survey_ >= survey_wait_)
+        plan(Task::survey, survey_length(), 0);
     else
-        plan(Task::track, pace.frame, pace.interval);
+        // What raised an alarm may be too slight for a short frame, so a full one follows at once.
+        plan(Task::track, pace.frame, task_ == Task::check ? 0 : pace.interval);
     arm();
 }
 
@@ -339,7 +355,7 @@ void Learner::survey()
     last_survey_ = position_;
     survey_wait_ = std::min(kSurveyBackoff * survey_wait_, kRarestSurvey * longest_window());
     Scene found(layout_);
-    search(window_, meter_, structure_, found);
+    search(window_, scene_.sources, meter_, structure_, found);
     if (!improves_on(found, scene_))
         return;
     inherit(found, scene_);
@@ -370,6 +386,16 @@ void Learner::fill_beams(double time)
         for (int row = 0; row < layout_.rows(); ++row)
             beams_.weights[port * layout_.rows() + row] = Sample(std::conj(predicted_[row]));
     }
+}
+
+/// A short window can miss a weak or spiky source, so it takes a longer one to close a port.
+void Learner::keep_unheard_ports()
+{
+    const Beams& old = schedule_.latest();
+    for (const Roster::Member& member : roster_.members())
+        if (member.port >= 0 && !member.present && !member.settled->quiet &&
+            old.identities[member.port] == member.identity)
+            beams_.copy_port(old, member.port);
 }
 
 void Learner::report(Status& status, bool also_absent) const

@@ -60,9 +60,11 @@ private:
     void plan_tracking();
     void fill_beams(double time);
     uint64_t reachable(uint64_t position) const;
+    void keep_unheard_ports();
     void arm();
     size_t first_window() const;
     size_t longest_window() const;
+    size_t survey_length() const;
 
     const Layout layout_;
     size_t lookahead_ = 0;

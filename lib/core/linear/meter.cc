@@ -3,8 +3,6 @@
 #include "core/kernels/second_order.h"
 #include "core/linear/rotation.h"
 
-#include <Eigen/Cholesky>
-
 namespace amlss::linear
 {
 
@@ -15,9 +13,6 @@ constexpr size_t kSpectralLags[] = {1, 2, 5};
 
 /// Times its chance value by which two spectra must differ.
 constexpr double kSpectralEvidence = 30;
-
-/// Enough taps to find the empty band beside a signal at two samples per symbol.
-constexpr int kFloorOrder = 12;
 
 Complex correlation(const Window& window, kernels::Plane a, kernels::Plane b, size_t lag)
 {
@@ -49,6 +44,8 @@ void Meter::listen(const Window& window, Sources& sources)
 void Meter::listen(const Window& window)
 {
     const int count = heard_.size();
+    if (count > weights_.cols())
+        weights_.resize(Eigen::NoChange, count);
     for (int index = 0; index < count; ++index)
         weights_.col(index) = heard_[index]->weights;
     window.project(weights_, count, outputs_);
@@ -121,33 +118,6 @@ void Meter::compare_spectra(const Window& window)
                 b.reading.gradient += (tangent * a.weights[row]) * moments;
             }
         }
-}
-
-double Meter::spectral_floor(const Window& window, int index) const
-{
-    // The floor is where the lowest eigenvalues of the covariance of successive samples lie.
-    using Toeplitz = Eigen::Matrix<Complex, kFloorOrder, kFloorOrder>;
-    const size_t last = window.padded() - kernels::Planes::kPadding;
-    if (last < 16 * kFloorOrder || window.count() < window.length())
-        return 1;
-    const kernels::Plane y = outputs_[index];
-    const auto at = [&](int t) { return Complex(y.re[t], y.im[t]); };
-    Toeplitz sums;
-    for (int lag = 0; lag < kFloorOrder; ++lag) {
-        sums(lag, 0) = kernels::lagged_correlation(y, y, lag, 0, last);
-        for (int k = 1; lag + k < kFloorOrder; ++k)
-            sums(lag + k, k) = sums(lag + k - 1, k - 1) - at(lag + k - 1) * std::conj(at(k - 1)) +
-                               at(last + lag + k - 1) * std::conj(at(last + k - 1));
-    }
-    const double energy = sums(0, 0).real();
-    sums.diagonal().array() += 1e-6 * energy;
-    const Eigen::LLT<Toeplitz> cholesky(sums);
-    if (cholesky.info() != Eigen::Success)
-        return 1;
-    const Toeplitz root = cholesky.matrixL().solve(Toeplitz::Identity());
-    // The sum of 1 / eigenvalue over that of 1 / eigenvalue^2: a mean of the lowest.
-    const double floor = root.squaredNorm() / (root.adjoint() * root).squaredNorm();
-    return std::min(floor / energy, 1.0);
 }
 
 } // namespace amlss::linear

@@ -23,9 +23,7 @@ public:
     /// Replaces the gradients of the Gaussian sources heard by what their spectra say.
     void compare_spectra(const Window& window);
 
-    /// An upper bound on the share of white noise in the `index`th output: its spectrum's floor.
-    double spectral_floor(const Window& window, int index) const;
-
+    /// The `index`th output.
     kernels::Plane output(int index) const { return outputs_[index]; }
 
     /// Room for outputs, valid until the next listen().

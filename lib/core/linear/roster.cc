@@ -128,7 +128,9 @@ void Roster::find_retune(const Scene& scene, bool retuned)
         if (member.settled)
             everyone.push_back(&*member.settled);
     const Vector unturned = Vector::Ones(gains.size());
-    if (before.empty() || (!retuned && votes(unturned, everyone).second > 0.99))
+    // Any one source fits some retune, so it must not be one that is already known.
+    if (before.empty() ||
+        (!retuned && before.size() == 1 && votes(unturned, everyone).second > kReturns))
         return;
     double best = votes(unturned, before).first + (retuned ? 0 : 0.1 * before.size());
     if (!retuned) // without a tag, it takes all of them to tell a retune from a handover
@@ -153,6 +155,7 @@ void Roster::find_retune(const Scene& scene, bool retuned)
 
 void Roster::admit(Scene& scene, uint64_t time, bool retuned)
 {
+    retuned_ = retuned;
     find_retune(scene, retuned);
     Sources& sources = scene.sources;
     const auto settled_column = [&](const Member& member) -> Vector {
@@ -170,7 +173,7 @@ void Roster::admit(Scene& scene, uint64_t time, bool retuned)
             }
             if (member.fresh) {
                 const double alike = likeness(scene.subspace, sources[i], member.fresh->column);
-                if (alike > kContinues / 2)
+                if (alike > kContinues / 2 || !member.settled)
                     matches(i, k) = std::max(matches(i, k), kFreshTrust * alike);
             }
         }
@@ -219,12 +222,16 @@ void Roster::take_attendance(const Sources& sources, uint64_t time)
     hand_out_ports(sources);
 }
 
-/// The best source without a port takes one that was never used; else that of the source gone
-/// longest; else that of a Gaussian, or of a much weaker source that has only just been found.
+/// The best source without a port takes one that a retune has emptied; else one never used; else
+/// that of the source gone longest; else that of a Gaussian, or of a much weaker source that has
+/// only just been found.
 void Roster::hand_out_ports(const Sources& sources)
 {
     for (const Source& source : sources) {
         Member& waiting = edit(source.identity);
+        for (Member& other : members_)
+            if (retuned_ && waiting.port < 0 && !other.present)
+                std::swap(waiting.port, other.port);
         for (int port = 0; port < num_ports_ && waiting.port < 0; ++port)
             if (std::none_of(members_.begin(), members_.end(),
                              [&](const Member& other) { return other.port == port; }))
@@ -251,6 +258,7 @@ void Roster::settle(const Sources& sources)
         member.fresh.reset();
     }
     retune_.resize(0);
+    retuned_ = false;
     for (const Source& source : sources)
         edit(source.identity).settled = source;
 }

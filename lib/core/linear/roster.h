@@ -60,6 +60,7 @@ private:
     const int num_ports_;
     std::vector<Member> members_;
     unsigned next_identity_ = 0;
+    bool retuned_ = false;
     Vector retune_; // the turn of each input since the settled columns were taken; empty for none
 };
 

@@ -37,12 +37,10 @@ void Schedule::post(uint64_t from, uint64_t leaving_at, const Beams& beams)
                                   ? std::next(in_force)->beams
                                   : old;
         Beams overlap = beams;
-        const size_t row = num_inputs_ + 1;
+
         for (size_t port = 0; port < playing_.size(); ++port)
-            if (beams.identities[port] == Beams::kSilent) {
-                overlap.identities[port] = before.identities[port];
-                std::copy_n(&before.weights[port * row], row, &overlap.weights[port * row]);
-            }
+            if (beams.identities[port] == Beams::kSilent)
+                overlap.copy_port(before, port);
         post(from, overlap);
     }
     post(std::max(from, leaving_at), beams);

@@ -15,8 +15,10 @@ using Gram = Eigen::Matrix<double, kMaxDegree, kMaxDegree>;
 /// to cover the rounding of the sums.
 constexpr double kRidgeSamples = 0.1, kLeastRidge = 1e-6;
 
-/// A degree must gain this many times what it would by chance.
-constexpr double kDegreeEvidence = 4;
+/// By degree: Gaussian samples reach a merit of this over their number once in several thousand
+/// tries. A degree is worth using well before it is that certain.
+constexpr double kChanceMerit[kMaxDegree] = {30, 70, 125, 200, 280};
+constexpr double kWorthUsing = 0.4;
 
 /// Above this |mean y^2| / mean |y|^2, a signal may lie on a line; above the second it does.
 constexpr double kMaybeOnLine = 0.6, kOnLine = 0.85;
@@ -38,6 +40,7 @@ struct Basis {
             for (int k = 1; k <= kMaxDegree; ++k)
                 gram(j - 1, k - 1) =
                     (sums.weighted[j + k] - sums.weighted[j] * centre[k - 1]) * scale;
+        dwells_at_zero = kurtosis(sums) > 1.7;
         off_line_power = 2 * std::max(sums.energy() - sums.on_line, 0.0) * scale;
     }
 
@@ -45,6 +48,7 @@ struct Basis {
     Coefficients derivative; ///< The mean of p d(u^k)/dp.
     Gram gram;
     double off_line_power;
+    bool dwells_at_zero;
 };
 
 /// On a line, the term off the line is weighted to make the score as stiff across the line as
@@ -60,11 +64,12 @@ Score fit(const Basis& basis, bool on_line, int max_degree, double count, double
     Coefficients gains = cholesky.matrixL().solve(slopes);
 
     Score score;
-    double merit = gains[0] * gains[0], cost = 0, best = merit, best_cost = 0;
-    for (int degree = 2; degree <= max_degree; ++degree) {
+    double merit = 0, best = -1, best_cost = 0;
+    for (int degree = 1; degree <= max_degree; ++degree) {
         merit += gains[degree - 1] * gains[degree - 1];
-        cost += (degree + 1) * chance;
-        const double net = merit - kDegreeEvidence * cost * (1 + gains[0] * gains[0]);
+        score.evidence = std::max(score.evidence, merit / (kChanceMerit[degree - 1] * chance));
+        const double cost = kWorthUsing * (kChanceMerit[degree - 1] - kChanceMerit[0]) * chance;
+        const double net = merit - cost * (1 + gains[0] * gains[0]);
         if (net > best) {
             best = net;
             best_cost = cost;
@@ -78,7 +83,10 @@ Score fit(const Basis& basis, bool on_line, int max_degree, double count, double
         return {};
     radial /= slope;
     score.merit = 1 / std::max(radial.dot(gram * radial), 1 / kMostMerit);
-    score.sure_merit = std::max(score.merit - kDegreeEvidence * best_cost, score.merit / 16);
+    score.sure_merit = std::max(score.merit - best_cost / 2, score.merit / 2);
+    // The Fisher information of a signal in noise is at most that of the noise. A circular score
+    // sees only the radial half of it, except near zero, where keyed and spiky signals dwell.
+    score.noise_bound = 1 / (1 + (on_line || basis.dwells_at_zero ? 1 : 2) * score.merit);
     score.shape.radial[0] = -radial.dot(basis.centre);
     std::copy(radial.begin(), radial.end(), score.shape.radial.begin() + 1);
     score.shape.off_line = on_line ? radial.dot(basis.derivative) : 0;
@@ -100,6 +108,12 @@ void accumulate(RadialSums& history, const RadialSums& frame, double memory)
 double kurtosis(const RadialSums& sums)
 {
     return std::max(1.0, sums.squared_power * sums.count() / (sums.energy() * sums.energy()));
+}
+
+double ring_width(const RadialSums& sums, double excused)
+{
+    const double mean = sums.plain[1] / sums.count();
+    return std::max((sums.plain[2] - excused) / sums.count() - mean * mean, 0.0);
 }
 
 Score fit_score(const RadialSums& sums, int max_degree, double colour, bool real)
@@ -127,13 +141,6 @@ double Score::misfit(const RadialSums& sums) const
         for (int k = 0; k <= degree; ++k)
             energy += double(shape.radial[j]) * shape.radial[k] * sums.weighted[j + k];
     return energy / sums.count() * merit;
-}
-
-double Score::noise_bound(bool real) const
-{
-    // The Fisher information of a signal in noise is at most that of the noise. A circular score
-    // sees only the radial half of it.
-    return 1 / (1 + (real || shape.off_line != 0 ? 1 : 2) * merit);
 }
 
 } // namespace amlss::linear

@@ -13,6 +13,9 @@ void accumulate(RadialSums& history, const RadialSums& frame, double memory);
 /// The mean of |y|^4 over the squared mean of |y|^2.
 double kurtosis(const RadialSums& sums);
 
+/// The variance of u, which is near zero on a thin ring. `excused` samples may lie anywhere.
+double ring_width(const RadialSums& sums, double excused = 0);
+
 /// The part of an output's score function that a Gaussian's lacks, fitted to its samples.
 ///
 /// It is scaled so that its correlation with any interferer equals that interferer's leak into
@@ -27,11 +30,14 @@ struct Score {
     /// `merit`, less what its degrees above the first would gain by chance.
     double sure_merit = 0;
 
-    /// The mean of |e|^2 that this score gives on other samples, over that on its own.
-    double misfit(const RadialSums& sums) const;
+    /// Above 1, chance does not explain the merit.
+    double evidence = 0;
 
     /// No more than this share of the output is Gaussian noise, or its density would be smoother.
-    double noise_bound(bool real) const;
+    double noise_bound = 1;
+
+    /// The mean of |e|^2 that this score gives on other samples, over that on its own.
+    double misfit(const RadialSums& sums) const;
 };
 
 /// Score matching, with the degree chosen by the evidence. `colour` is the number of samples per

@@ -3,6 +3,7 @@
 #include "core/kernels/second_order.h"
 #include "core/linear/copies.h"
 #include "core/linear/extraction.h"
+#include "core/linear/noise_bounds.h"
 
 namespace amlss::linear
 {
@@ -15,15 +16,24 @@ constexpr double kGaussianPower = 3;
 /// Impulsive noise is spiky too, so a spiky source must stand this far above it.
 constexpr double kSpikyPower = 2;
 
+/// Below this, at an SINR of about -5 dB, any output would be amplified noise.
+constexpr double kLeastPower = 1.3;
+
 /// Standard deviations by which the floor's kurtosis must differ from that of noise.
 constexpr double kFloorSigmas = 3;
 
 /// With fewer samples, unequal noise could explain away a real source.
 constexpr double kSamplesToFitNoise = 200;
 
+/// Impulses leave noise smoother than this merit, which keying and deep silences exceed.
+constexpr double kSharp = 1.5;
+
+/// More Gaussian sources than this are not tried beside unequal noise.
+constexpr int kMostGaussians = 3;
+
 bool is_spiky(const Source& source, bool real)
 {
-    return kurtosis(source.history) > (real ? 3 : 2);
+    return kurtosis(source.history) > (real ? 3 : 2) && source.score.merit < kSharp;
 }
 
 Sources non_gaussian(Sources sources)
@@ -43,20 +53,18 @@ public:
     {
     }
 
-    void run(Structure& structure)
+    void run(const Sources& earlier, Structure& structure)
     {
         subspace_.analyse(window_.moments(), window_.count() / window_.noise_colour());
         sources_ = extraction_.separate(subspace_.rank());
         if (subspace_.floor_size() > 0)
-            search_floor();
-        fit_noise();
+            search_floor(earlier.size() == size_t(subspace_.live()));
+        extraction_.compare_with(earlier, sources_);
+        subspace_.set_rank(std::max<int>(subspace_.rank(), sources_.size()));
+        sort_out_gaussians();
         extraction_.separate_by_spectra(sources_);
+        bound_noise(sources_);
         drop_faint();
-        if (subspace_.floor_size() == 0) {
-            meter_.listen(window_, sources_);
-            for (size_t i = 0; i < sources_.size(); ++i)
-                sources_[i].spectral_floor = meter_.spectral_floor(window_, i);
-        }
         structure.impose(subspace_, sources_);
         const size_t with_copies = sources_.size();
         drop_copies(window_, meter_, sources_);
@@ -65,6 +73,29 @@ public:
     }
 
 private:
+    /// One axis of floor may yet turn out to be a source.
+    void bound_noise(Sources& sources)
+    {
+        if (subspace_.floor_size() > 1)
+            return;
+        meter_.listen(window_, sources);
+        for (size_t i = 0; i < sources.size(); ++i) {
+            sources[i].ring_noise = ring_noise(window_, meter_.output(i));
+            if (subspace_.floor_size() == 0)
+                sources[i].spectral_floor = spectral_floor(window_, meter_.output(i));
+        }
+    }
+
+    bool floor_has_structure()
+    {
+        const int rows = window_.layout().rows(), size = subspace_.floor_size();
+        Sources axes = extraction_.measure(
+            Matrix::Identity(rows, rows).middleCols(1 + subspace_.rank(), size));
+        return std::any_of(axes.begin(), axes.end(), [&](const Source& axis) {
+            return !axis.gaussian && !is_spiky(axis, window_.layout().real);
+        });
+    }
+
     size_t count_non_gaussian() const
     {
         return std::count_if(sources_.begin(), sources_.end(),
@@ -91,16 +122,18 @@ private:
 
     /// With as many sources as inputs, the lowest axes are no floor. Searches them too if there
     /// is any sign of that.
-    void search_floor()
+    void search_floor(bool was_full)
     {
         const size_t before = count_non_gaussian();
         const int size = subspace_.floor_size();
+        bound_noise(sources_);
         const bool is_signal = any_leans_on_floor() ||
                                noise_level_bound(subspace_, sources_) < subspace_.floor_level() / 3;
         const bool allow_spiky = is_signal || before == 0;
         const double sigmas = floor_kurtosis();
-        if (!(is_signal || sigmas < -kFloorSigmas || (allow_spiky && sigmas > kFloorSigmas) ||
-              (before < sources_.size() && size <= 2)))
+        if (!(is_signal || was_full || sigmas < -kFloorSigmas ||
+              (allow_spiky && sigmas > kFloorSigmas) ||
+              (size <= 2 && (before < sources_.size() || floor_has_structure()))))
             return;
         Sources found = non_gaussian(extraction_.separate(subspace_.live()));
         found.erase(std::remove_if(found.begin(), found.end(),
@@ -109,42 +142,79 @@ private:
                                               is_spiky(source, window_.layout().real);
                                    }),
                     found.end());
+        bound_noise(found);
         if (found.size() > before || (found.size() == before && is_signal && size == 1))
             adopt_with_remainder(std::move(found));
     }
 
-    /// Takes these sources, and as Gaussian ones the principal axes of the rest that stand out.
+    /// The principal axes of what some sources leave, strongest first.
+    struct Remainder {
+        Matrix axes; // whitened
+        RealVector powers;
+    };
+
+    Remainder remainder(const Sources& sources) const
+    {
+        const int live = subspace_.live(), size = live - sources.size();
+        Remainder rest{Matrix::Zero(window_.layout().rows(), size), RealVector(size)};
+        if (size == 0)
+            return rest;
+        const Matrix basis =
+            orthogonal_complement(whitened(subspace_, sources).middleRows(1, live));
+        Eigenvectors noise_gains(size);
+        noise_gains.compute(
+            basis.adjoint() *
+            (subspace_.powers().segment(1, live).cwiseInverse().asDiagonal() * basis));
+        rest.axes.middleRows(1, live) = basis * Matrix(noise_gains.vectors().rowwise().reverse());
+        rest.powers = noise_gains.values().reverse().cwiseInverse();
+        return rest;
+    }
+
+    int count_strong(const Remainder& rest, double level) const
+    {
+        const double least = kGaussianPower * subspace_.chance_spread(rest.powers.size()) * level;
+        return (rest.powers.array() > least).count();
+    }
+
+    void adopt(Sources certain, const Matrix& gaussian_axes)
+    {
+        sources_ = std::move(certain);
+        for (Source& source : extraction_.measure(gaussian_axes))
+            sources_.push_back(std::move(source));
+    }
+
+    /// Takes these sources, and as Gaussian ones the axes of the rest that stand out.
     void adopt_with_remainder(Sources found)
     {
-        const int live = subspace_.live(), size = live - found.size();
-        int strong = 0;
-        if (size > 0) {
-            const Matrix rest =
-                orthogonal_complement(whitened(subspace_, found).middleRows(1, live));
-            Eigenvectors axes(size); // of the noise gain, so the weakest axis comes first
-            axes.compute(rest.adjoint() *
-                         subspace_.powers().segment(1, live).cwiseInverse().asDiagonal() * rest);
-            const double level =
-                std::min(1 / axes.values()[0], noise_level_bound(subspace_, found));
-            const double least = kGaussianPower * subspace_.chance_spread(size) * level;
-            strong = (axes.values().array() * least < 1).count();
-            Matrix columns = Matrix::Zero(window_.layout().rows(), strong);
-            columns.middleRows(1, live) = rest * axes.vectors().rightCols(strong);
-            for (Source& source : extraction_.measure(columns))
-                found.push_back(std::move(source));
-        }
-        sources_ = std::move(found);
+        const Remainder rest = remainder(found);
+        const double level = std::min(rest.powers.size() ? rest.powers.minCoeff() : 0,
+                                      noise_level_bound(subspace_, found));
+        adopt(std::move(found), rest.axes.leftCols(count_strong(rest, level)));
         subspace_.set_rank(sources_.size());
     }
 
-    void fit_noise()
+    /// Gaussian outputs may be noise of unequal power, or mix such noise with a source.
+    void sort_out_gaussians()
     {
-        if (subspace_.count() < kSamplesToFitNoise ||
-            (count_non_gaussian() == size_t(subspace_.rank()) && !any_leans_on_floor()))
+        const int count = sources_.size() - count_non_gaussian();
+        if (count == 0 && !any_leans_on_floor())
             return;
-        Sources certain = non_gaussian(sources_);
-        if (subspace_.explain_rest_as_noise(whitened(subspace_, certain)))
-            sources_ = std::move(certain);
+        const Sources certain = non_gaussian(sources_);
+        const Remainder rest = remainder(certain);
+        const int strong = count_strong(rest, noise_level(subspace_, sources_));
+        if (subspace_.count() >= kSamplesToFitNoise)
+            for (int kept = 0; kept <= std::clamp(count - 1, 0, std::min(strong, kMostGaussians));
+                 ++kept) {
+                Sources tried = certain;
+                for (Source& source : extraction_.measure(rest.axes.leftCols(kept)))
+                    tried.push_back(std::move(source));
+                if (subspace_.explain_rest_as_noise(whitened(subspace_, tried))) {
+                    sources_ = std::move(tried);
+                    return;
+                }
+            }
+        if (strong < count)
+            adopt(certain, rest.axes.leftCols(strong));
     }
 
     bool is_faint(const Source& source, double least_power) const
@@ -160,7 +230,7 @@ private:
             const bool spiky = subspace_.floor_size() && is_spiky(source, window_.layout().real);
             if (!is_faint(source, source.gaussian ? kGaussianPower * chance
                                   : spiky         ? kSpikyPower
-                                                  : 0))
+                                                  : kLeastPower))
                 kept.push_back(source);
         }
         sources_ = std::move(kept);
@@ -174,9 +244,10 @@ private:
 };
 } // namespace
 
-void search(const Window& window, Meter& meter, Structure& structure, Scene& scene)
+void search(const Window& window, const Sources& earlier, Meter& meter, Structure& structure,
+            Scene& scene)
 {
-    Search(window, meter, scene).run(structure);
+    Search(window, meter, scene).run(earlier, structure);
 }
 
 } // namespace amlss::linear

@@ -7,7 +7,9 @@
 namespace amlss::linear
 {
 
-/// Finds and counts the sources in a usable window, knowing nothing beforehand.
-void search(const Window& window, Meter& meter, Structure& structure, Scene& scene);
+/// Finds and counts the sources in a usable window, and replaces the scene. The `earlier`
+/// sources serve only as further starting points.
+void search(const Window& window, const Sources& earlier, Meter& meter, Structure& structure,
+            Scene& scene);
 
 } // namespace amlss::linear

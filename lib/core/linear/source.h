@@ -36,13 +36,16 @@ struct Source {
     double colour = 1; ///< Samples per independent sample of the gradient.
     Reading reading;
 
-    double noise_bound = 1;    ///< The most noise that its density allows.
+    double ring_noise = 1;     ///< The most noise that its rings allow.
     double spectral_floor = 1; ///< The most white noise that its spectrum allows.
     double noise = 1;          ///< The share of its output that even the best weights get wrong.
     double leak = 1;           ///< The share added by the errors of these weights.
 
     bool quiet = false; ///< It was not heard in the last frame.
     int identity = -1;  ///< Set by the roster.
+
+    /// The most noise that its density allows.
+    double noise_bound() const { return gaussian ? 1 : std::min(score.noise_bound, ring_noise); }
 
     double sinr() const { return std::max(1 / std::min(noise + leak, 1.0) - 1, 1e-2); }
 

@@ -24,17 +24,37 @@ double own_variance(const Source& source)
     return source.gaussian ? kUnknown : source.variance;
 }
 
-/// The correlation of the noise in two outputs, per unit of noise level.
-template <typename A, typename B>
-Complex noise_gain(const Subspace& subspace, const A& a, const B& b)
+/// What remains of an axis's power once the noise is taken out, as a share. A minimum-error
+/// output has the square root of this on top of an orthonormal set of weights.
+double signal_share(const Subspace& subspace, double level, int axis)
 {
-    Complex sum = 0;
-    for (int axis = 1; axis <= subspace.live(); ++axis)
-        sum += std::conj(a[axis]) * b[axis] / subspace.powers()[axis];
-    return sum;
+    return axis > subspace.rank() ? 1 : std::max(1 - level / subspace.powers()[axis], 0.05);
 }
 
-/// The correlation of two minimum-error outputs, and the variance of that first-order formula.
+/// For minimum-error outputs with whitened weights a and b: the inner product of the orthonormal
+/// weights behind them, and the correlation of their errors on that scale.
+template <typename A, typename B>
+std::pair<Complex, Complex> error_terms(const Subspace& subspace, double level, const A& a,
+                                        const B& b)
+{
+    Complex inner = 0, error = 0;
+    for (int axis = 1; axis <= subspace.live(); ++axis) {
+        const Complex term = std::conj(a[axis]) * b[axis] / signal_share(subspace, level, axis);
+        inner += term;
+        error += term * (level / subspace.powers()[axis]);
+    }
+    return {inner, error};
+}
+
+/// The share of a minimum-error output that is noise and interference.
+template <typename V>
+double least_error(const Subspace& subspace, double level, const V& v)
+{
+    const auto [inner, error] = error_terms(subspace, level, v, v);
+    return std::min(error.real() / inner.real(), 1.0);
+}
+
+/// The correlation of two minimum-error outputs, and its variance from doubt about the noise.
 struct Expected {
     Complex correlation;
     double variance;
@@ -43,10 +63,21 @@ struct Expected {
 template <typename A, typename B>
 Expected expected_between(const Subspace& subspace, double level, const A& a, const B& b)
 {
-    const double noises = level * (noise_gain(subspace, a, a) + noise_gain(subspace, b, b)).real();
-    const Complex correlation = -level * noise_gain(subspace, a, b) / std::max(1 - noises, 0.5);
-    const double doubt = subspace.floor_size() ? 0.1 + noises : 1;
+    const Complex correlation = -error_terms(subspace, level, a, b).second;
+    const double doubt = subspace.floor_size() ? 0.2 : 0.5;
     return {correlation, doubt * doubt * std::norm(correlation)};
+}
+
+/// The noise level at which the source's least error would be `error`.
+double level_for(const Subspace& subspace, const Source& source, double error)
+{
+    std::array<Complex, kMaxInputs + 1> v;
+    for (int axis = 1; axis <= subspace.live(); ++axis)
+        v[axis] = subspace.colouring().col(axis).dot(source.weights);
+    double level = error / noise_gain(subspace, source);
+    for (int iteration = 0; iteration < 4; ++iteration)
+        level *= std::pow(error / least_error(subspace, level, v), 0.6);
+    return level;
 }
 } // namespace
 
@@ -63,7 +94,7 @@ double noise_level_bound(const Subspace& subspace, const Sources& sources)
 {
     double level = HUGE_VAL;
     for (const Source& source : sources)
-        level = std::min(level, source.noise_bound / noise_gain(subspace, source));
+        level = std::min(level, source.noise_bound() / noise_gain(subspace, source));
     return level;
 }
 
@@ -71,10 +102,10 @@ double noise_level(const Subspace& subspace, const Sources& sources)
 {
     if (subspace.floor_size())
         return subspace.floor_level();
-    double level =
-        std::min(subspace.powers()[subspace.live()], noise_level_bound(subspace, sources));
+    double level = subspace.powers()[subspace.live()];
     for (const Source& source : sources)
-        level = std::min(level, source.spectral_floor / noise_gain(subspace, source));
+        level = std::min({level, level_for(subspace, source, source.noise_bound()),
+                          source.spectral_floor / noise_gain(subspace, source)});
     return level;
 }
 
@@ -101,6 +132,7 @@ void Structure::impose(const Subspace& subspace, Sources& sources)
         auto v = free_.col(i);
         v.noalias() = subspace.colouring().adjoint().lazyProduct(source.free_weights);
         v.normalize();
+        limit_constant(v);
         const double variance = own_variance(source);
         const double mean_kept = share_kept(std::norm(v[0]), 1, variance, sampling);
         v[0] *= mean_kept;
@@ -123,7 +155,7 @@ void Structure::impose(const Subspace& subspace, Sources& sources)
     for (int i = 0; i < count; ++i) {
         Source& source = sources[i];
         improved_.col(i) = free_.col(i);
-        source.noise = level * noise_gain(subspace, free_.col(i), free_.col(i)).real();
+        source.noise = least_error(subspace, level, free_.col(i));
         for (int j = 0; j < count; ++j) {
             if (j == i)
                 continue;
@@ -135,10 +167,9 @@ void Structure::impose(const Subspace& subspace, Sources& sources)
             const Complex excess = free_.col(j).dot(free_.col(i)) - expected.correlation;
             const double kept = share_kept(std::norm(excess), 1, 2 * own, 2 * doubt);
             improved_.col(i) -= ((1 - kept) * excess) * free_.col(j);
-            source.noise += std::norm(expected.correlation);
+
             source.leak += kept * own;
         }
-        source.noise = std::min(source.noise, 1.0);
     }
     for (int i = 0; i < count; ++i) {
         improved_.col(i).normalize();

@@ -20,6 +20,17 @@ double noise_level_bound(const Subspace& subspace, const Sources& sources);
 /// Whether the source's own score puts more weight on the floor than its errors explain.
 bool leans_on_floor(const Subspace& subspace, const Source& source);
 
+/// The constant has the thinnest ring of all, so a score would draw an output onto it. This keeps
+/// its share of unit whitened weights small.
+inline void limit_constant(Eigen::Ref<Vector> v)
+{
+    constexpr double kMostConstant = 0.4;
+    if (std::norm(v[0]) > kMostConstant * kMostConstant) {
+        v[0] *= kMostConstant / std::abs(v[0]);
+        v.normalize();
+    }
+}
+
 /// Sets each source's weights, noise and leak from its free weights.
 ///
 /// The best weights lie among the signal axes, which is AMLSS's residual term, and their outputs

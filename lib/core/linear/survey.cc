@@ -7,8 +7,11 @@ namespace amlss::linear
 
 namespace
 {
-/// The squared correlation above which two outputs carry one source.
-constexpr double kSameOutput = 0.8;
+/// Two outputs are the same if they differ by no more than this share, plus so many variances.
+constexpr double kSameLeak = 0.01, kSameVariances = 10;
+
+/// A tracked output that the found ones explain less of than this is no source.
+constexpr double kAbsent = 0.4;
 
 /// Found x tracked: the correlations of their outputs, on the samples of the search.
 Matrix correlations(const Scene& found, const Scene& tracked)
@@ -24,10 +27,13 @@ bool improves_on(const Scene& found, const Scene& tracked)
         return true;
     const Eigen::ArrayXXd shared = correlations(found, tracked).cwiseAbs2();
     for (int i = 0; i < shared.rows(); ++i)
-        if (!found.sources[i].gaussian && !(shared.row(i) > kSameOutput).any())
+        if (!found.sources[i].gaussian &&
+            !(1 - shared.row(i) <
+              kSameLeak + kSameVariances * found.subspace.live() * found.sources[i].variance)
+                 .any())
             return true;
     for (int k = 0; k < shared.cols(); ++k)
-        if (tracked.sources[k].gaussian && shared.col(k).sum() < kSameOutput / 2)
+        if (tracked.sources[k].gaussian && shared.col(k).sum() < kAbsent)
             return true;
     return false;
 }

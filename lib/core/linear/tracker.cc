@@ -1,6 +1,6 @@
 #include "core/linear/tracker.h"
 
-#include "core/linear/extraction.h"
+#include "core/linear/noise_bounds.h"
 
 namespace amlss::linear
 {
@@ -8,7 +8,10 @@ namespace amlss::linear
 namespace
 {
 /// A frame whose floor has an axis this much above, or a mean this far below, is a new scene.
-constexpr double kFloorRise = 2, kFloorFall = 0.3;
+constexpr double kFloorRise = 0.9, kFloorFall = 0.3;
+
+/// Moving sources spill onto the floor in bursts, up to this many times what they usually do.
+constexpr double kUnrest = 20;
 
 /// Outputs this much louder, or this much further from their scores, are a new scene.
 constexpr double kLoud = 4, kMisfit = 4;
@@ -16,11 +19,17 @@ constexpr double kLoud = 4, kMisfit = 4;
 /// Outputs with a higher squared correlation carry one source.
 constexpr double kCollision = 0.8;
 
+/// An output whose merit falls to this share of its best may be stuck between two sources.
+constexpr double kBlurred = 0.55;
+
 /// Samples remembered, at most: by the weights and moments, and by the scores.
 constexpr double kLongestMemory = 1 << 18, kScoreMemory = 4096;
 
 /// The frames over which steps are averaged to notice drift.
 constexpr double kDriftFrames = 6;
+
+/// One step this many times beyond chance needs no second to confirm it.
+constexpr double kJump = 2;
 
 /// The leak, as a share of the noise, at which learning may slow down: 0.04 dB.
 constexpr double kHarmlessLeak = 0.01;
@@ -32,6 +41,18 @@ constexpr double kShortestFrame = 128, kLongestFrame = 512;
 
 /// The level follows fading over this many samples, slowly enough to leave AM alone.
 constexpr double kLevelTime = 16384;
+
+/// It also rests on this many independent samples per unit of their power's variance, which keeps
+/// its jitter 45 dB down.
+constexpr double kLevelSamples = 8192;
+
+/// An impulse or two can spoil the score's fit alone, but not the width of the ring.
+bool recognises(const Source& source)
+{
+    const RadialSums& sums = source.reading.sums;
+    return source.gaussian || source.score.misfit(sums) < kMisfit ||
+           ring_width(sums, 1) < 1.5 * ring_width(source.history);
+}
 } // namespace
 
 Tracker::Tracker(const Layout& layout, Scene& scene, Meter& meter, Structure& structure)
@@ -54,6 +75,7 @@ void Tracker::start(double time, double count)
     memory_ = calm_ = count;
     noise_colour_ = count / scene_.subspace.count();
     floor_scatter_ = 1;
+    unrest_ = 0;
 }
 
 void Tracker::advance(double time)
@@ -90,8 +112,11 @@ bool Tracker::floor_changed(const Window& frame)
     const double distance = floor_moments_.squaredNorm();
     const double sampling = noise_colour_ / frame.count() + 1 / subspace.count();
     floor_surprise_ = distance / ((size * size + 6 * size + 4) * sampling * floor_scatter_);
-    return !(level > kFloorFall &&
-             distance < kFloorRise * kFloorRise + 3 * size * size * sampling * floor_scatter_);
+    const double chance = (3 * size * size + 6 * size + 6) * sampling * floor_scatter_;
+    if (!(level > kFloorFall && distance < kFloorRise * kFloorRise + chance + kUnrest * unrest_))
+        return true;
+    unrest_ += (std::max(distance - size * size * sampling, 0.0) - unrest_) / kDriftFrames;
+    return false;
 }
 
 Tracker::Verdict Tracker::judge(const Window& frame, double time)
@@ -112,9 +137,7 @@ Tracker::Verdict Tracker::judge(const Window& frame, double time)
         if (source.quiet)
             verdict = Verdict::quiet;
         // Without a floor to watch, a change shows only in the outputs themselves.
-        if (!has_floor &&
-            (source.quiet ? power < 0.01 * source.noise
-                          : !source.gaussian && source.score.misfit(source.reading.sums) > kMisfit))
+        if (!has_floor && (source.quiet ? power < 0.01 * source.noise : !recognises(source)))
             return Verdict::changed;
     }
     return verdict;
@@ -122,9 +145,7 @@ Tracker::Verdict Tracker::judge(const Window& frame, double time)
 
 bool Tracker::recognises_outputs() const
 {
-    return std::all_of(scene_.sources.begin(), scene_.sources.end(), [](const Source& source) {
-        return source.gaussian || source.score.misfit(source.reading.sums) < kMisfit;
-    });
+    return std::all_of(scene_.sources.begin(), scene_.sources.end(), recognises);
 }
 
 double Tracker::output_power(const Vector& weights) const
@@ -142,6 +163,21 @@ bool Tracker::has_collision() const
                 return true;
     }
     return false;
+}
+
+bool Tracker::has_blurred()
+{
+    bool blurred = false;
+    for (size_t i = 0; i < tracks_.size(); ++i) {
+        const Source& source = scene_.sources[i];
+        double& best = tracks_[i].best_merit;
+        if (source.score.merit < kBlurred * best)
+            blurred = true;
+        else if (source.gaussian || source.score.merit < best)
+            continue;
+        best = source.gaussian ? 0 : source.score.merit;
+    }
+    return blurred;
 }
 
 void Tracker::learn(const Window& frame)
@@ -166,17 +202,17 @@ void Tracker::read(const Window& frame)
         source.colour += share * (meter_.take_gradient(frame, i) - source.colour);
         const double information = source.score.sure_merit / source.colour;
         // The margin keeps a source near the limit from changing its kind with every frame.
-        const bool gaussian =
-            information * source.history.count() <
-            gaussian_limit(scene_.subspace.rank()) * (source.gaussian ? 1.5 : 0.5);
+        const bool gaussian = source.score.evidence < (source.gaussian ? 2 : 0.5);
         if (gaussian != source.gaussian)
             source.variance = kUnknown;
         source.gaussian = gaussian;
-        source.noise_bound = gaussian ? 1 : source.score.noise_bound(layout_.real);
+
         source.reading.variance = 1 / (information * frame.count() + 1);
-        if (scene_.subspace.floor_size() == 0 && frame.length() >= kLongestFrame)
-            source.spectral_floor +=
-                0.5 * (meter_.spectral_floor(frame, i) - source.spectral_floor);
+        if (scene_.subspace.floor_size() == 0 && frame.length() >= kLongestFrame) {
+            source.spectral_floor =
+                std::sqrt(source.spectral_floor * spectral_floor(frame, meter_.output(i)));
+            source.ring_noise = std::sqrt(source.ring_noise * ring_noise(frame, meter_.output(i)));
+        }
     }
     meter_.compare_spectra(frame);
 }
@@ -249,17 +285,22 @@ void Tracker::notice_drift(Source& source, Track& track)
     track.mean_surprise += share * (surprise_ - track.mean_surprise);
     track.mean_variance = (1 - share) * (1 - share) * track.mean_variance +
                           share * share * variance * std::max(track.scatter, 1.0);
-    const double chance = (axes + 4 * std::sqrt(axes) + 4) * track.mean_variance;
-    const double lag = output_power(track.mean_surprise);
-    if (lag < chance)
-        return;
-    // Lag lies along few axes, but the filter has one variance for all.
-    const double added = lag / std::sqrt(axes), span = kDriftFrames * std::max(elapsed_, 1.0);
-    source.variance += added;
-    track.cross_variance += added / (2 * span);
-    track.drift_variance += added / (2 * span * span);
-    track.mean_surprise *= 0.5;
-    calm_ /= 4;
+    const double chance = axes + 4 * std::sqrt(axes) + 4;
+    const double jump = output_power(surprise_), lag = output_power(track.mean_surprise);
+    // An error lies along few axes, but the filter has one variance for all.
+    if (jump > kJump * chance * variance * std::max(track.scatter, 1.0)) {
+        source.variance += jump / std::sqrt(axes);
+        track.last_variance = 0;
+        calm_ = 0;
+    }
+    if (lag > chance * track.mean_variance) {
+        const double added = lag / std::sqrt(axes), span = kDriftFrames * std::max(elapsed_, 1.0);
+        source.variance += added;
+        track.cross_variance += added / (2 * span);
+        track.drift_variance += added / (2 * span * span);
+        track.mean_surprise *= 0.5;
+        calm_ /= 4;
+    }
 }
 
 /// Steps and structure may turn the weights, but not the source's gain and phase in the output.
@@ -267,7 +308,7 @@ void Tracker::hold_level(Source& source, Track& track, double count) const
 {
     const double spread = kurtosis(source.history);
     track.level_count += count;
-    const double steady = count / (count + 4096 * (spread - 1)); // keeps the jitter 40 dB down
+    const double steady = count / (count + kLevelSamples * source.colour * (spread - 1));
     const double share =
         std::max(count / track.level_count, std::min(elapsed_ / kLevelTime, steady));
     const double correction = 1 / std::sqrt(1 + share * (source.reading.power() - 1));
@@ -277,21 +318,28 @@ void Tracker::hold_level(Source& source, Track& track, double count) const
     track.drift *= correction;
 }
 
+double Tracker::lag_limit() const
+{
+    double limit = HUGE_VAL;
+    for (size_t i = 0; i < tracks_.size(); ++i) {
+        const double speed = output_power(tracks_[i].drift) + tracks_[i].drift_variance;
+        limit = std::min(
+            limit, std::sqrt(4 * kHarmlessLeak * scene_.sources[i].noise_that_matters() / speed));
+    }
+    return limit;
+}
+
 Tracker::Pace Tracker::pace() const
 {
     const double shortest = std::max(kShortestFrame, 8.0 * layout_.inputs());
     const double longest = std::max(kLongestFrame, 2 * shortest);
-    double settled = calm_, lag_limit = HUGE_VAL;
-    for (size_t i = 0; i < tracks_.size(); ++i) {
-        const Source& source = scene_.sources[i];
-        const double harmless = kHarmlessLeak * source.noise_that_matters();
-        if (source.leak > harmless)
-            settled = std::min(settled, longest * calm_ / kPatience);
-        const double speed = output_power(tracks_[i].drift) + tracks_[i].drift_variance;
-        lag_limit = std::min(lag_limit, std::sqrt(4 * harmless / speed));
-    }
+    const bool exact =
+        std::all_of(scene_.sources.begin(), scene_.sources.end(), [](const Source& source) {
+            return source.leak < kHarmlessLeak * source.noise_that_matters();
+        });
+    const double settled = exact ? calm_ : longest * calm_ / kPatience;
     const double interval =
-        std::clamp(std::min(std::max(settled, std::min(calm_ / 2, longest)), lag_limit), shortest,
+        std::clamp(std::min(std::max(settled, std::min(calm_ / 2, longest)), lag_limit()), shortest,
                    kSparsest * longest);
     return {kernels::Planes::padded(std::min(interval, longest)),
             kernels::Planes::padded(interval)};

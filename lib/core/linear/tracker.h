@@ -41,12 +41,18 @@ public:
     /// Whether two outputs have run onto one source.
     bool has_collision() const;
 
+    /// Whether an output has lost much of its sharpness since the last call that said so.
+    bool has_blurred();
+
     /// The samples that the next frame should hold, and those from the end of this one to its end.
     struct Pace {
         size_t frame;
         size_t interval;
     };
     Pace pace() const;
+
+    /// The samples for which the drift lets the weights stand.
+    double lag_limit() const;
 
     /// Adds the drift up to `time` to the `index`th source's weights.
     void predict(int index, double time, Vector& weights) const;
@@ -61,6 +67,7 @@ private:
         Vector anchor;      // the output's covariance with the inputs, before a step
         double anchor_power = 1;
         double level_count = 0;
+        double best_merit = 0;
     };
 
     void advance(double time);
@@ -84,6 +91,7 @@ private:
     double calm_ = 0;   // samples since the scene last moved
     double noise_colour_ = 1;
     double floor_surprise_ = 0; // the last frame's distance from the floor, over what chance allows
+    double unrest_ = 0;         // the usual distance from the floor, beyond chance
     double floor_scatter_ = 1;  // the same when nothing moves: noise need not be Gaussian
 };
 

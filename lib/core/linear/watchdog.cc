@@ -10,15 +10,16 @@ namespace
 using kernels::Band;
 using kernels::kProbeLength;
 
-/// A new source is unlikely to lie in the nulls of two different beams over the floor.
-constexpr int kFloorBeams = 2;
+/// A new source is unlikely to lie in the nulls of this many beams over the floor.
+constexpr int kFloorBeams = 4;
 
 /// Unit noise passes each end of these bands once in a hundred samples.
 constexpr Band kComplexNoise{0.01f, 4.6f}, kRealNoise{1.6e-4f, 6.6f};
 
-/// A round's mean on the floor that is four or more standard deviations high.
-constexpr float kFloorMean = 1.5f;
+/// Unit noise lifts a running mean above this one time in twelve.
+constexpr float kComplexMean = 1.55f, kRealMean = 1.8f;
 
+constexpr double kRingKurtosis = 1.1;
 constexpr double kBandSigmas = 3.5;
 constexpr double kForgiveness = 1.5, kTightening = 0.97, kMostRoom = 1e3;
 
@@ -27,7 +28,7 @@ Band band_of(const Source& source)
 {
     const RadialSums& sums = source.history;
     const double mean = sums.plain[1] / sums.count();
-    const double deviation = std::sqrt(std::max(sums.plain[2] / sums.count() - mean * mean, 0.0));
+    const double deviation = std::sqrt(ring_width(sums));
     const auto power_at = [](double u) { return (1 + u) / std::max(1 - u, 1e-3); };
     const double reach = kBandSigmas * deviation + 0.03;
     return {float(std::max(power_at(mean - reach), 0.005 * source.noise)),
@@ -37,25 +38,28 @@ Band band_of(const Source& source)
 
 Watchdog::Watchdog(const Layout& layout)
     : layout_(layout), limits_(kMaxAntennas + kFloorBeams),
-      weights_(limits_.size() * layout.rows()), probes_(layout.inputs(), kRoundLength),
-      outputs_(limits_.size(), kRoundLength), floor_beam_(layout.rows())
+      weights_(limits_.size() * layout.rows()),
+      probes_(layout.inputs(), (kProbesAtOnce + 1) * kProbeLength),
+      outputs_(limits_.size(), kProbesAtOnce * kProbeLength), floor_beam_(layout.rows())
 {
 }
 
-void Watchdog::add_row(const Vector& weights, Band each, Band mean)
+void Watchdog::add_row(const Vector& weights, Band each, Band mean, float centre, float usual)
 {
     for (int row = 0; row < layout_.rows(); ++row)
         weights_[rows_ * layout_.rows() + row] = Sample(std::conj(weights[row]));
     Row& limits = limits_[rows_++];
     const float room = limits.room * doubt_;
-    limits.each = {each.low / (room * room), each.high * room};
-    limits.mean = {mean.low / room, mean.high * room};
-    std::fill(std::begin(limits.power_sums), std::end(limits.power_sums), 0);
+    kernels::Expectation& expected = limits.expectation;
+    expected.each = {each.low / (room * room), each.high * room};
+    expected.mean = {mean.low / room, mean.high * room};
+    std::fill(std::begin(expected.means), std::end(expected.means), usual);
+    expected.centre = centre;
 }
 
 void Watchdog::arm(const Scene& scene, size_t interval)
 {
-    rows_ = round_ = phase_ = 0;
+    rows_ = phase_ = 0;
     interval_ = interval;
     const Subspace& subspace = scene.subspace;
     const int size = subspace.floor_size(), beams = std::min(size, kFloorBeams);
@@ -64,13 +68,23 @@ void Watchdog::arm(const Scene& scene, size_t interval)
         for (int axis = beam; axis < size; axis += beams)
             floor_beam_ += subspace.whitening().col(1 + subspace.rank() + axis);
         floor_beam_ *= 1 / std::sqrt((size - beam + beams - 1) / beams);
-        add_row(floor_beam_, layout_.real ? kRealNoise : kComplexNoise, {0, kFloorMean});
+        add_row(floor_beam_, layout_.real ? kRealNoise : kComplexNoise,
+                {0, layout_.real ? kRealMean : kComplexMean});
     }
     for (const Source& source : scene.sources) {
+        if (size_t(rows_) == limits_.size())
+            break;
         const Band band = band_of(source);
-        if (size_t(rows_) < limits_.size())
-            add_row(source.weights, {source.quiet ? 0 : band.low, band.high},
-                    {source.quiet ? 0 : float(source.quiet_level()), HUGE_VALF});
+        const double spread = kurtosis(source.history);
+        if (source.quiet)
+            add_row(source.weights, {0, band.high}, {0, HUGE_VALF});
+        else if (spread > kRingKurtosis)
+            add_row(source.weights, band, {float(source.quiet_level()), HUGE_VALF});
+        else { // the width of a thin ring shows a leak sooner than the power does
+            const float width = std::sqrt(2 / M_PI * (spread - 1)) + 0.01;
+            add_row(source.weights, band, {0, kComplexMean * width},
+                    source.history.energy() / source.history.count(), width);
+        }
     }
 }
 
@@ -87,72 +101,51 @@ void Watchdog::tighten()
 
 bool Watchdog::watch(Inputs in, size_t& count)
 {
-    if (rows_ == 0)
-        return false;
-    for (size_t done = 0; done < count;) {
-        // A probe cut by the end of a call waits in probes_ for its rest.
-        const size_t span = std::min(count - done, (kProbesPerRound - round_) * interval_ - phase_);
-        const size_t quiet = interval_ - kProbeLength;
+    for (size_t done = 0, span; rows_ > 0 && done < count; done += span) {
+        span = std::min(count - done, kProbesAtOnce * interval_ - phase_);
         const int whole = (phase_ + span) / interval_;
-        const size_t end_phase = (phase_ + span) % interval_;
-        const size_t begun = phase_ > quiet ? phase_ - quiet : 0;
-        for (int input = 0; input < layout_.inputs(); ++input) {
-            const Sample* from = in[input] + done + quiet - phase_;
-            Sample* to = probes_[input] + round_ * kProbeLength;
-            int probe = 0;
-            if (begun > 0 && whole > 0) {
-                std::copy(from + begun, from + kProbeLength, to + begun);
-                probe = 1;
-            }
-            for (; probe < whole; ++probe)
-                std::memcpy(to + probe * kProbeLength, from + probe * interval_,
-                            sizeof(Sample) * kProbeLength);
-            for (size_t k = whole ? 0 : begun; k + quiet < end_phase; ++k)
-                to[whole * kProbeLength + k] = from[whole * interval_ + k];
-        }
-        const int alarm = whole ? first_alarm(whole) : 0;
-        if (alarm < whole) {
+        gather(in, done, span);
+        if (const int alarm = first_alarm(whole); alarm < whole) {
             count = done + (alarm + 1) * interval_ - phase_;
             disarm();
             return true;
         }
-        round_ = (round_ + whole) % kProbesPerRound;
-        phase_ = end_phase;
-        done += span;
+        phase_ += span - whole * interval_;
+        if (whole > 0 && phase_ > interval_ - kProbeLength) // the next call completes this probe
+            for (int input = 0; input < layout_.inputs(); ++input)
+                std::copy_n(probes_[input] + whole * kProbeLength, kProbeLength, probes_[input]);
     }
     return false;
 }
 
-/// Tests the next `num_probes` of the round, and returns the first to raise an alarm, or their
-/// number.
-int Watchdog::first_alarm(int num_probes)
+/// Copies what falls into probes, of `count` samples from `first` on.
+void Watchdog::gather(Inputs in, size_t first, size_t count)
 {
-    std::array<const Sample*, kMaxInputs> in;
-    for (int input = 0; input < layout_.inputs(); ++input)
-        in[input] = probes_[input] + round_ * kProbeLength;
-    kernels::beamform(weights_.data(), in.data(), layout_.inputs(), outputs_.data(), rows_,
-                      num_probes * kProbeLength);
-    int first = num_probes;
-    for (int row = 0; row < rows_; ++row) {
-        const int stray = kernels::first_stray_probe(outputs_[row], first, limits_[row].each,
-                                                     limits_[row].power_sums);
-        if (stray < first) {
-            first = stray;
-            suspect_ = row;
+    const ptrdiff_t start = ptrdiff_t(interval_ - kProbeLength) - ptrdiff_t(phase_), end = count;
+    const ptrdiff_t step = interval_;
+    for (int input = 0; input < layout_.inputs(); ++input) {
+        const Sample* from = in[input] + first;
+        Sample* to = probes_[input];
+        for (ptrdiff_t at = start; at < end; at += step, to += kProbeLength) {
+            if (at >= 0 && at + kProbeLength <= end)
+                std::memcpy(to, from + at, sizeof(Sample) * kProbeLength);
+            else
+                for (ptrdiff_t k = std::max<ptrdiff_t>(-at, 0); k < kProbeLength && at + k < end;
+                     ++k)
+                    to[k] = from[at + k];
         }
     }
-    if (first < num_probes || round_ + num_probes < kProbesPerRound)
-        return first;
-    for (int row = 0; row < rows_; ++row) {
-        Row& limits = limits_[row];
-        float sum = 0;
-        for (int lane = 0; lane < 2 * kProbeLength; lane += 2)
-            sum += limits.power_sums[lane];
-        std::fill(std::begin(limits.power_sums), std::end(limits.power_sums), 0);
-        if (sum < limits.mean.low * kRoundLength || sum > limits.mean.high * kRoundLength) {
-            suspect_ = row;
-            return num_probes - 1;
-        }
+}
+
+/// The first of the gathered probes to raise an alarm, or their number.
+int Watchdog::first_alarm(int num_probes)
+{
+    kernels::beamform(weights_.data(), probes_.data(), layout_.inputs(), outputs_.data(), rows_,
+                      num_probes * kProbeLength);
+    for (int row = 0; row < rows_ && num_probes > 0; ++row) {
+        const int alarm = kernels::first_alarm(outputs_[row], num_probes, limits_[row].expectation);
+        suspect_ = alarm < num_probes ? row : suspect_;
+        num_probes = alarm;
     }
     return num_probes;
 }

@@ -32,17 +32,16 @@ public:
     void set_doubt(double doubt) { doubt_ = doubt; }
 
 private:
-    static constexpr int kProbesPerRound = 16;
-    static constexpr int kRoundLength = kProbesPerRound * kernels::kProbeLength;
+    static constexpr int kProbesAtOnce = 32;
 
     struct Row {
-        kernels::Band each; // for single samples
-        kernels::Band mean; // for the mean of a round
-        alignas(64) float power_sums[2 * kernels::kProbeLength];
+        kernels::Expectation expectation;
         double room = 1;
     };
 
-    void add_row(const Vector& weights, kernels::Band each, kernels::Band mean);
+    void gather(Inputs in, size_t first, size_t count);
+    void add_row(const Vector& weights, kernels::Band each, kernels::Band mean, float centre = 0,
+                 float usual = 1);
     int first_alarm(int num_probes);
 
     const Layout layout_;
@@ -54,7 +53,6 @@ private:
     double doubt_ = 1;
     size_t interval_ = 0;
     size_t phase_ = 0; // samples into the present interval, which ends with its probe
-    int round_ = 0;    // probes into the present round
 };
 
 } // namespace amlss::linear

@@ -98,6 +98,7 @@ bool Window::drop_outliers()
 void Window::project(const Matrix& weights, int count, kernels::Planes& outputs) const
 {
     const int rows = layout_.rows();
+    narrow_weights_.resize(rows * count);
     for (int entry = 0; entry < rows * count; ++entry)
         narrow_weights_[entry] = Sample(std::conj(weights.data()[entry]));
     outputs.reserve(count, capacity_);

@@ -1,0 +1,84 @@
+#include "core/linear/noise_bounds.h"
+
+#include "core/kernels/second_order.h"
+
+#include <Eigen/Cholesky>
+
+namespace amlss::linear
+{
+
+namespace
+{
+/// Enough taps to find the empty band beside a signal at two samples per symbol.
+constexpr int kFloorOrder = 12;
+
+/// Amplitudes from 0 to 2, in bins that resolve noise 36 dB down.
+constexpr int kBins = 256;
+constexpr double kBinWidth = 2.0 / kBins;
+
+/// Near zero, noise has an amplitude distribution narrower than it gives to a ring.
+constexpr double kLeastRadius = 0.3;
+
+/// A shift must change the distribution at least this much, for the bound to mean anything.
+constexpr double kLeastDistance = 0.2;
+} // namespace
+
+double spectral_floor(const Window& window, kernels::Plane y)
+{
+    // The floor is where the lowest eigenvalues of the covariance of successive samples lie.
+    using Toeplitz = Eigen::Matrix<Complex, kFloorOrder, kFloorOrder>;
+    const size_t last = window.padded() - kernels::Planes::kPadding;
+    if (last < 16 * kFloorOrder || window.count() < window.length())
+        return 1;
+    const auto at = [&](int t) { return Complex(y.re[t], y.im[t]); };
+    Toeplitz sums;
+    for (int lag = 0; lag < kFloorOrder; ++lag) {
+        sums(lag, 0) = kernels::lagged_correlation(y, y, lag, 0, last);
+        for (int k = 1; lag + k < kFloorOrder; ++k)
+            sums(lag + k, k) = sums(lag + k - 1, k - 1) - at(lag + k - 1) * std::conj(at(k - 1)) +
+                               at(last + lag + k - 1) * std::conj(at(last + k - 1));
+    }
+    const double energy = sums(0, 0).real();
+    sums.diagonal().array() += 1e-6 * energy;
+    const Eigen::LLT<Toeplitz> cholesky(sums);
+    if (cholesky.info() != Eigen::Success)
+        return 1;
+    const Toeplitz root = cholesky.matrixL().solve(Toeplitz::Identity());
+    // The sum of 1 / eigenvalue over that of 1 / eigenvalue^2: a mean of the lowest.
+    const double floor = root.squaredNorm() / (root.adjoint() * root).squaredNorm();
+    return std::min(floor / energy, 1.0);
+}
+
+double ring_noise(const Window& window, kernels::Plane y)
+{
+    std::array<float, kBins> counts{};
+    for (size_t t = 0; t < window.length(); ++t) {
+        const float radius = std::sqrt(y.re[t] * y.re[t] + y.im[t] * y.im[t]);
+        if (radius < kBins * kBinWidth)
+            ++counts[int(radius / kBinWidth)];
+    }
+    // Shifted by d, a density blurred by noise of variance s keeps a Bhattacharyya overlap with
+    // itself of at least exp(-d^2 / 8 s). The smallest shift that moves it gives the best bound.
+    for (int bins = kBins; bins >= 16; bins /= 2) {
+        const double width = 2.0 / bins, shift = 2 * width;
+        double mass = 0, distance = 0, occupied = 0;
+        for (int bin = std::ceil(kLeastRadius / width) + 2; bin < bins; ++bin) {
+            const float here = counts[bin], below = counts[bin - 2];
+            const float step = std::sqrt(here) - std::sqrt(below);
+            mass += here + below;
+            distance += step * step;
+            occupied += here + below > 0;
+        }
+        const double chance = 0.5 * occupied, moved = (distance - chance) / mass;
+        if (moved > kLeastDistance && distance > 3 * chance + 20) {
+            const double variance = shift * shift / (-8 * std::log(1 - std::min(moved, 0.99)));
+            const double binning = width * width / 12;
+            return (window.layout().real ? 1 : 2) * std::max(variance - binning, binning);
+        }
+        for (int bin = 0; bin < bins / 2; ++bin)
+            counts[bin] = counts[2 * bin] + counts[2 * bin + 1];
+    }
+    return 1;
+}
+
+} // namespace amlss::linear
