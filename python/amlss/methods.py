@@ -21,6 +21,11 @@ METHODS = {
     "natural_gradient": Method("_natural_gradient_engine", _SAMPLE_RULE_OPTIONS, linear=True),
     "easi": Method("_easi_engine", _SAMPLE_RULE_OPTIONS, linear=True),
     "joint": Method("_joint_engine", ("constellation",)),
+    "constant_envelope": Method("_constant_envelope_engine", ()),
+    "spectral": Method("_spectral_engine", ("fft_size",)),
+    "nonsparse": Method("_nonsparse_engine", ()),
+    "overcomplete": Method("_overcomplete_engine", ("learning_rate",)),
+    "focuss": Method("_focuss_engine", ("mixing", "noise_variance")),
 }
 
 

@@ -15,7 +15,7 @@ public:
     void begin(const Span& window, int attempt) override;
     int refine(const Span& window) override;
     Evidence examine(const Span& window) override;
-    double snr(int source) const override { return gram_(source, source).real(); }
+    double snr(int source, const Evidence&) const override { return gram_(source, source).real(); }
 
 protected:
     /// The E-step: fills `moments_`.

@@ -18,10 +18,9 @@ constexpr double kHysteresis = 0.5;      // an active port's thresholds are this
 constexpr double kLockSinr = 1;          // more of the source than of all else
 constexpr double kHighestSinr = 1e6;     // float sums resolve no more
 
-float limited(float value)
-{
-    return std::min(kOutputLimit, std::max(-kOutputLimit, value));
-}
+constexpr double kDeadAntenna = 1e-6; // of the loudest one's scaled power
+constexpr double kLargestRescale = 2; // leaves the outputs' peaks within their limit
+
 } // namespace
 
 void require_sizes(int num_antennas, int num_sources)
@@ -106,9 +105,8 @@ void BlindEngine::separate_frame(const Span& frame)
     silent_samples_ = fresh.count > 0 ? 0 : silent_samples_ + frame.count;
     model_->track(frame, frozen());
     evidence_.merge(1 - fresh.count / plan_.memory, fresh);
-    gain_ = model_->gain(evidence_);
-    peak_gain_ = std::max(peak_gain_, gain_);
-    if (gain_ < kUpsetShare * peak_gain_ - kUpsetDrop) {
+    assess();
+    if (gain_ < kUpsetShare * peak_gain_ - kUpsetDrop || model_->outdated_by(evidence_)) {
         peak_gain_ = 0;
         search_.hurry();
     }
@@ -118,7 +116,7 @@ void BlindEngine::search()
 {
     for (;;) {
         if (!search_.running()) {
-            if (!search_.due(acquired_ && gain_ > plan_.lock_gain && model_->certain(evidence_)))
+            if (!search_.due(acquired_ && fits_ && model_->certain(evidence_)))
                 return;
             const Span window = search_window();
             if (!window.count)
@@ -165,7 +163,15 @@ void BlindEngine::adopt_candidate()
     acquired_ = true;
     silent_samples_ = 0;
     evidence_ = search_.evidence();
-    peak_gain_ = gain_ = model_->gain(evidence_);
+    peak_gain_ = 0;
+    assess();
+}
+
+void BlindEngine::assess()
+{
+    gain_ = model_->gain(evidence_);
+    peak_gain_ = std::max(peak_gain_, gain_);
+    fits_ = model_->fit(evidence_) > plan_.lock_fit;
 }
 
 /// Gives each port the successor's source that is most like its own, in the nearest phase.
@@ -186,7 +192,7 @@ void BlindEngine::keep_ports(const Model& successor, int64_t time)
                     continue;
                 const double likeness =
                     alignment(before.col(ports_[port].source), after.col(source)) *
-                    (ports_[port].active && successor.snr(source) > kLeastSnr);
+                    (ports_[port].active && successor.snr(source, search_.evidence()) > kLeastSnr);
                 if (best_port < 0 || likeness > best)
                     std::tie(best, best_port, best_source) = std::tuple(likeness, port, source);
             }
@@ -194,12 +200,17 @@ void BlindEngine::keep_ports(const Model& successor, int64_t time)
         Port& port = ports_[best_port];
         double angle =
             std::arg(Complex(port.turn) * before.col(port.source).dot(after.col(best_source)));
+
+        double size =
+            std::abs(port.turn) * after.col(best_source).norm() / before.col(port.source).norm();
+        if (!plan_.free_scale || !(size > 1 / kLargestRescale && size < kLargestRescale))
+            size = 1;
         if (plan_.symmetry) {
             const double step = 2 * M_PI / plan_.symmetry;
             angle = step * std::round(angle / step);
         }
         port.source = best_source;
-        port.turn = Sample(std::cos(angle), model_->real ? 0 : std::sin(angle));
+        port.turn = Sample(size * Complex(std::cos(angle), model_->real ? 0 : std::sin(angle)));
         port_done[best_port] = source_done[best_source] = true;
     }
 }
@@ -208,7 +219,7 @@ void BlindEngine::update_ports(uint64_t position)
 {
     bool audible =
         acquired_ && (position > 0 || !plan_.margin) && silent_samples_ < plan_.memory + latency();
-    if (audible && gain_ < plan_.lock_gain) {
+    if (audible && !fits_) {
         const bool was_audible =
             std::any_of(ports_.begin(), ports_.end(), [](const Port& port) { return port.active; });
         const double chance =
@@ -218,8 +229,8 @@ void BlindEngine::update_ports(uint64_t position)
     }
     for (int index = 0; index < num_sources(); ++index) {
         Port& port = ports_[index];
-        const bool active =
-            audible && model_->snr(port.source) > kLeastSnr * (port.active ? kHysteresis : 1);
+        const bool active = audible && model_->snr(port.source, evidence_) >
+                                           kLeastSnr * (port.active ? kHysteresis : 1);
         if (active != port.active)
             events().push_back({position, index, active});
         port.active = active;
@@ -236,10 +247,8 @@ void BlindEngine::emit(int first, int count, Outputs out, size_t at) const
             std::fill_n(to, count, Sample());
             continue;
         }
-        for (int t = 0; t < count; ++t) {
-            const Sample turned = from[t] * port.turn;
-            to[t] = {limited(turned.real()), limited(turned.imag())};
-        }
+        for (int t = 0; t < count; ++t)
+            to[t] = limited(from[t] * port.turn);
     }
 }
 
@@ -258,15 +267,14 @@ Status BlindEngine::status() const
         const double sinr = std::clamp(recovered / (evidence_.missed[port.source] + 1e-30),
                                        1 / kHighestSinr, kHighestSinr);
         status.active[index] = true;
-        status.locked[index] = gain_ > plan_.lock_gain && sinr > kLockSinr;
+        status.locked[index] = fits_ && sinr > kLockSinr;
         status.sinr_db[index] = float(10 * std::log10(sinr));
         for (int a = 0; a < num_antennas(); ++a)
-            status.mixing[a][index] =
-                Sample(mixing(a, port.source) * Complex(std::conj(port.turn)));
+            status.mixing[a][index] = Sample(mixing(a, port.source) / Complex(port.turn));
     }
     const double power = evidence_.xx.diagonal().real().maxCoeff();
     for (int a = 0; a < num_antennas(); ++a)
-        if (evidence_.xx(a, a).real() < 1e-6 * power)
+        if (evidence_.xx(a, a).real() < kDeadAntenna * power)
             status.bad_antennas.push_back(a);
     return status;
 }

@@ -19,6 +19,8 @@ public:
     void reacquire() override;
     Status status() const override;
 
+    const Model& model() const { return *model_; }
+
 protected:
     void separate(Inputs in, Outputs out, size_t count) override;
     void separate_record(Inputs in, Outputs out, size_t count) override;
@@ -35,6 +37,7 @@ private:
     void search();
     Span search_window() const;
     void adopt_candidate();
+    void assess();
     void keep_ports(const Model& successor, int64_t time);
     void update_ports(uint64_t position);
     void emit(int first, int count, Outputs out, size_t at) const;
@@ -49,6 +52,7 @@ private:
     Evidence evidence_;
     bool acquired_ = false;
     double gain_ = 0, peak_gain_ = 0;
+    bool fits_ = false;
     int filled_ = 0;          ///< Samples of the present frame.
     int64_t scene_start_ = 0; ///< Earlier samples say nothing of the present channel.
     int64_t silent_samples_ = 0;

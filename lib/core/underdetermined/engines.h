@@ -4,6 +4,7 @@
 #include "core/engine.h"
 
 #include <memory>
+#include <optional>
 
 namespace amlss::underdetermined
 {
@@ -13,5 +14,23 @@ constexpr int kMaxJointSymbols = 4096;
 
 std::unique_ptr<Engine> make_joint_engine(int num_antennas, int num_sources,
                                           std::vector<Sample> constellation, bool real = false);
+
+std::unique_ptr<Engine> make_constant_envelope_engine(int num_antennas, int num_sources,
+                                                      bool real = false);
+
+std::unique_ptr<Engine> make_spectral_engine(int num_antennas, int num_sources, int fft_size,
+                                             bool real);
+
+std::unique_ptr<Engine> make_nonsparse_engine(int num_antennas, int num_sources, bool real);
+
+/// The baselines separate whole records only.
+std::unique_ptr<Engine> make_overcomplete_engine(int num_antennas, int num_sources,
+                                                 double learning_rate, bool real);
+
+/// `mixing` holds one matrix of antennas x sources, or one for each sample, row by row. Without
+/// `noise_variance`, the noise is taken to lie 20 dB below the signals.
+std::unique_ptr<Engine> make_focuss_engine(int num_antennas, int num_sources,
+                                           std::vector<Complex> mixing,
+                                           std::optional<double> noise_variance, bool real);
 
 } // namespace amlss::underdetermined

@@ -39,7 +39,7 @@ int symmetry_of(const std::vector<Sample>& points)
     return 1;
 }
 
-Plan joint_plan(const std::vector<Sample>& points, int sources)
+Plan joint_plan(const std::vector<Sample>& points)
 {
     Plan plan;
     plan.frame = kFrame;
@@ -49,7 +49,7 @@ Plan joint_plan(const std::vector<Sample>& points, int sources)
     plan.attempts = 24;
     plan.effort = 96;
     plan.memory = 2 * kMemory;
-    plan.lock_gain = 0.3 * sources;
+    plan.lock_fit = 0.35;
     plan.rival_margin = 0.02;
     plan.symmetry = symmetry_of(points);
     return plan;
@@ -60,7 +60,7 @@ class JointModel : public AlphabetModel
 public:
     /// `points` have unit power; the outputs are multiplied by `level`.
     JointModel(int antennas, int sources, bool real, const std::vector<Sample>& points, float level)
-        : AlphabetModel(antennas, sources, real, joint_plan(points, sources)), level_(level)
+        : AlphabetModel(antennas, sources, real, joint_plan(points)), level_(level)
     {
         problem_.channel.sources = sources;
         problem_.points = points;
@@ -165,7 +165,7 @@ private:
     /// Newton's step for a phase, from the slope over `count` symbols.
     double phase_step(double slope, int source, int count) const
     {
-        return std::clamp(slope / (count * (snr(source) + 1)), -kLargestPhaseStep,
+        return std::clamp(slope / (count * (gram_(source, source).real() + 1)), -kLargestPhaseStep,
                           kLargestPhaseStep);
     }
 

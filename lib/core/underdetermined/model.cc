@@ -1,5 +1,7 @@
 #include "core/underdetermined/model.h"
 
+#include "core/underdetermined/levels.h"
+
 #include <algorithm>
 
 namespace amlss::underdetermined
@@ -7,39 +9,10 @@ namespace amlss::underdetermined
 
 namespace
 {
-constexpr double kLargestGain = 1e37;   // fits a float
-constexpr double kImpulseLevel = 30;    // power over the mean at which a sample is clipped
-constexpr double kAntennaFloor = 1e-4;  // the least scaled power: keeps a dead antenna harmless
 constexpr int kOrthogonalisations = 12; // enough for a random matrix
 
-bool finite(Sample value)
-{
-    return std::isfinite(value.real()) && std::isfinite(value.imag());
-}
-
-/// The mean power of the finite, non-zero samples. It is sought upwards from their geometric
-/// mean, so that impulses of any size hardly count.
-double robust_power(const Sample* x, int count)
-{
-    double octaves = 0;
-    int used = 0;
-    for (int t = 0; t < count; ++t) {
-        if (finite(x[t]) && x[t] != Sample()) {
-            octaves += std::ilogb(std::max(std::abs(x[t].real()), std::abs(x[t].imag())));
-            ++used;
-        }
-    }
-    if (!used)
-        return 0;
-    double power = std::exp2(2 * octaves / used);
-    for (int round = 0; round < 4; ++round) {
-        double sum = 0;
-        for (int t = 0; t < count; ++t)
-            sum += finite(x[t]) ? std::min(std::norm(Complex(x[t])), kImpulseLevel * power) : 0;
-        power = sum / used;
-    }
-    return power;
-}
+constexpr double kLoudest = 8;    // scaled power above which outputs near their limit
+constexpr double kSoftest = 1e-3; // and below which the noise floors begin to matter
 
 Small floored_covariance(const Evidence& evidence)
 {
@@ -53,6 +26,7 @@ void Evidence::merge(double kept, const Evidence& fresh)
 {
     count = kept * count + fresh.count;
     log_likelihood = kept * log_likelihood + fresh.log_likelihood;
+    leftover = kept * leftover + fresh.leftover;
     xx = kept * xx + fresh.xx;
     for (int i = 0; i < kMaxSources; ++i) {
         recovered[i] = kept * recovered[i] + fresh.recovered[i];
@@ -97,27 +71,26 @@ double Model::fit(const Evidence& evidence) const
     return 1 - std::exp(-std::max(gain(evidence), 0.0) / signal_dimensions);
 }
 
-Small Model::measure(const Span& window)
+bool Model::outdated_by(const Model& other) const
 {
     for (int a = 0; a < antennas; ++a) {
-        const double power = robust_power(window.x[a], window.count);
-        gains_[a] = power > 0 ? float(std::min(1 / std::sqrt(power), kLargestGain)) : 0;
+        const double power = std::pow(double(gains_[a]) / other.gains_[a], 2);
+        if (other.gains_[a] > 0 && (power > kLoudest || power < kSoftest))
+            return true;
     }
-    Small covariance = Small::Zero(antennas, antennas);
-    Column x(antennas);
-    int used = 0;
-    for (int t = 0; t < window.count; ++t) {
-        for (int a = 0; a < antennas; ++a)
-            x[a] = Complex(window.x[a][t]) * double(gains_[a]);
-        const double power = x.squaredNorm() / antennas;
-        if (!(power > 0 && power < kImpulseLevel))
-            continue;
-        covariance += x.lazyProduct(x.adjoint());
-        ++used;
-    }
-    covariance /= std::max(used, 1);
-    covariance.diagonal().array() += kAntennaFloor;
-    return covariance;
+    return false;
+}
+
+bool Model::outdated_by(const Evidence& evidence) const
+{
+    const double energy = evidence.xx.diagonal().real().maxCoeff();
+    return energy > kLoudest * evidence.count || energy < kSoftest * evidence.count;
+}
+
+Small Model::measure(const Span& window)
+{
+    gains_ = unit_gains(window);
+    return scaled_covariance(window, gains_);
 }
 
 Small Model::random_mixing(const Small& covariance, double explained)
@@ -131,7 +104,7 @@ Small Model::random_mixing(const Small& covariance, double explained)
     white.colwise().normalize();
     white.normalize();
     for (int round = 0; round < kOrthogonalisations; ++round)
-        white = 1.5 * white - 0.5 * product(outer(white, white), white);
+        white = more_orthonormal(white);
     return std::sqrt(explained) * product(colour, white);
 }
 

@@ -17,15 +17,17 @@ struct Plan {
     int attempts;        ///< After an upset, the search hurries until this many fail in a row.
     int effort;          ///< Work per input sample while an attempt runs.
     double memory;       ///< Samples over which the evidence is averaged.
-    double lock_gain;    ///< The least gain at which sources count as told apart.
+    double lock_fit;     ///< The least fit at which sources count as told apart.
     double rival_margin; ///< The gain by which a fresh start must beat the model in use.
     int symmetry;        ///< Turns of a source that its prior cannot tell apart; 0 for all.
+    bool free_scale = false; ///< The prior leaves a source's size open too.
 };
 
 /// Sums over recent samples, from which the status follows.
 struct Evidence {
     double count = 0;
     double log_likelihood = 0; ///< Without the terms in pi, which cancel in a gain.
+    double leftover = 0; ///< Energy that the locally strongest source leaves, if the model knows.
     Small xx;
     PerSource recovered{}; ///< The energy of each source's estimate...
     PerSource missed{};    ///< ...and the expected energy of its error.
@@ -66,19 +68,29 @@ public:
     virtual double level() const { return 1; }
 
     /// A source's power over the noise's, after the array's gain.
-    virtual double snr(int source) const = 0;
+    virtual double snr(int source, const Evidence&) const = 0;
 
     /// Whether the evidence makes a better optimum unlikely.
     virtual bool certain(const Evidence&) const { return false; }
 
     /// Nats per sample by which the model beats a Gaussian with the samples' covariance.
-    virtual double gain(const Evidence& evidence) const;
+    double gain(const Evidence& evidence) const;
 
     /// Nats per sample by which that Gaussian beats noise that is independent between antennas.
     double coherence(const Evidence& evidence) const;
 
     /// The share of a Gaussian's variance that the model explains away, from 0 to 1.
-    double fit(const Evidence& evidence) const;
+    virtual double fit(const Evidence& evidence) const;
+
+    /// The exponent of the noise's generalised Gaussian density.
+    virtual double noise_shape() const { return 2; }
+
+    /// Whether `other` was fitted to samples so much louder or softer that the gains no longer
+    /// suit.
+    bool outdated_by(const Model& other) const;
+
+    /// The same, judged by recent samples.
+    bool outdated_by(const Evidence& evidence) const;
 
     const Gains& gains() const { return gains_; }
 
@@ -100,7 +112,7 @@ protected:
     double random_uniform() { return random_() / (random_.max() + 1.0); }
 
     /// The factor on each term of a complex Gaussian's log-density: a half for real signals.
-    double dimension() const { return real ? 0.5 : 1; }
+    virtual double dimension() const { return real ? 0.5 : 1; }
 
     Gains gains_;
     Small mixing_; ///< From sources to scaled samples.

@@ -67,8 +67,9 @@ void Search::begin(const Span& samples, Model* rival)
     // A fresh fit gains about half a nat from each parameter by chance.
     const int parameters = samples.antennas * (2 * candidate_->sources + samples.antennas);
     const double margin = plan_.rival_margin + double(parameters) / samples.count;
-    gain_to_beat_ = rival ? rival->gain(rival->examine(window_)) + margin : -HUGE_VAL;
     candidate_->begin(window_, attempt_);
+    const bool contested = rival && !rival->outdated_by(*candidate_);
+    gain_to_beat_ = contested ? rival->gain(rival->examine(window_)) + margin : -HUGE_VAL;
     attempt_ = (attempt_ + 1) % (1 << 30);
     if (idle_ >= pause_)
         pause_ = std::min(kPauseGrowth * pause_, kLongestPause);

@@ -10,7 +10,6 @@ namespace amlss::underdetermined
 
 using Small = Eigen::Matrix<Complex, Eigen::Dynamic, Eigen::Dynamic, 0, kMaxAntennas, kMaxAntennas>;
 using Column = Eigen::Matrix<Complex, Eigen::Dynamic, 1, 0, kMaxAntennas, 1>;
-using PerSource = std::array<double, kMaxSources>;
 
 /// a b, a b^H and a^H b.
 Small product(const Small& a, const Small& b);
@@ -28,6 +27,9 @@ Small inverse(const Small& covariance);
 
 /// ln det of the covariance that `whitener` whitens.
 double log_volume(const Small& whitener);
+
+/// One Newton-Schulz step, which takes singular values below the root of 3 towards 1.
+Small more_orthonormal(const Small& matrix);
 
 /// |a^H b|^2 of two directions, from 0 to 1.
 double alignment(const Column& a, const Column& b);

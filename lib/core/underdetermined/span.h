@@ -3,6 +3,8 @@
 
 #include "core/channels.h"
 
+#include <algorithm>
+
 namespace amlss::underdetermined
 {
 
@@ -25,6 +27,9 @@ struct Span {
     }
 };
 
+using PerSource = std::array<double, kMaxSources>;
+using PerAntenna = std::array<double, kMaxAntennas>;
+
 /// Per antenna, the factor that brings its samples to about unit power.
 using Gains = std::array<float, kMaxAntennas>;
 
@@ -32,17 +37,26 @@ using Gains = std::array<float, kMaxAntennas>;
 template <typename Entry, int Rows, int Columns>
 using Table = std::array<std::array<Entry, Columns>, Rows>;
 
-/// Rows of floats, each with slack for a whole vector.
+/// Within the engines' limit. NaN cannot pass.
+inline Sample limited(Sample value)
+{
+    const auto clip = [](float part) {
+        return std::min(kOutputLimit, std::max(-kOutputLimit, part));
+    };
+    return {clip(value.real()), clip(value.imag())};
+}
+
+/// Rows of floats, with a whole vector of slack before and after each.
 class Planes
 {
 public:
     Planes(int rows, int length)
-        : stride_(size_t(length + 2 * kMaxLanes - 1) / kMaxLanes * kMaxLanes),
-          values_(rows * stride_)
+        : stride_(size_t(length + 3 * kMaxLanes - 1) / kMaxLanes * kMaxLanes),
+          values_(rows * stride_ + kMaxLanes)
     {
     }
-    float* operator[](int row) { return values_.data() + row * stride_; }
-    const float* operator[](int row) const { return values_.data() + row * stride_; }
+    float* operator[](int row) { return values_.data() + kMaxLanes + row * stride_; }
+    const float* operator[](int row) const { return values_.data() + kMaxLanes + row * stride_; }
 
 private:
     size_t stride_;

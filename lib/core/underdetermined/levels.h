@@ -1,0 +1,18 @@
+// The level and the covariance of raw samples, whatever impulses and NaN lie among them.
+#pragma once
+
+#include "core/underdetermined/small_matrix.h"
+
+namespace amlss::underdetermined
+{
+
+/// The least scaled power that an antenna is credited with: keeps a dead one harmless.
+constexpr double kAntennaFloor = 1e-4;
+
+/// Zero for an antenna that is silent.
+Gains unit_gains(const Span& span);
+
+/// Of the samples times `gains`.
+Small scaled_covariance(const Span& span, const Gains& gains);
+
+} // namespace amlss::underdetermined
