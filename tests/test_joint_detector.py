@@ -7,10 +7,10 @@ import pytest
 from flowgraphs import stream
 from gnuradio import amlss
 from scenes import QAM16, QPSK, assign, gaussian, mixed, normalised, rotation, ula
+from underdetermined_scenes import THREE
 
 BPSK = np.array([1, -1], complex)
 PSK8 = np.exp(0.25j * np.pi * np.arange(8))
-THREE = (-35, 5, 45)
 
 
 def transmit(rng, antennas, angles, points, snr_db, offset=0.0, length=6000):

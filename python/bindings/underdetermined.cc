@@ -48,7 +48,7 @@ void bind_underdetermined(py::module_& module)
     module.def("_focuss_engine", focuss_engine, "num_antennas"_a, "num_sources"_a,
                "mixing"_a = py::none(), "noise_variance"_a = py::none(), "real"_a);
     module.def("_overcomplete_engine", make_overcomplete_engine, "num_antennas"_a, "num_sources"_a,
-               "learning_rate"_a = 1e-3, "real"_a);
+               "learning_rate"_a = 5e-4, "real"_a);
 
     bind_block<joint_detector_cc>(
         module, "joint_detector_cc",

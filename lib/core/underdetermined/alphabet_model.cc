@@ -8,9 +8,9 @@ namespace
 constexpr double kExplainedAtStart = 0.8; // the rest is noise, which smooths the likelihood
 constexpr double kNoiseFloor = 3e-5;      // of an antenna's power: float metrics are exact to here
 constexpr double kMomentum = 0.7;         // carries EM over the plateau around a random start
-constexpr double kCalmGain = 1e-3;        // nats per sample and iteration: EM has converged
-constexpr int kCalmIterations = 3;        // momentum can cause a single calm one
-constexpr int kMostIterations = 80;       // of one stage
+constexpr double kCalmGain = 2e-3;        // nats per sample: EM has converged once it gains less...
+constexpr int kCalmIterations = 4;        // ...in this many iterations, which outlast an overshoot
+constexpr int kMostIterations = 80;       // of one stage: a start that needs more is lost
 constexpr double kSamplesPerAntenna = 4;  // with this few, half the noise's correlation is chance
 constexpr double kLoading = 1e-4; // symbols that never change leave their covariance singular
 } // namespace
@@ -42,7 +42,9 @@ int AlphabetModel::refine(const Span& window)
     refine_more(part);
     learn(0);
     const Small solution = mixing_;
-    calm_iterations_ = std::abs(progress) < kCalmGain ? calm_iterations_ + 1 : 0;
+    const bool record = !iteration_ || log_likelihood > best_log_likelihood_ + kCalmGain;
+    best_log_likelihood_ = record ? log_likelihood : best_log_likelihood_;
+    calm_iterations_ = record ? 0 : calm_iterations_ + 1;
     if (calm_iterations_ == kCalmIterations || ++iteration_ == kMostIterations) {
         stage_ = part.count < window.count ? stage_ + 1 : -1;
         iteration_ = calm_iterations_ = 0;

@@ -51,7 +51,7 @@ private:
     double weight_ = 0;
     double log_noise_volume_ = 0;
     Small last_solution_;
-    double last_log_likelihood_ = 0;
+    double last_log_likelihood_ = 0, best_log_likelihood_ = 0;
     int iteration_ = 0, calm_iterations_ = 0;
 };
 

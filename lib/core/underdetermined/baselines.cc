@@ -17,7 +17,8 @@ constexpr int kBatch = 32;             // samples that share one mixing matrix
 constexpr int kFocussIterations = 15;  // the weights have settled by then
 constexpr double kAssumedNoise = 0.01; // of the samples' power, if it is not given
 constexpr double kLeastNoise = 1e-6;   // keeps a float solve accurate
-constexpr double kLargestStep = 0.3; // leaves the matrix where one step makes it orthonormal again
+constexpr double kLargestStep = 0.3;   // an impulse cannot fold one column onto another
+constexpr double kSignSoftness = 1e-4; // FOCUSS leaves a zero source about this much power
 
 class Baseline : public Engine
 {
@@ -25,7 +26,8 @@ public:
     Baseline(int antennas, int sources)
         : Engine(antennas, sources), raw_(antennas, kBatch + kMaxLanes),
           x_(antennas, kBatch + kMaxLanes), s_(sources, kBatch + kMaxLanes),
-          mixing_(Small::Zero(antennas, sources))
+          mixing_(Small::Zero(antennas, sources)), variances_(sources, kBatch),
+          noise_(antennas, kBatch)
     {
     }
 
@@ -61,6 +63,21 @@ protected:
         }
     }
 
+    /// Regularised FOCUSS with p = 1, from `x_` to `s_`: Wiener filters in turn, each with the last
+    /// estimates' sizes as the sources' variances. It tends to the solution of least 1-norm.
+    void solve_sparsely(const Small& mixing, double noise, int count)
+    {
+        to_table(mixing, kernel_mixing_.entries);
+        for (int a = 0; a < num_antennas(); ++a)
+            std::fill_n(noise_[a], count, float(noise));
+        for (int iteration = 0; iteration < kFocussIterations; ++iteration) {
+            for (int i = 0; i < num_sources(); ++i)
+                for (int t = 0; t < count; ++t)
+                    variances_[i][t] = iteration ? std::sqrt(std::norm(s_[i][t])) : 1;
+            wiener_filter(kernel_mixing_, x_.data(), variances_, noise_, count, s_.data());
+        }
+    }
+
     Gains gains_;
     Channels raw_, x_, s_;
     Small mixing_; ///< As reported, in the units of the input.
@@ -81,20 +98,23 @@ private:
         for (int port = 0; port < num_sources() && mixing_.norm() > 0; ++port)
             events().push_back({0, port, true});
     }
+
+    Planes variances_, noise_;
+    Mixing kernel_mixing_{num_antennas(), num_sources(), {}};
 };
 
-/// Amari's natural gradient for an overcomplete basis. After whitening the mixing A has
-/// orthonormal rows, and the sources are A^H x. It knows no noise, and favours sparse sources.
+/// Amari's natural gradient for an overcomplete basis: A += rate A (sign(s) s^H - I), where s is
+/// the sparsest exact solution. It knows no noise.
 class Overcomplete : public Baseline
 {
 public:
     Overcomplete(int antennas, int sources, double learning_rate)
         : Baseline(antennas, sources), learning_rate_(learning_rate), basis_(antennas, sources)
     {
-        for (int a = 0; a < antennas; ++a) // rows of a cosine transform, which are orthogonal
+        for (int a = 0; a < antennas; ++a) // a cosine transform spreads the columns
             for (int i = 0; i < sources; ++i)
                 basis_(a, i) = std::cos(M_PI * (a + 0.5) * (i + 0.5) / std::max(antennas, sources));
-        basis_ *= std::sqrt(2.0 / std::max(antennas, sources));
+        normalise_columns();
     }
 
 private:
@@ -104,7 +124,7 @@ private:
         gains_ = unit_gains(record);
         const Small covariance = scaled_covariance(record, gains_);
         whitener_ = whitener(covariance);
-        colour_ = cholesky(covariance) / level();
+        colour_ = cholesky(covariance);
         for (int a = 0; a < num_antennas(); ++a)
             colour_.row(a) *= gains_[a] > 0 ? 1.0 / gains_[a] : 0;
         pass_over(record, nullptr);
@@ -112,35 +132,36 @@ private:
 
     void separate_batch(int, int count) override
     {
-        const Small white = product(whitener_, from_table(x_, num_antennas(), count));
-        Small sources = level() * inner(basis_, white);
-        to_table(sources, s_);
-        for (Complex& value : sources.reshaped()) // the score of a smoothed Laplacian
-            value /= std::sqrt(1 + std::norm(value));
-        const Small gradient = outer(white, sources);
-        const Small step = learning_rate_ * (gradient - product(outer(basis_, gradient), basis_));
-        basis_ = more_orthonormal(basis_ - step / std::max(1.0, step.norm() / kLargestStep));
+        to_table(product(whitener_, from_table(x_, num_antennas(), count)), x_);
+        solve_sparsely(basis_, kLeastNoise, count);
+        const Small sources = from_table(s_, num_sources(), count);
+        Small signs = sources;
+        for (Complex& value : signs.reshaped())
+            value /= std::sqrt(kSignSoftness + std::norm(value));
+        Small step = learning_rate_ * outer(signs, sources);
+        step.diagonal().setZero(); // with the columns' lengths fixed, this takes the place of I
+        basis_ += product(basis_, step / std::max(1.0, step.norm() / kLargestStep));
+        normalise_columns();
         mixing_ = product(colour_, basis_);
     }
 
-    /// Brings the sources to unit power on average.
-    double level() const
+    /// Leaves the sources near unit power.
+    void normalise_columns()
     {
-        return std::sqrt(std::max(double(num_sources()) / num_antennas(), 1.0));
+        basis_.colwise().normalize();
+        basis_ *= std::sqrt(std::min(double(num_antennas()) / num_sources(), 1.0));
     }
 
     const double learning_rate_;
     Small basis_, whitener_, colour_;
 };
 
-/// Regularised FOCUSS with p = 1: Wiener filters in turn, each with the last estimates' sizes as
-/// the sources' variances.
+/// FOCUSS with the true matrix.
 class Focuss : public Baseline
 {
 public:
     Focuss(int antennas, int sources, std::vector<Complex> matrices, std::optional<double> noise)
-        : Baseline(antennas, sources), matrices_(std::move(matrices)), given_noise_(noise),
-          variances_(sources, kBatch), noise_(antennas, kBatch)
+        : Baseline(antennas, sources), matrices_(std::move(matrices)), given_noise_(noise)
     {
     }
 
@@ -165,8 +186,7 @@ private:
         level_ = std::sqrt(power);
         gains_.fill(power > 0 ? float(std::min(1 / level_, 1e38)) : 0);
         const double noise = given_noise_ && power > 0 ? *given_noise_ / power : kAssumedNoise;
-        for (int a = 0; a < num_antennas(); ++a)
-            std::fill_n(noise_[a], kBatch, float(std::clamp(noise, kLeastNoise, 1 / kLeastNoise)));
+        scaled_noise_ = std::clamp(noise, kLeastNoise, 1 / kLeastNoise);
         const auto entries = Eigen::VectorXcd::Map(matrices_.data(), matrices_.size());
         matrix_gain_ = std::sqrt(double(num_antennas()) * num_matrices()) / entries.stableNorm();
     }
@@ -174,21 +194,13 @@ private:
     void separate_batch(int first, int count) override
     {
         const Small scaled = matrix_gain_ * matrix(num_matrices() == 1 ? 0 : first + count / 2);
-        to_table(scaled, kernel_mixing_.entries);
         mixing_ = level_ * scaled;
-        for (int iteration = 0; iteration < kFocussIterations; ++iteration) {
-            for (int i = 0; i < num_sources(); ++i)
-                for (int t = 0; t < count; ++t)
-                    variances_[i][t] = iteration ? std::sqrt(std::norm(s_[i][t])) : 1;
-            wiener_filter(kernel_mixing_, x_.data(), variances_, noise_, count, s_.data());
-        }
+        solve_sparsely(scaled, scaled_noise_, count);
     }
 
     const std::vector<Complex> matrices_;
     const std::optional<double> given_noise_;
-    Planes variances_, noise_;
-    Mixing kernel_mixing_{num_antennas(), num_sources(), {}};
-    double level_ = 0, matrix_gain_ = 0;
+    double level_ = 0, matrix_gain_ = 0, scaled_noise_ = 0;
 };
 } // namespace
 

@@ -3,24 +3,29 @@
 #include "core/checks.h"
 
 #include <algorithm>
-#include <bitset>
 
 namespace amlss::underdetermined
 {
 
 namespace
 {
-constexpr double kUpsetShare = 0.6;      // of its peak: the gain falls this far only when...
-constexpr double kUpsetDrop = 0.15;      // ...and by these nats more, the scene has changed
+constexpr double kUpsetDrop = 0.15;      // nats per sample: more than the gain varies by chance
 constexpr double kLeastStructure = 0.01; // nats per sample, beyond chance: not noise alone
 constexpr double kLeastSnr = 0.5;        // a weaker column only models the noise
 constexpr double kHysteresis = 0.5;      // an active port's thresholds are this much lower
+constexpr double kLockHysteresis = 0.8;  // a fit near its threshold does not flicker
 constexpr double kLockSinr = 1;          // more of the source than of all else
 constexpr double kHighestSinr = 1e6;     // float sums resolve no more
 
 constexpr double kDeadAntenna = 1e-6; // of the loudest one's scaled power
 constexpr double kLargestRescale = 2; // leaves the outputs' peaks within their limit
 
+Small scaled_rows(Small matrix, const Gains& gains)
+{
+    for (int a = 0; a < matrix.rows(); ++a)
+        matrix.row(a) *= gains[a];
+    return matrix;
+}
 } // namespace
 
 void require_sizes(int num_antennas, int num_sources)
@@ -33,7 +38,8 @@ BlindEngine::BlindEngine(std::unique_ptr<Model> model, std::unique_ptr<Model> sp
     : Engine(model->antennas, model->sources), plan_(model->plan), model_(std::move(model)),
       search_(std::move(spare)),
       history_(num_antennas(), std::max(plan_.longest_window, plan_.frame + 2 * plan_.margin)),
-      separated_(num_sources(), plan_.frame + kMaxLanes)
+      separated_(num_sources(), plan_.frame + kMaxLanes),
+      signatures_(Small::Zero(num_antennas(), num_sources()))
 {
     for (int source = 0; source < num_sources(); ++source)
         ports_.push_back({source});
@@ -43,6 +49,7 @@ BlindEngine::BlindEngine(std::unique_ptr<Model> model, std::unique_ptr<Model> sp
 void BlindEngine::reset()
 {
     acquired_ = false;
+    signatures_.setZero();
     reacquire();
 }
 
@@ -103,10 +110,16 @@ void BlindEngine::separate_frame(const Span& frame)
         return;
     const Evidence fresh = model_->separate(frame, 0, separated_.data());
     silent_samples_ = fresh.count > 0 ? 0 : silent_samples_ + frame.count;
-    model_->track(frame, frozen());
+    const bool odd_level = model_->outdated_by(fresh);
+    odd_samples_ = odd_level ? odd_samples_ + frame.count : 0;
+    model_->track(frame, frozen() || odd_level);
     evidence_.merge(1 - fresh.count / plan_.memory, fresh);
+    const bool fitted = fits_;
     assess();
-    if (gain_ < kUpsetShare * peak_gain_ - kUpsetDrop || model_->outdated_by(evidence_)) {
+    if (fits_ && !odd_level)
+        remember_ports();
+    if (gain_ < plan_.upset_share * peak_gain_ - kUpsetDrop || (fitted && !fits_) ||
+        odd_samples_ > plan_.longest_window) {
         peak_gain_ = 0;
         search_.hurry();
     }
@@ -161,7 +174,7 @@ void BlindEngine::adopt_candidate()
             ports_[port] = {port, 1, ports_[port].active};
     std::swap(model_, search_.candidate());
     acquired_ = true;
-    silent_samples_ = 0;
+    silent_samples_ = odd_samples_ = 0;
     evidence_ = search_.evidence();
     peak_gain_ = 0;
     assess();
@@ -171,48 +184,56 @@ void BlindEngine::assess()
 {
     gain_ = model_->gain(evidence_);
     peak_gain_ = std::max(peak_gain_, gain_);
-    fits_ = model_->fit(evidence_) > plan_.lock_fit;
+    fits_ = model_->fit(evidence_) > plan_.lock_fit * (fits_ ? kLockHysteresis : 1);
 }
 
-/// Gives each port the successor's source that is most like its own, in the nearest phase.
+void BlindEngine::remember_ports()
+{
+    const Small mixing = model_->mixing();
+    for (int port = 0; port < num_sources(); ++port)
+        if (ports_[port].active)
+            signatures_.col(port) = mixing.col(ports_[port].source);
+}
+
+/// Gives each port the successor's source that is most like the one it carried, likeliest first.
 void BlindEngine::keep_ports(const Model& successor, int64_t time)
 {
-    Small before = model_->mixing_at(time), after = successor.mixing_at(time);
-    for (int a = 0; a < num_antennas(); ++a) {
-        before.row(a) *= successor.gains()[a];
-        after.row(a) *= successor.gains()[a];
-    }
-    std::bitset<kMaxSources> port_done, source_done;
-    for (int round = 0; round < num_sources(); ++round) {
-        int best_port = -1, best_source = -1;
-        double best = 0;
+    const Small known = scaled_rows(signatures_, successor.gains());
+    const Small before = scaled_rows(model_->mixing_at(time), successor.gains());
+    const Small after = scaled_rows(successor.mixing_at(time), successor.gains());
+    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kMaxSources, kMaxSources> likeness(
+        num_sources(), num_sources());
+    for (int source = 0; source < num_sources(); ++source) {
+        const bool audible = successor.snr(source, search_.evidence()) > kLeastSnr;
         for (int port = 0; port < num_sources(); ++port) {
-            for (int source = 0; source < num_sources(); ++source) {
-                if (port_done[port] || source_done[source])
-                    continue;
-                const double likeness =
-                    alignment(before.col(ports_[port].source), after.col(source)) *
-                    (ports_[port].active && successor.snr(source, search_.evidence()) > kLeastSnr);
-                if (best_port < 0 || likeness > best)
-                    std::tie(best, best_port, best_source) = std::tuple(likeness, port, source);
-            }
+            const Column own =
+                known.col(port).isZero(0) ? before.col(ports_[port].source) : known.col(port);
+            likeness(port, source) = audible ? alignment(own, after.col(source)) : 0;
         }
-        Port& port = ports_[best_port];
-        double angle =
-            std::arg(Complex(port.turn) * before.col(port.source).dot(after.col(best_source)));
-
-        double size =
-            std::abs(port.turn) * after.col(best_source).norm() / before.col(port.source).norm();
-        if (!plan_.free_scale || !(size > 1 / kLargestRescale && size < kLargestRescale))
-            size = 1;
-        if (plan_.symmetry) {
-            const double step = 2 * M_PI / plan_.symmetry;
-            angle = step * std::round(angle / step);
-        }
-        port.source = best_source;
-        port.turn = Sample(size * Complex(std::cos(angle), model_->real ? 0 : std::sin(angle)));
-        port_done[best_port] = source_done[best_source] = true;
     }
+    for (int round = 0; round < num_sources(); ++round) {
+        int index = 0, source = 0;
+        likeness.maxCoeff(&index, &source);
+        likeness.row(index).setConstant(-1);
+        likeness.col(source).setConstant(-1);
+        Port& port = ports_[index];
+        port.turn = continued_turn(before.col(port.source) / Complex(port.turn), after.col(source));
+        port.source = source;
+    }
+}
+
+/// The factor on a source with the column `after` that continues an output with the column
+/// `before`, as far as the prior leaves its phase and size open.
+Sample BlindEngine::continued_turn(const Column& before, const Column& after) const
+{
+    double angle = std::arg(before.dot(after)), size = after.norm() / before.norm();
+    if (plan_.symmetry) {
+        const double step = 2 * M_PI / plan_.symmetry;
+        angle = step * std::round(angle / step);
+    }
+    if (!plan_.free_scale || !(size > 1 / kLargestRescale && size < kLargestRescale))
+        size = 1;
+    return Sample(size * Complex(std::cos(angle), model_->real ? 0 : std::sin(angle)));
 }
 
 void BlindEngine::update_ports(uint64_t position)

@@ -38,7 +38,9 @@ private:
     Span search_window() const;
     void adopt_candidate();
     void assess();
+    void remember_ports();
     void keep_ports(const Model& successor, int64_t time);
+    Sample continued_turn(const Column& before, const Column& after) const;
     void update_ports(uint64_t position);
     void emit(int first, int count, Outputs out, size_t at) const;
 
@@ -49,14 +51,16 @@ private:
     Channels separated_;
     std::vector<Port> ports_;
     std::vector<Port> emitting_; ///< The ports as they were when `separated_` was written.
+    Small signatures_;           ///< Each port's column when it last carried a source.
     Evidence evidence_;
     bool acquired_ = false;
     double gain_ = 0, peak_gain_ = 0;
     bool fits_ = false;
-    int filled_ = 0;          ///< Samples of the present frame.
-    int64_t scene_start_ = 0; ///< Earlier samples say nothing of the present channel.
-    int64_t silent_samples_ = 0;
-    Inputs record_ = nullptr; ///< While a record is separated, the search looks ahead in it.
+    int filled_ = 0;             ///< Samples of the present frame.
+    int64_t scene_start_ = 0;    ///< Earlier samples say nothing of the present channel.
+    int64_t silent_samples_ = 0; ///< In a row.
+    int64_t odd_samples_ = 0;    ///< In a row, at a level that the model's gains do not suit.
+    Inputs record_ = nullptr;    ///< While a record is separated, the search looks ahead in it.
     int64_t record_length_ = 0;
 };
 

@@ -140,7 +140,8 @@ HWY_INLINE Real logarithm(Real x)
 
 /// Loads a vector of samples from each antenna, scaled and clipped. Returns the usable lanes; the
 /// others hold zeros.
-HWY_INLINE Mask load_antennas(const Span& span, int at, const Gains& gains, Pair* x)
+HWY_INLINE Mask load_antennas(const Span& span, int at, const Gains& gains, Pair* x,
+                              float limit = kLargestSample)
 {
     Mask usable = hn::FirstN(kTag, size_t(span.count - at));
     Real size = all(0.f);
@@ -150,7 +151,7 @@ HWY_INLINE Mask load_antennas(const Span& span, int at, const Gains& gains, Pair
         size = size + hn::Abs(x[a].re) + hn::Abs(x[a].im);
     }
     usable = hn::And(usable, size > all(0.f));
-    const Real highest = all(kLargestSample), lowest = all(-kLargestSample);
+    const Real highest = all(limit), lowest = all(-limit);
     for (int a = 0; a < span.antennas; ++a) {
         const Pair scaled = times(x[a], all(gains[a]));
         x[a] = {hn::IfThenElseZero(usable, hn::Min(hn::Max(scaled.re, lowest), highest)),

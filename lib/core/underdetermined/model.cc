@@ -104,7 +104,7 @@ Small Model::random_mixing(const Small& covariance, double explained)
     white.colwise().normalize();
     white.normalize();
     for (int round = 0; round < kOrthogonalisations; ++round)
-        white = more_orthonormal(white);
+        white = 1.5 * white - 0.5 * product(outer(white, white), white); // Newton-Schulz
     return std::sqrt(explained) * product(colour, white);
 }
 

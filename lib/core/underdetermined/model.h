@@ -17,9 +17,12 @@ struct Plan {
     int attempts;        ///< After an upset, the search hurries until this many fail in a row.
     int effort;          ///< Work per input sample while an attempt runs.
     double memory;       ///< Samples over which the evidence is averaged.
+    double upset_share;  ///< Of its peak: the gain falls this far only when the scene changes.
     double lock_fit;     ///< The least fit at which sources count as told apart.
     double rival_margin; ///< The gain by which a fresh start must beat the model in use.
-    int symmetry;        ///< Turns of a source that its prior cannot tell apart; 0 for all.
+    double staleness =
+        0;        ///< The share of its gain that a model lacks on samples it was not fitted to.
+    int symmetry; ///< Turns of a source that its prior cannot tell apart; 0 for all.
     bool free_scale = false; ///< The prior leaves a source's size open too.
 };
 

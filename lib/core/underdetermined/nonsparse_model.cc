@@ -15,19 +15,21 @@ namespace amlss::underdetermined
 
 namespace
 {
-constexpr int kFrame = 1024;           // spreads the cost of an update over all components
-constexpr double kMemory = 8192;       // for the priors: several syllables
-constexpr double kMixingMemory = 2048; // follows a talker who turns a few degrees a second
-constexpr int kMostComponents = 256;   // the work grows with their number
-constexpr int kMostSources = 8;        // two states each then make that many
-constexpr int kWeightPasses = 4;       // before the pass that gives the outputs
-constexpr int kStepsInRound = 10;      // the local weights then no longer suit the states
-constexpr int kMostRounds = 10;
+constexpr int kFrame = 1024;            // spreads the cost of an update over all components
+constexpr double kMemory = 8192;        // for the priors: several syllables
+constexpr double kMixingMemory = 2048;  // follows a talker who turns a few degrees a second
+constexpr int kMostComponents = 256;    // the work grows with their number
+constexpr int kMostSources = 8;         // two states each then make that many
+constexpr int kWeightPasses = 4;        // before the pass that gives the outputs
+constexpr int kStepsInRound = 10;       // the local weights then no longer suit the states
+constexpr int kMostRounds = 7;          // more gain under 0.1 dB
 constexpr double kCalmGain = 1e-3;      // nats per sample and round: the attempt has converged
 constexpr double kStep = 0.6;           // all parameters move at once, and their effects overlap
 constexpr double kLargestTurn = 0.2;    // radians: the likelihood is quadratic no further
 constexpr double kLargestRatio = 2;     // of a variance's change, for the same reason
 constexpr double kNoiseAtStart = 0.05;  // of an antenna's power: smooths the likelihood
+constexpr double kHandedShare = 0.2;    // of the sources' floors in one step: the states keep pace
+constexpr double kWhiteEnough = 0.95;   // of white noise, that the columns must be able to make
 constexpr double kLeastVariance = 1e-4; // float sums resolve no narrower component
 constexpr double kLeastWeight = 0.01;   // a state that dies out cannot come back
 
@@ -39,10 +41,12 @@ Plan nonsparse_plan()
     plan.shortest_window = 4096;
     plan.longest_window = 20480;
     plan.attempts = 6;
-    plan.effort = 32;
+    plan.effort = 128;
     plan.memory = kMemory;
+    plan.upset_share = 0.1;
     plan.lock_fit = 0.03;
     plan.rival_margin = 0.003;
+    plan.staleness = 0.2;
     plan.symmetry = 0;
     plan.free_scale = true;
     return plan;
@@ -231,7 +235,10 @@ private:
             move_states(i, kept);
         }
         move_noise(kept);
-        centre_sources();
+        if (sources > antennas) {
+            hand_floors_to_noise(kHandedShare * (1 - kept));
+            centre_sources();
+        }
         prepare();
     }
 
@@ -281,11 +288,33 @@ private:
                                          kept, noise_precision_[a]);
     }
 
+    /// Where the columns' a a^H add up to white noise, a variance that all states share could as
+    /// well
+    /// be noise, and the likelihood cannot tell. Sources seldom have such a floor, so it is noise.
+    void hand_floors_to_noise(double share)
+    {
+        const Small gram = inner(mixing_, mixing_);
+        Small overlaps = gram.cwiseAbs2().cast<Complex>();
+        overlaps.diagonal() *= 1 + kLeastVariance;
+        const Small parts = product(inverse(overlaps), gram.diagonal());
+        if (parts.real().sum() * column_power() < kWhiteEnough * antennas)
+            return;
+        double handed = HUGE_VAL;
+        for (int i = 0; i < sources; ++i)
+            for (int q = 0; q < num_states_ && parts(i, 0).real() > 0; ++q)
+                handed = std::min(handed, share * (states_[i][q].variance - kLeastVariance) /
+                                              parts(i, 0).real());
+        for (int a = 0; a < antennas; ++a)
+            noise_[a] += handed;
+        for (int i = 0; i < sources; ++i)
+            for (int q = 0; q < num_states_; ++q)
+                states_[i][q].variance -= handed * parts(i, 0).real();
+    }
+
     /// Removes the part of the sources' means that the antennas cannot see.
     void centre_sources()
     {
-        if (sources <= antennas)
-            return;
+
         Small means = Small::Zero(sources, 1);
         for (int i = 0; i < sources; ++i)
             for (int q = 0; q < num_states_; ++q)

@@ -8,7 +8,7 @@ namespace amlss::underdetermined
 namespace
 {
 constexpr double kLongRunEffort = 4;       // work per sample: bounds the cost of endless upsets
-constexpr double kPassesPerAttempt = 64;   // over the longest window, generously
+constexpr double kPassesPerAttempt = 256;  // over the longest window: pays for several upsets
 constexpr int kPauseGrowth = 4;            // each idle attempt makes a better optimum less likely
 constexpr int64_t kLongestPause = 1 << 20; // samples: idle attempts then cost next to nothing
 constexpr int kAttemptsWhenCertain = 4;    // a source can hide in the noise of a confident model
@@ -68,8 +68,12 @@ void Search::begin(const Span& samples, Model* rival)
     const int parameters = samples.antennas * (2 * candidate_->sources + samples.antennas);
     const double margin = plan_.rival_margin + double(parameters) / samples.count;
     candidate_->begin(window_, attempt_);
-    const bool contested = rival && !rival->outdated_by(*candidate_);
-    gain_to_beat_ = contested ? rival->gain(rival->examine(window_)) + margin : -HUGE_VAL;
+    gain_to_beat_ = -HUGE_VAL;
+    if (rival && !rival->outdated_by(*candidate_)) {
+        const double gain = rival->gain(rival->examine(window_));
+        const double staleness = window_.time == winning_time_ ? 0 : plan_.staleness;
+        gain_to_beat_ = gain + margin + staleness * std::max(gain, 0.0);
+    }
     attempt_ = (attempt_ + 1) % (1 << 30);
     if (idle_ >= pause_)
         pause_ = std::min(kPauseGrowth * pause_, kLongestPause);
@@ -96,6 +100,8 @@ bool Search::conclude()
     savings_ -= window_.count;
     const bool won = evidence_.count > 0 && candidate_->gain(evidence_) > gain_to_beat_;
     failures_ = won ? 0 : std::min(failures_ + 1, plan_.attempts);
+    if (won)
+        winning_time_ = window_.time;
     return won;
 }
 

@@ -66,11 +66,6 @@ double log_volume(const Small& whitener)
     return sum;
 }
 
-Small more_orthonormal(const Small& matrix)
-{
-    return 1.5 * matrix - 0.5 * product(outer(matrix, matrix), matrix);
-}
-
 double alignment(const Column& a, const Column& b)
 {
     return std::norm(a.stableNormalized().dot(b.stableNormalized()));

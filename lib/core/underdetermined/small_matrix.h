@@ -28,9 +28,6 @@ Small inverse(const Small& covariance);
 /// ln det of the covariance that `whitener` whitens.
 double log_volume(const Small& whitener);
 
-/// One Newton-Schulz step, which takes singular values below the root of 3 towards 1.
-Small more_orthonormal(const Small& matrix);
-
 /// |a^H b|^2 of two directions, from 0 to 1.
 double alignment(const Column& a, const Column& b);
 

@@ -40,8 +40,10 @@ Plan spectral_plan(int fft_size)
     plan.attempts = 4;
     plan.effort = 16;
     plan.memory = kMemorySizes * fft_size;
+    plan.upset_share = 0.1;
     plan.lock_fit = 0.15;
     plan.rival_margin = 0.005;
+    plan.staleness = 0.01;
     plan.symmetry = 0;
     plan.free_scale = true;
     return plan;

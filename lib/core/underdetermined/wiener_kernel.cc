@@ -13,6 +13,9 @@ namespace
 
 /// Noise in proportion to each antenna's power keeps a float Cholesky factor accurate.
 constexpr float kLoading = 1e-5f;
+
+/// Of scaled samples: above the peaks of speech, and low enough that an impulse does little harm.
+constexpr float kLargestPeak = 32;
 constexpr float kTiny = 1e-12f;
 
 /// x ~ N(0, C) in each lane, with C = A V A^H + N. `Antennas` is their number, or 0 for any.
@@ -294,7 +297,7 @@ void scale_lanes(const Span& span, const Gains& gains, Outputs out)
 {
     Pair x[kMaxAntennas];
     for (int at = 0; at < span.count; at += kLanes) {
-        load_antennas(span, at, gains, x);
+        load_antennas(span, at, gains, x, kLargestPeak);
         for (int a = 0; a < span.antennas; ++a)
             store(x[a], out[a] + at);
     }

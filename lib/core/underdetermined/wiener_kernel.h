@@ -46,7 +46,8 @@ struct SpectralSums {
 void estimate_spectra(const Mixing& mixing, Inputs x, const Planes& variances, float noise,
                       int first, int count, Outputs s, SpectralSums& sums);
 
-/// Writes the samples of `span`, scaled by `gains`, with zeros for those that are not finite.
+/// Writes the samples of `span`, scaled by `gains` and clipped, with zeros for those that are not
+/// finite.
 void scale_samples(const Span& span, const Gains& gains, Outputs out);
 
 } // namespace amlss::underdetermined
