@@ -34,9 +34,10 @@ constexpr double kClearlyBetter = 0.7;
 
 constexpr int kSpectralSweeps = 4;
 
-/// Outputs this near to a Gaussian's kurtosis get other starts, given enough samples to judge
-/// them, in no more than so many pairs.
+/// Outputs this near to a Gaussian's kurtosis, or with sharp rings spread as widely as those of a
+/// sum, get other starts, given enough samples to judge them, in no more than so many pairs.
 constexpr double kUnseenKurtosis = 0.35, kSamplesToEscape = 250;
+constexpr double kSharpRings = 5, kManyRings = 0.18;
 constexpr int kMostEscapes = 6;
 constexpr Complex kQuarterTurns[] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}};
 
@@ -186,14 +187,17 @@ void Extraction::refine(Sources& sources)
     }
 }
 
-/// Cumulants cannot see a source with a Gaussian's kurtosis, such as on-off keying, so refinement
-/// may have started between two of them and stayed there. Tries other starts in each such pair.
+/// Cumulants cannot see a source with a Gaussian's kurtosis, such as on-off keying, and impulses
+/// mislead them. Refinement may then start between two sources and stay there, so this tries other
+/// starts in each pair that looks so.
 void Extraction::escape_false_optima(Sources& sources)
 {
     const bool real = window_.layout().real;
     const auto unseen = [&](const Source& source) {
         const double gaussian = real || source.score.shape.off_line != 0 ? 3 : 2;
         const double spread = kurtosis(source.history);
+        if (source.score.merit > kSharpRings && ring_width(source.history) > kManyRings)
+            return true;
         return std::min(std::abs(spread - gaussian), std::abs(spread - (real ? 3 : 2))) <
                kUnseenKurtosis;
     };
@@ -225,8 +229,12 @@ void Extraction::escape_false_optima(Sources& sources)
                 std::norm(first.dot(v)) < kSameSource &&
                 std::norm(v.dot(subspace_.colouring().adjoint() * b->weights)) < kSameSource;
             const bool in_pair = other.squaredNorm() > kSameSource;
+            const double least = std::min(a->variance, b->variance);
+            const bool is_simpler = 2 * ring_width(best.history) <
+                                    std::min(ring_width(a->history), ring_width(b->history));
             if (!is_new || !in_pair ||
-                best.variance > kClearlyBetter * std::min(a->variance, b->variance))
+                best.variance >
+                    (is_simpler ? least / kClearlyBetter / kClearlyBetter : kClearlyBetter * least))
                 continue;
             Sources partner = measure(other.normalized());
             refine(partner);

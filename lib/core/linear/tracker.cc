@@ -37,6 +37,9 @@ constexpr double kHarmlessLeak = 0.01;
 /// A settled scene is learned from one frame in this many, and any scene thins out towards that
 /// after kPatience samples.
 constexpr double kSparsest = 128, kPatience = 32768;
+
+/// A drift too slow to have shown so far does little harm in this fraction of that time.
+constexpr double kCalmPerInterval = 3;
 constexpr double kShortestFrame = 128, kLongestFrame = 512;
 
 /// The level follows fading over this many samples, slowly enough to leave AM alone.
@@ -71,6 +74,8 @@ void Tracker::start(double time, double count)
     track.drift = track.mean_surprise = track.last_surprise = track.anchor = step_;
     track.level_count = count;
     tracks_.assign(scene_.sources.size(), track);
+    for (size_t i = 0; i < tracks_.size(); ++i)
+        tracks_[i].scatter = std::sqrt(scene_.sources[i].colour);
     time_ = time;
     memory_ = calm_ = count;
     noise_colour_ = count / scene_.subspace.count();
@@ -276,28 +281,34 @@ void Tracker::notice_drift(Source& source, Track& track)
         track.last_surprise -= surprise_;
         const double shown =
             output_power(track.last_surprise) / (axes * (variance + track.last_variance));
-        track.scatter += (std::clamp(shown, 0.25, 3 * track.scatter) - track.scatter) / 16;
+        track.scatter +=
+            (std::clamp(shown, 0.25, 3 * track.scatter) - track.scatter) / (2 * kDriftFrames);
     }
     track.last_surprise = surprise_;
     track.last_variance = variance;
 
     const double share = 1 / kDriftFrames;
     track.mean_surprise += share * (surprise_ - track.mean_surprise);
-    track.mean_variance = (1 - share) * (1 - share) * track.mean_variance +
-                          share * share * variance * std::max(track.scatter, 1.0);
-    const double chance = axes + 4 * std::sqrt(axes) + 4;
+    track.mean_variance =
+        (1 - share) * (1 - share) * track.mean_variance + share * share * variance;
+    // Scatter beyond the prediction may all lie along one axis, which has a long tail.
+    const double chance =
+        axes + 4 * std::sqrt(axes) + 4 + 9 * axes * std::max(track.scatter - 1, 0.0);
     const double jump = output_power(surprise_), lag = output_power(track.mean_surprise);
-    // An error lies along few axes, but the filter has one variance for all.
-    if (jump > kJump * chance * variance * std::max(track.scatter, 1.0)) {
-        source.variance += jump / std::sqrt(axes);
-        track.last_variance = 0;
-        calm_ = 0;
-    }
-    if (lag > chance * track.mean_variance) {
-        const double added = lag / std::sqrt(axes), span = kDriftFrames * std::max(elapsed_, 1.0);
+    // An error lies along few axes, but the filter has one variance for all. Half of it is put
+    // down to a drift over the `span` in which it arose.
+    const auto admit = [&](double error, double span) {
+        const double added = error / std::sqrt(axes);
         source.variance += added;
         track.cross_variance += added / (2 * span);
         track.drift_variance += added / (2 * span * span);
+    };
+    if (jump > kJump * chance * variance) {
+        admit(jump, std::max(elapsed_, kDriftFrames * kLongestFrame));
+        track.last_variance = 0;
+        calm_ = 0;
+    } else if (lag > chance * track.mean_variance) {
+        admit(lag, kDriftFrames * std::max(elapsed_, 1.0));
         track.mean_surprise *= 0.5;
         calm_ /= 4;
     }
@@ -335,9 +346,11 @@ Tracker::Pace Tracker::pace() const
     const double longest = std::max(kLongestFrame, 2 * shortest);
     const bool exact =
         std::all_of(scene_.sources.begin(), scene_.sources.end(), [](const Source& source) {
-            return source.leak < kHarmlessLeak * source.noise_that_matters();
+            // The variances are least certain for oversampled signals.
+            return source.leak * source.colour * source.colour <
+                   kHarmlessLeak * source.noise_that_matters();
         });
-    const double settled = exact ? calm_ : longest * calm_ / kPatience;
+    const double settled = exact ? calm_ / kCalmPerInterval : longest * calm_ / kPatience;
     const double interval =
         std::clamp(std::min(std::max(settled, std::min(calm_ / 2, longest)), lag_limit()), shortest,
                    kSparsest * longest);
