@@ -42,7 +42,7 @@ outputs:
   optional: true
 
 asserts:
-- ${ 1 <= num_antennas <= 32 }
+- ${ 1 <= num_antennas <= 16 }
 - ${ 1 <= num_sources <= 12 }
 - ${ num_sources <= num_antennas + 2 }
 - ${ status_interval >= 1 }

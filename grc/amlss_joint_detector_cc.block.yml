@@ -45,7 +45,7 @@ outputs:
   optional: true
 
 asserts:
-- ${ 1 <= num_antennas <= 32 }
+- ${ 1 <= num_antennas <= 16 }
 - ${ 1 <= num_sources <= 12 }
 - ${ not hasattr(constellation, 'points') or len(constellation.points()) ** num_sources <= 4096 }
 - ${ status_interval >= 1 }

@@ -50,10 +50,8 @@ outputs:
   optional: true
 
 asserts:
-- ${ 1 <= num_antennas <= 32 }
-- ${ 1 <= num_sources <= 12 }
-- ${ num_sources <= 8 }
-- ${ num_antennas <= 8 }
+- ${ 1 <= num_antennas <= 8 }
+- ${ 1 <= num_sources <= 8 }
 - ${ status_interval >= 1 }
 
 templates:

@@ -55,10 +55,9 @@ outputs:
   optional: true
 
 asserts:
-- ${ 1 <= num_antennas <= 32 }
+- ${ 2 <= num_antennas <= 16 }
 - ${ 1 <= num_sources <= 12 }
 - ${ fft_size in [2**k for k in range(6, 13)] }
-- ${ num_antennas >= 2 }
 - ${ status_interval >= 1 }
 
 templates:

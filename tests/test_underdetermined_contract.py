@@ -187,7 +187,8 @@ def test_a_block_frozen_by_command_stays_silent(case):
 
 
 def test_noise_and_silence_are_no_source(rng, case):
-    for x in gaussian(rng, 2, 9000), np.zeros((2, 9000), complex):
+    noise = gaussian(rng, 3, 5000)
+    for x in noise[:2], noise * [[1], [0], [1]], 0 * noise:
         found = case.separate(x)
         assert not found.sources.any() and not found.converged and found.model_fit < 0.05
 

@@ -6,7 +6,6 @@ namespace amlss::underdetermined
 namespace
 {
 constexpr double kExplainedAtStart = 0.8; // the rest is noise, which smooths the likelihood
-constexpr double kNoiseFloor = 3e-5;      // of an antenna's power: float metrics are exact to here
 constexpr double kMomentum = 0.7;         // carries EM over the plateau around a random start
 constexpr double kCalmGain = 2e-3;        // nats per sample: EM has converged once it gains less...
 constexpr int kCalmIterations = 4;        // ...in this many iterations, which outlast an overshoot
@@ -88,7 +87,7 @@ void AlphabetModel::learn(double memory)
     const double doubt = kSamplesPerAntenna * antennas / (kSamplesPerAntenna * antennas + weight_);
     const Column variances = noise_.diagonal().real().cwiseMax(0).cast<Complex>();
     noise_ *= 1 - doubt;
-    noise_.diagonal() = variances.array() + kNoiseFloor;
+    noise_.diagonal() = variances.array() + plan.noise_floor;
 }
 
 void AlphabetModel::turn(int source, Complex phasor)

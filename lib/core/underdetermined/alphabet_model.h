@@ -5,6 +5,9 @@
 namespace amlss::underdetermined
 {
 
+/// Of an antenna's power: the kernels' float metrics are exact enough down to here.
+constexpr double kAlphabetNoiseFloor = 3e-5;
+
 /// Sources of unit power that take their values from a known set, in Gaussian noise of any
 /// covariance. The mixing and the noise are learned by EM.
 class AlphabetModel : public Model

@@ -13,7 +13,7 @@ namespace amlss::underdetermined
 
 namespace
 {
-constexpr int kBatch = 32;             // samples that share one mixing matrix
+constexpr int kBatch = 16;             // samples that share one mixing matrix
 constexpr int kFocussIterations = 15;  // the weights have settled by then
 constexpr double kAssumedNoise = 0.01; // of the samples' power, if it is not given
 constexpr double kLeastNoise = 1e-6;   // keeps a float solve accurate
@@ -58,8 +58,10 @@ protected:
                 std::copy_n(record.x[a] + first, batch.count, raw_[a]);
             scale_samples(batch, gains_, x_.data());
             separate_batch(first, batch.count);
-            for (int i = 0; out && i < num_sources(); ++i)
-                std::transform(s_[i], s_[i] + batch.count, out[i] + first, limited);
+            for (int i = 0; out && i < num_sources(); ++i) {
+                limit(s_[i], batch.count);
+                std::copy_n(s_[i], batch.count, out[i] + first);
+            }
         }
     }
 

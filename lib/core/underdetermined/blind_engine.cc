@@ -14,6 +14,7 @@ constexpr double kLeastStructure = 0.01; // nats per sample, beyond chance: not 
 constexpr double kLeastSnr = 0.5;        // a weaker column only models the noise
 constexpr double kHysteresis = 0.5;      // an active port's thresholds are this much lower
 constexpr double kLockHysteresis = 0.8;  // a fit near its threshold does not flicker
+constexpr double kGuessWeight = 0.9;     // a true match by signature is closer than this
 constexpr double kLockSinr = 1;          // more of the source than of all else
 constexpr double kHighestSinr = 1e6;     // float sums resolve no more
 
@@ -30,8 +31,8 @@ Small scaled_rows(Small matrix, const Gains& gains)
 
 void require_sizes(int num_antennas, int num_sources)
 {
-    in_range("num_antennas", num_antennas, 1, kMaxAntennas);
-    in_range("num_sources", num_sources, 1, kMaxSources);
+    in_range("num_antennas", num_antennas, 1, kMostAntennas);
+    in_range("num_sources", num_sources, 1, kMostSources);
 }
 
 BlindEngine::BlindEngine(std::unique_ptr<Model> model, std::unique_ptr<Model> spare)
@@ -56,6 +57,7 @@ void BlindEngine::reset()
 /// The old model serves until a better one is found, which then takes over its ports.
 void BlindEngine::reacquire()
 {
+    end_calm();
     scene_start_ = history_.time();
     search_.reset();
 }
@@ -116,13 +118,16 @@ void BlindEngine::separate_frame(const Span& frame)
     evidence_.merge(1 - fresh.count / plan_.memory, fresh);
     const bool fitted = fits_;
     assess();
-    if (fits_ && !odd_level)
-        remember_ports();
-    if (gain_ < plan_.upset_share * peak_gain_ - kUpsetDrop || (fitted && !fits_) ||
-        odd_samples_ > plan_.longest_window) {
+    const bool upset = gain_ < plan_.upset_share * peak_gain_ - kUpsetDrop || (fitted && !fits_) ||
+                       odd_samples_ > plan_.longest_window;
+    if (upset) {
         peak_gain_ = 0;
         search_.hurry();
     }
+    if (upset || !fits_ || odd_level || frozen())
+        end_calm();
+    else if ((calm_samples_ += frame.count) >= plan_.memory)
+        remember_ports();
 }
 
 void BlindEngine::search()
@@ -168,12 +173,14 @@ Span BlindEngine::search_window() const
 void BlindEngine::adopt_candidate()
 {
     if (acquired_)
-        keep_ports(*search_.candidate(), search_.window().time + search_.window().count / 2);
+        keep_ports(*search_.candidate(), search_.evidence(),
+                   search_.window().time + search_.window().count / 2);
     else
         for (int port = 0; port < num_sources(); ++port)
             ports_[port] = {port, 1, ports_[port].active};
     std::swap(model_, search_.candidate());
     acquired_ = true;
+    end_calm();
     silent_samples_ = odd_samples_ = 0;
     evidence_ = search_.evidence();
     peak_gain_ = 0;
@@ -187,28 +194,45 @@ void BlindEngine::assess()
     fits_ = model_->fit(evidence_) > plan_.lock_fit * (fits_ ? kLockHysteresis : 1);
 }
 
+void BlindEngine::end_calm()
+{
+    calm_samples_ = 0;
+    pending_signatures_.resize(num_antennas(), 0);
+}
+
+/// While a model adapts to an upset, its columns can drift from one source to another. So only
+/// calm scenes are remembered, and the ports are put right when a calm begins.
 void BlindEngine::remember_ports()
 {
+    if (!pending_signatures_.cols())
+        keep_ports(*model_, evidence_, history_.time());
+    for (int port = 0; port < pending_signatures_.cols(); ++port)
+        if (ports_[port].active)
+            signatures_.col(port) = pending_signatures_.col(port);
     const Small mixing = model_->mixing();
+    pending_signatures_ = signatures_;
     for (int port = 0; port < num_sources(); ++port)
         if (ports_[port].active)
-            signatures_.col(port) = mixing.col(ports_[port].source);
+            pending_signatures_.col(port) = mixing.col(ports_[port].source);
+    calm_samples_ = 0;
 }
 
 /// Gives each port the successor's source that is most like the one it carried, likeliest first.
-void BlindEngine::keep_ports(const Model& successor, int64_t time)
+void BlindEngine::keep_ports(const Model& successor, const Evidence& evidence, int64_t time)
 {
     const Small known = scaled_rows(signatures_, successor.gains());
     const Small before = scaled_rows(model_->mixing_at(time), successor.gains());
     const Small after = scaled_rows(successor.mixing_at(time), successor.gains());
-    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kMaxSources, kMaxSources> likeness(
+    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kMostSources, kMostSources> likeness(
         num_sources(), num_sources());
     for (int source = 0; source < num_sources(); ++source) {
-        const bool audible = successor.snr(source, search_.evidence()) > kLeastSnr;
+        const bool audible = successor.snr(source, evidence) > kLeastSnr;
         for (int port = 0; port < num_sources(); ++port) {
-            const Column own =
-                known.col(port).isZero(0) ? before.col(ports_[port].source) : known.col(port);
-            likeness(port, source) = audible ? alignment(own, after.col(source)) : 0;
+            // A port that has no signature yet takes what the others leave.
+            const bool known_port = !known.col(port).isZero(0);
+            const Column own = known_port ? known.col(port) : before.col(ports_[port].source);
+            likeness(port, source) =
+                audible * alignment(own, after.col(source)) * (known_port ? 1 : kGuessWeight);
         }
     }
     for (int round = 0; round < num_sources(); ++round) {
@@ -268,8 +292,8 @@ void BlindEngine::emit(int first, int count, Outputs out, size_t at) const
             std::fill_n(to, count, Sample());
             continue;
         }
-        for (int t = 0; t < count; ++t)
-            to[t] = limited(from[t] * port.turn);
+        Eigen::VectorXcf::Map(to, count) = port.turn * Eigen::VectorXcf::Map(from, count);
+        limit(to, count);
     }
 }
 

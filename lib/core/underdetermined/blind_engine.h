@@ -39,7 +39,8 @@ private:
     void adopt_candidate();
     void assess();
     void remember_ports();
-    void keep_ports(const Model& successor, int64_t time);
+    void end_calm();
+    void keep_ports(const Model& successor, const Evidence& evidence, int64_t time);
     Sample continued_turn(const Column& before, const Column& after) const;
     void update_ports(uint64_t position);
     void emit(int first, int count, Outputs out, size_t at) const;
@@ -51,7 +52,9 @@ private:
     Channels separated_;
     std::vector<Port> ports_;
     std::vector<Port> emitting_; ///< The ports as they were when `separated_` was written.
-    Small signatures_;           ///< Each port's column when it last carried a source.
+    Small signatures_; ///< Each port's column when it last carried a source in a calm scene.
+    Small pending_signatures_; ///< They count once the calm has lasted. Empty after an upset.
+    int64_t calm_samples_ = 0;
     Evidence evidence_;
     bool acquired_ = false;
     double gain_ = 0, peak_gain_ = 0;

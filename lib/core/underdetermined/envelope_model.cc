@@ -35,9 +35,10 @@ Plan envelope_plan()
     plan.shortest_window = 2048;
     plan.longest_window = 4096;
     plan.attempts = 6;
-    plan.effort = 64;
+    plan.effort = 32;
     plan.memory = kMemory;
     plan.upset_share = 0.6;
+    plan.noise_floor = kAlphabetNoiseFloor;
     plan.lock_fit = 0.15;
     plan.rival_margin = 0.01;
     plan.symmetry = 0;

@@ -22,15 +22,23 @@ class SymbolTree
 public:
     HWY_INLINE SymbolTree(const JointProblem& problem, float* scratch)
         : problem_(problem), points_(problem.points.data()), last_(problem.channel.sources - 1),
-          skips_(problem.num_hypotheses >= kFewestToSkip), scratch_(scratch)
+          skips_(problem.num_hypotheses >= kFewestToSkip), scratch_(scratch),
+          energies_(scratch + 2 * problem.num_hypotheses * kMaxLanes - (last_ + 2) * size()),
+          costs_(energies_ + size())
     {
+        for (int symbol = 0; symbol < size(); ++symbol) {
+            energies_[symbol] = std::norm(points_[symbol]);
+            for (int level = 0; level <= last_; ++level)
+                costs_[level * size() + symbol] =
+                    energies_[symbol] * problem.gram[level][level].real();
+        }
     }
 
     /// Returns the best leaf's log-likelihood, and fills in all of `posterior` but its distance.
     /// The posterior is that of the symbols, with their carriers removed.
     HWY_INLINE Real infer(const Pair* z, const Pair* carrier, Posterior& posterior)
     {
-        Pair twice[kMaxSources];
+        Pair twice[kMostSources];
         for (int i = 0; i <= last_; ++i) {
             twice[i] = times(times(z[i], conjugate(carrier[i])), all(2.f));
             for (int j = 0; j < i; ++j)
@@ -43,7 +51,7 @@ public:
         best_ = last_ ? score(0, twice, all(0.f), next) : score_leaves(twice[0], all(0.f), next);
         next = scratch_;
         posterior.odds = last_ ? weigh(0, posterior.mean, posterior, next)
-                               : weigh_leaves(posterior.mean[0], posterior, next);
+                               : weigh_leaves(next, posterior.mean[0], posterior.second[0][0].re);
         const Real share = all(1.f) / posterior.odds;
         for (int i = 0; i <= last_; ++i) {
             posterior.mean[i] = times(posterior.mean[i], share);
@@ -59,7 +67,7 @@ private:
     HWY_INLINE Real extended(Real metric, int level, int symbol, const Pair& z) const
     {
         const Pair point = all(points_[symbol]);
-        const Real cost = all(std::norm(points_[symbol]) * problem_.gram[level][level].real());
+        const Real cost = all(costs_[level * size() + symbol]);
         return hn::MulAdd(point.re, z.re, hn::MulAdd(point.im, z.im, metric - cost));
     }
 
@@ -80,64 +88,93 @@ private:
         return best;
     }
 
+    /// The last level but one, where most of the tree's nodes lie.
+    HWY_INLINE Real score_twigs(const Pair* z, Real metric, float*& cursor) const
+    {
+        const int level = last_ - 1;
+        const Pair own = z[level], last = z[last_], leak = leak_[level][last_];
+        float* next = cursor;
+        Real best = all(-3e38f);
+        for (int symbol = 0; symbol < size(); ++symbol) {
+            Pair cleaned = last;
+            add_product(cleaned, leak, all(points_[symbol]));
+            best = hn::Max(best, score_leaves(cleaned, extended(metric, level, symbol, own), next));
+        }
+        cursor = next;
+        return best;
+    }
+
     Real score(int level, const Pair* z, Real metric, float*& next) const
     {
+        if (level + 1 == last_)
+            return score_twigs(z, metric, next);
         Real best = all(-3e38f);
-        Pair rest[kMaxSources];
+        Pair rest[kMostSources];
         for (int symbol = 0; symbol < size(); ++symbol) {
-            const Pair point = all(points_[symbol]);
-            const Real longer = extended(metric, level, symbol, z[level]);
-            if (level + 1 == last_) {
-                Pair cleaned = z[last_];
-                add_product(cleaned, leak_[level][last_], point);
-                best = hn::Max(best, score_leaves(cleaned, longer, next));
-                continue;
-            }
             for (int i = level + 1; i <= last_; ++i) {
                 rest[i] = z[i];
-                add_product(rest[i], leak_[level][i], point);
+                add_product(rest[i], leak_[level][i], all(points_[symbol]));
             }
-            best = hn::Max(best, score(level + 1, rest, longer, next));
+            best = hn::Max(best,
+                           score(level + 1, rest, extended(metric, level, symbol, z[level]), next));
         }
         return best;
     }
 
-    HWY_INLINE Real weigh_leaves(Pair& sum, Posterior& posterior, float*& next) const
+    HWY_INLINE Real weigh_leaves(const float* leaves, Pair& sum, Real& energy) const
     {
-        Real odds = all(0.f), energy = all(0.f);
-        Pair symbols = zero_pair();
+        Real odds = all(0.f);
+        sum = zero_pair();
         for (int symbol = 0; symbol < size(); ++symbol) {
-            const Real leaf = relative_odds(load(next + (1 + symbol) * kLanes) - best_);
+            const Real leaf = relative_odds(load(leaves + (1 + symbol) * kLanes) - best_);
             odds = odds + leaf;
-            add_product(symbols, all(points_[symbol]), leaf);
-            energy = hn::MulAdd(all(std::norm(points_[symbol])), leaf, energy);
+            add_product(sum, all(points_[symbol]), leaf);
+            energy = hn::MulAdd(all(energies_[symbol]), leaf, energy);
         }
-        sum = symbols;
-        posterior.second[last_][last_].re = posterior.second[last_][last_].re + energy;
-        next += (1 + size()) * kLanes;
+        return odds;
+    }
+
+    HWY_INLINE Real weigh_twigs(Pair* sums, Posterior& posterior, float*& cursor) const
+    {
+        const int level = last_ - 1;
+        Real odds = all(0.f), own_energy = all(0.f), last_energy = all(0.f);
+        Pair own = zero_pair(), last = zero_pair(), cross = zero_pair(), below;
+        float* next = cursor;
+        for (int symbol = 0; symbol < size(); ++symbol, next += (1 + size()) * kLanes) {
+            if (skips_ && hn::AllFalse(kTag, load(next) - best_ > all(kNegligible)))
+                continue;
+            const Real branch = weigh_leaves(next, below, last_energy);
+            odds = odds + branch;
+            add_product(own, all(points_[symbol]), branch);
+            own_energy = hn::MulAdd(all(energies_[symbol]), branch, own_energy);
+            last = plus(last, below);
+            add_outer(cross, below, all(points_[symbol]));
+        }
+        cursor = next;
+        sums[level] = own;
+        sums[last_] = last;
+        posterior.second[level][level].re = posterior.second[level][level].re + own_energy;
+        posterior.second[last_][last_].re = posterior.second[last_][last_].re + last_energy;
+        posterior.second[last_][level] = plus(posterior.second[last_][level], cross);
         return odds;
     }
 
     /// Returns a node's odds, and in `sums` its symbols from `level` on, weighted by their odds.
     Real weigh(int level, Pair* sums, Posterior& posterior, float*& next) const
     {
+        if (level + 1 == last_)
+            return weigh_twigs(sums, posterior, next);
         Real odds = all(0.f);
-        Pair below[kMaxSources];
+        Pair below[kMostSources];
         for (int i = level; i <= last_; ++i)
             sums[i] = zero_pair();
         for (int symbol = 0; symbol < size(); ++symbol) {
-            const bool has_leaves = level + 1 == last_;
-            if (has_leaves && skips_ && hn::AllFalse(kTag, load(next) - best_ > all(kNegligible))) {
-                next += (1 + size()) * kLanes;
-                continue;
-            }
-            const Real branch = has_leaves ? weigh_leaves(below[last_], posterior, next)
-                                           : weigh(level + 1, below, posterior, next);
+            const Real branch = weigh(level + 1, below, posterior, next);
             const Pair point = all(points_[symbol]);
             odds = odds + branch;
             add_product(sums[level], point, branch);
             Real& energy = posterior.second[level][level].re;
-            energy = hn::MulAdd(dot(point, point), branch, energy);
+            energy = hn::MulAdd(all(energies_[symbol]), branch, energy);
             for (int i = level + 1; i <= last_; ++i) {
                 sums[i] = plus(sums[i], below[i]);
                 add_outer(posterior.second[i][level], below[i], point);
@@ -151,7 +188,9 @@ private:
     const int last_;
     const bool skips_;
     float* const scratch_;
-    Pair leak_[kMaxSources][kMaxSources]; ///< What a symbol of one source adds to another's z.
+    float *const energies_,
+        *const costs_; ///< |s|^2 and G_ii |s|^2, beyond the leaves in the scratch.
+    Pair leak_[kMostSources][kMostSources]; ///< What a symbol of one source adds to another's z.
     Real best_;
 };
 
@@ -194,8 +233,8 @@ void detect(const JointProblem& problem, const Span& span, int first, Outputs ou
     SymbolTree<Size> tree(problem, scratch);
     MomentSums sums(span.antennas, sources);
     Posterior posterior;
-    Pair x[kMaxAntennas], z[kMaxSources], carrier[kMaxSources], turn[kMaxSources];
-    Real slopes[kMaxSources], phase[kMaxSources], frequency[kMaxSources];
+    Pair x[kMostAntennas], z[kMostSources], carrier[kMostSources], turn[kMostSources];
+    Real slopes[kMostSources], phase[kMostSources], frequency[kMostSources];
     start_carriers(problem, carrier, turn);
     for (int i = 0; i < sources; ++i)
         phase[i] = frequency[i] = all(0.f);

@@ -7,10 +7,10 @@ namespace amlss::underdetermined
 {
 
 struct JointProblem {
-    WhitenedChannel channel;                      ///< `matched` is the whitened mixing's adjoint.
-    Table<Sample, kMaxSources, kMaxSources> gram; ///< Of the whitened mixing.
-    std::array<Sample, kMaxSources> carrier;      ///< Each source's phasor at the first sample.
-    std::array<Sample, kMaxSources> carrier_step; ///< Its turn from one sample to the next.
+    WhitenedChannel channel;                        ///< `matched` is the whitened mixing's adjoint.
+    Table<Sample, kMostSources, kMostSources> gram; ///< Of the whitened mixing.
+    std::array<Sample, kMostSources> carrier;       ///< Each source's phasor at the first sample.
+    std::array<Sample, kMostSources> carrier_step;  ///< Its turn from one sample to the next.
     std::vector<Sample> points;
     int num_hypotheses;
 };
@@ -18,7 +18,7 @@ struct JointProblem {
 /// Half the derivatives of the log-likelihood by each carrier's phase and frequency, with time
 /// counted from the middle of the span.
 struct CarrierErrors {
-    std::array<float, kMaxSources> phase, frequency;
+    std::array<float, kMostSources> phase, frequency;
 };
 
 /// Writes the soft symbols from sample `first` on, unless `out` is null. The moments are those of

@@ -50,6 +50,7 @@ Plan joint_plan(const std::vector<Sample>& points)
     plan.effort = 96;
     plan.memory = 2 * kMemory;
     plan.upset_share = 0.6;
+    plan.noise_floor = kAlphabetNoiseFloor;
     plan.lock_fit = 0.35;
     plan.rival_margin = 0.02;
     plan.symmetry = symmetry_of(points);

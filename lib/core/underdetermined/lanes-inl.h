@@ -192,10 +192,10 @@ HWY_INLINE Real match(const WhitenedChannel& channel, int antennas, const Pair* 
 
 /// The posterior of the sources in each lane.
 struct Posterior {
-    Pair mean[kMaxSources];
-    Pair second[kMaxSources][kMaxSources]; ///< E[s_i conj(s_j)] for j <= i.
-    Real distance;                         ///< From the best hypothesis.
-    Real odds;                             ///< Of all hypotheses, against the best.
+    Pair mean[kMostSources];
+    Pair second[kMostSources][kMostSources]; ///< E[s_i conj(s_j)] for j <= i.
+    Real distance;                           ///< From the best hypothesis.
+    Real odds;                               ///< Of all hypotheses, against the best.
 };
 
 /// Moments, lane by lane.
@@ -267,9 +267,9 @@ public:
 
 private:
     const int antennas_, sources_;
-    Real count_, weight_, log_likelihood_, recovered_[kMaxSources];
-    Pair xx_[kMaxAntennas][kMaxAntennas], xs_[kMaxAntennas][kMaxSources];
-    Pair ss_[kMaxSources][kMaxSources];
+    Real count_, weight_, log_likelihood_, recovered_[kMostSources];
+    Pair xx_[kMostAntennas][kMostAntennas], xs_[kMostAntennas][kMostSources];
+    Pair ss_[kMostSources][kMostSources];
 };
 
 } // namespace amlss::underdetermined::HWY_NAMESPACE

@@ -7,9 +7,10 @@ namespace amlss::underdetermined
 
 namespace
 {
-constexpr double kLargestGain = 1e37; // fits a float, with room to equalise the antennas
-constexpr double kImpulseLevel = 30;  // power over the mean at which a sample is clipped
-constexpr int kRounds = 4;            // each may raise the estimate by nearly that factor
+constexpr double kLargestGain = 1e37;  // fits a float, with room to equalise the antennas
+constexpr double kImpulseLevel = 30;   // power over the mean at which a sample is clipped
+constexpr double kAntennaFloor = 1e-4; // keeps the covariance invertible if an antenna is dead
+constexpr int kRounds = 4;             // each may raise the estimate by nearly that factor
 
 bool finite(Sample value)
 {

@@ -6,9 +6,6 @@
 namespace amlss::underdetermined
 {
 
-/// The least scaled power that an antenna is credited with: keeps a dead one harmless.
-constexpr double kAntennaFloor = 1e-4;
-
 /// Zero for an antenna that is silent.
 Gains unit_gains(const Span& span);
 

@@ -16,7 +16,7 @@ constexpr float kTiny = 1e-9f;
 
 void LocalWeights::Persistence::merge(float kept, const Persistence& fresh)
 {
-    for (int i = 0; i < kMaxSources; ++i) {
+    for (int i = 0; i < kMostSources; ++i) {
         shared[i] = kept * shared[i] + fresh.shared[i];
         spread[i] = kept * spread[i] + fresh.spread[i];
     }
@@ -24,7 +24,7 @@ void LocalWeights::Persistence::merge(float kept, const Persistence& fresh)
 
 bool LocalWeights::Persistence::holds_for_any() const
 {
-    for (int i = 0; i < kMaxSources; ++i)
+    for (int i = 0; i < kMostSources; ++i)
         if (holds(i))
             return true;
     return false;

@@ -18,7 +18,7 @@ public:
 
     /// Per source, sums that regress a block's occupancy on that of its neighbours.
     struct Persistence {
-        std::array<float, kMaxSources> shared{}, spread{};
+        std::array<float, kMostSources> shared{}, spread{};
 
         void merge(float kept, const Persistence& fresh);
         bool holds(int source) const { return shared[source] > 0.5f * spread[source]; }

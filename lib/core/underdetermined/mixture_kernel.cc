@@ -84,7 +84,7 @@ private:
 
     HWY_INLINE Mask load_features(const Span& span, int at)
     {
-        Pair x[kMaxAntennas];
+        Pair x[kMostAntennas];
         const Mask usable = load_antennas(span, at, problem_.gains, x);
         Real* next = features_;
         *next++ = all(1.f);
@@ -185,7 +185,7 @@ private:
     const int antennas_;
     float *const odds_, *const log_priors_, *const feature_sums_;
     Real features_[num_features(Coordinates ? Coordinates : 2 * kMostMixtureAntennas)];
-    Real recovered_[kMaxSources], missed_[kMaxSources];
+    Real recovered_[kMostSources], missed_[kMostSources];
 };
 
 } // namespace

@@ -14,7 +14,7 @@ constexpr int kMostStates = 4;
 constexpr int kMostMixtureAntennas = 8;
 
 /// A number for each state of each source.
-using PerState = Table<float, kMaxSources, kMostStates>;
+using PerState = Table<float, kMostSources, kMostStates>;
 
 /// A sample's real coordinates are its real parts, then any imaginary ones. Its features are 1,
 /// the coordinates, and their products c_i c_j for j <= i.
@@ -38,7 +38,7 @@ struct MixtureProblem {
 struct MixtureSums {
     float count, weight, log_likelihood;
     std::vector<float> features; ///< Components x features, weighted by the posterior.
-    std::array<float, kMaxSources> recovered, missed;
+    std::array<float, kMostSources> recovered, missed;
 };
 
 /// The floats of scratch that a problem of this size needs.

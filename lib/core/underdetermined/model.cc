@@ -14,12 +14,6 @@ constexpr int kOrthogonalisations = 12; // enough for a random matrix
 constexpr double kLoudest = 8;    // scaled power above which outputs near their limit
 constexpr double kSoftest = 1e-3; // and below which the noise floors begin to matter
 
-Small floored_covariance(const Evidence& evidence)
-{
-    Small covariance = evidence.xx / evidence.count;
-    covariance.diagonal().array() += kAntennaFloor * covariance.diagonal().real().maxCoeff();
-    return covariance;
-}
 } // namespace
 
 void Evidence::merge(double kept, const Evidence& fresh)
@@ -28,7 +22,7 @@ void Evidence::merge(double kept, const Evidence& fresh)
     log_likelihood = kept * log_likelihood + fresh.log_likelihood;
     leftover = kept * leftover + fresh.leftover;
     xx = kept * xx + fresh.xx;
-    for (int i = 0; i < kMaxSources; ++i) {
+    for (int i = 0; i < kMostSources; ++i) {
         recovered[i] = kept * recovered[i] + fresh.recovered[i];
         missed[i] = kept * missed[i] + fresh.missed[i];
     }
@@ -52,17 +46,24 @@ double Model::gain(const Evidence& evidence) const
 {
     if (evidence.count <= 0)
         return 0;
-    const double gaussian = -log_volume(whitener(floored_covariance(evidence))) - antennas;
-    return evidence.log_likelihood / evidence.count - dimension() * gaussian;
+    return evidence.log_likelihood / evidence.count - gaussian_log_likelihood(evidence, false);
 }
 
 double Model::coherence(const Evidence& evidence) const
 {
     if (evidence.count <= 0)
         return 0;
-    const Small covariance = floored_covariance(evidence);
-    const Small independent = covariance.diagonal().asDiagonal();
-    return dimension() * (log_volume(whitener(independent)) - log_volume(whitener(covariance)));
+    return gaussian_log_likelihood(evidence, false) - gaussian_log_likelihood(evidence, true);
+}
+
+/// With the model's own floor, so that a dead antenna favours neither.
+double Model::gaussian_log_likelihood(const Evidence& evidence, bool independent) const
+{
+    Small covariance = independent ? Small(evidence.xx.diagonal().asDiagonal()) : evidence.xx;
+    covariance /= evidence.count;
+    covariance.diagonal().array() += plan.noise_floor;
+    const Small half = whitener(covariance);
+    return -dimension() * (log_volume(half) + antennas - plan.noise_floor * half.squaredNorm());
 }
 
 double Model::fit(const Evidence& evidence) const

@@ -18,6 +18,7 @@ struct Plan {
     int effort;          ///< Work per input sample while an attempt runs.
     double memory;       ///< Samples over which the evidence is averaged.
     double upset_share;  ///< Of its peak: the gain falls this far only when the scene changes.
+    double noise_floor;  ///< The least noise that the model allows, in scaled power.
     double lock_fit;     ///< The least fit at which sources count as told apart.
     double rival_margin; ///< The gain by which a fresh start must beat the model in use.
     double staleness =
@@ -116,6 +117,9 @@ protected:
 
     /// The factor on each term of a complex Gaussian's log-density: a half for real signals.
     virtual double dimension() const { return real ? 0.5 : 1; }
+
+    /// Of the Gaussian with the samples' covariance, or with its diagonal alone.
+    double gaussian_log_likelihood(const Evidence& evidence, bool independent) const;
 
     Gains gains_;
     Small mixing_; ///< From sources to scaled samples.

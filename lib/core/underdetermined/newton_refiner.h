@@ -42,7 +42,7 @@ private:
 
     Channels x_, first_residuals_, residuals_, prior_residuals_, prior_means_;
     Planes variances_, noise_;
-    std::array<float, kMaxAntennas> residual_power_;
+    std::array<float, kMostAntennas> residual_power_;
 };
 
 } // namespace amlss::underdetermined

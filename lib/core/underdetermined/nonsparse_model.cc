@@ -19,7 +19,7 @@ constexpr int kFrame = 1024;            // spreads the cost of an update over al
 constexpr double kMemory = 8192;        // for the priors: several syllables
 constexpr double kMixingMemory = 2048;  // follows a talker who turns a few degrees a second
 constexpr int kMostComponents = 256;    // the work grows with their number
-constexpr int kMostSources = 8;         // two states each then make that many
+constexpr int kMostMixedSources = 8;    // two states each then make that many
 constexpr int kWeightPasses = 4;        // before the pass that gives the outputs
 constexpr int kStepsInRound = 10;       // the local weights then no longer suit the states
 constexpr int kMostRounds = 7;          // more gain under 0.1 dB
@@ -44,6 +44,7 @@ Plan nonsparse_plan()
     plan.effort = 128;
     plan.memory = kMemory;
     plan.upset_share = 0.1;
+    plan.noise_floor = kLeastVariance;
     plan.lock_fit = 0.03;
     plan.rival_margin = 0.003;
     plan.staleness = 0.2;
@@ -350,8 +351,8 @@ private:
     LocalWeights local_;
     NewtonRefiner refiner_;
     hwy::AlignedFreeUniquePtr<float[]> scratch_;
-    std::array<Small, kMaxSources> column_information_;
-    Table<double, kMaxSources, kMostStates> state_precision_{};
+    std::array<Small, kMostSources> column_information_;
+    Table<double, kMostSources, kMostStates> state_precision_{};
     PerAntenna noise_precision_{};
     Channels discarded_{sources, kFrame + kMaxLanes};
     Mixing kernel_mixing_{antennas, sources, {}};
@@ -369,7 +370,7 @@ private:
 std::unique_ptr<Engine> make_nonsparse_engine(int num_antennas, int num_sources, bool real)
 {
     in_range("num_antennas", num_antennas, 1, kMostMixtureAntennas);
-    in_range("num_sources", num_sources, 1, kMostSources);
+    in_range("num_sources", num_sources, 1, kMostMixedSources);
     return make_blind_engine<NonsparseModel>(num_antennas, num_sources, real);
 }
 

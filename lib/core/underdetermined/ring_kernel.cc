@@ -31,7 +31,7 @@ HWY_INLINE Real walk_paths(const RingProblem& problem, int levels, const Pair* b
     const Polar top = to_polar(b[levels - 1]);
     Real best = all(-3e38f);
     for (int path = 0; path < problem.num_paths; ++path) {
-        Pair s[Levels ? Levels : kMaxSources];
+        Pair s[Levels ? Levels : kMostSources];
         Real metric = all(problem.log_weights[path]);
         for (int level = levels - 1; level >= 0; --level) {
             Pair rest = b[level];
@@ -60,7 +60,7 @@ template <int Levels>
 HWY_INLINE void weigh_paths(const RingProblem& problem, int levels, Real best, const float* next,
                             Posterior& posterior)
 {
-    constexpr int kRoom = Levels ? Levels : kMaxSources;
+    constexpr int kRoom = Levels ? Levels : kMostSources;
     Pair mean[kRoom], second[kRoom][kRoom], s[kRoom];
     Real odds = all(0.f);
     for (int i = 0; i < levels; ++i) {
@@ -101,7 +101,7 @@ void infer(const RingProblem& problem, const Span& span, Inputs pull, Outputs ou
     const int levels = Levels ? Levels : problem.channel.sources;
     MomentSums sums(span.antennas, levels);
     Posterior posterior;
-    Pair x[kMaxAntennas], b[kMaxSources];
+    Pair x[kMostAntennas], b[kMostSources];
     for (int at = 0; at < span.count; at += kLanes) {
         const Mask usable = load_antennas(span, at, problem.channel.gains, x);
         Real unexplained = match(problem.channel, span.antennas, x, b) - all(float(levels));

@@ -11,9 +11,9 @@ namespace amlss::underdetermined
 /// the phase that is likeliest given those already placed.
 struct RingProblem {
     WhitenedChannel channel; ///< `matched` gives b.
-    Table<Sample, kMaxSources, kMaxSources> upper;
-    Table<Sample, kMaxSources, kMaxSources> from_pull; ///< Adds the sources' pulls to b.
-    std::array<int, kMaxSources> source_at;            ///< By level.
+    Table<Sample, kMostSources, kMostSources> upper;
+    Table<Sample, kMostSources, kMostSources> from_pull; ///< Adds the sources' pulls to b.
+    std::array<int, kMostSources> source_at;             ///< By level.
     int num_paths;
     std::vector<Sample> offsets;    ///< Paths x levels. Level 0 has its mean, inside the ring.
     std::vector<float> log_weights; ///< Of each path in the quadrature.

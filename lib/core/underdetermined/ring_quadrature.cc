@@ -13,15 +13,15 @@ constexpr double kWidening = 1.15; // a quadrature that is too narrow errs more 
 constexpr int kRingPoints = 16;    // integrate a smooth, even bell exactly enough
 
 /// Their square roots step through the unit cube without repeating; that of 5 is the golden one.
-constexpr double kStepSquares[kMaxSources] = {0, 1.25, 2, 3, 7, 11, 13, 19, 23, 29, 31, 41};
+constexpr double kStepSquares[kMostSources] = {0, 1.25, 2, 3, 7, 11, 13, 19, 23, 29, 31, 41};
 
 /// Tukey's lambda distribution with these is nearly normal, and has quantiles in closed form.
 constexpr double kTukeyShape = 0.135, kTukeyScale = 1 / 0.1975;
 
 /// Orders the sources so that those placed last, at the low levels, are the best determined.
-std::array<int, kMaxSources> pivot_order(Small curvature)
+std::array<int, kMostSources> pivot_order(Small curvature)
 {
-    std::array<int, kMaxSources> order{};
+    std::array<int, kMostSources> order{};
     for (int level = 0; level < curvature.rows(); ++level) {
         const double pivot = curvature.diagonal().real().maxCoeff(&order[level]);
         const Small column = curvature.col(order[level]);

@@ -9,6 +9,7 @@ namespace
 {
 constexpr double kLongRunEffort = 4;       // work per sample: bounds the cost of endless upsets
 constexpr double kPassesPerAttempt = 256;  // over the longest window: pays for several upsets
+constexpr double kIdleEffort = 0.125;      // of the plan's: an idle attempt hardly lengthens a call
 constexpr int kPauseGrowth = 4;            // each idle attempt makes a better optimum less likely
 constexpr int64_t kLongestPause = 1 << 20; // samples: idle attempts then cost next to nothing
 constexpr int kAttemptsWhenCertain = 4;    // a source can hide in the noise of a confident model
@@ -33,6 +34,7 @@ void Search::reset()
 void Search::hurry()
 {
     failures_ = 0;
+    hurried_ = true;
     pause_ = plan_.longest_window;
     idle_ = 0;
 }
@@ -50,7 +52,7 @@ double Search::most_savings() const
 
 void Search::pass(int count)
 {
-    credit_ = std::min(credit_, 0.0) + double(plan_.effort) * count;
+    credit_ = std::min(credit_, 0.0) + (hurried_ ? 1 : kIdleEffort) * plan_.effort * count;
     savings_ = std::min(savings_ + kLongRunEffort * count, most_savings());
     idle_ += running_ ? 0 : count;
 }
@@ -75,7 +77,8 @@ void Search::begin(const Span& samples, Model* rival)
         gain_to_beat_ = gain + margin + staleness * std::max(gain, 0.0);
     }
     attempt_ = (attempt_ + 1) % (1 << 30);
-    if (idle_ >= pause_)
+    hurried_ = idle_ < pause_ || !failures_;
+    if (!hurried_)
         pause_ = std::min(kPauseGrowth * pause_, kLongestPause);
     idle_ = 0;
     running_ = true;

@@ -50,7 +50,7 @@ private:
     Evidence evidence_;
     double gain_to_beat_;
     int64_t winning_time_ = 0; ///< Of the window on which the last winner was fitted.
-    bool running_;
+    bool running_, hurried_;
     int attempt_, failures_;
     int64_t pause_, idle_; ///< Samples to wait between unhurried attempts, and waited so far.
     double credit_;        ///< Work that may be done now.

@@ -8,8 +8,9 @@
 namespace amlss::underdetermined
 {
 
-using Small = Eigen::Matrix<Complex, Eigen::Dynamic, Eigen::Dynamic, 0, kMaxAntennas, kMaxAntennas>;
-using Column = Eigen::Matrix<Complex, Eigen::Dynamic, 1, 0, kMaxAntennas, 1>;
+using Small =
+    Eigen::Matrix<Complex, Eigen::Dynamic, Eigen::Dynamic, 0, kMostAntennas, kMostAntennas>;
+using Column = Eigen::Matrix<Complex, Eigen::Dynamic, 1, 0, kMostAntennas, 1>;
 
 /// a b, a b^H and a^H b.
 Small product(const Small& a, const Small& b);

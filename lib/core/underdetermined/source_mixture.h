@@ -11,7 +11,7 @@ struct State {
     Complex mean;
     double variance;
 };
-using States = Table<State, kMaxSources, kMostStates>;
+using States = Table<State, kMostSources, kMostStates>;
 
 /// The log-likelihood's derivatives, by the conjugate where the parameter is complex, and their
 /// expected curvatures. For real signals all of these are twice the true figures, but for those
@@ -22,10 +22,11 @@ struct MixtureSlopes {
         double surprise, precision;
     };
     Small mixing;
-    std::array<Small, kMaxSources> column_information;
-    Table<Complex, kMaxSources, kMostStates> mean; ///< Its curvature is the variance's `precision`.
-    Table<OfVariance, kMaxSources, kMostStates> variance;
-    Table<double, kMaxSources, kMostStates> count;
+    std::array<Small, kMostSources> column_information;
+    Table<Complex, kMostSources, kMostStates>
+        mean; ///< Its curvature is the variance's `precision`.
+    Table<OfVariance, kMostSources, kMostStates> variance;
+    Table<double, kMostSources, kMostStates> count;
     std::array<OfVariance, kMostMixtureAntennas> noise;
 };
 

@@ -3,12 +3,12 @@
 
 #include "core/channels.h"
 
-#include <algorithm>
-
 namespace amlss::underdetermined
 {
 
-constexpr int kMaxSources = 12;
+/// Every small matrix is cleared at its full size, so a higher limit slows all arrays down.
+constexpr int kMostAntennas = 16;
+constexpr int kMostSources = 12;
 
 /// The widest vector, in floats. Kernels read and write whole vectors, so buffers have this slack.
 constexpr int kMaxLanes = 16;
@@ -27,23 +27,24 @@ struct Span {
     }
 };
 
-using PerSource = std::array<double, kMaxSources>;
-using PerAntenna = std::array<double, kMaxAntennas>;
+using PerSource = std::array<double, kMostSources>;
+using PerAntenna = std::array<double, kMostAntennas>;
 
 /// Per antenna, the factor that brings its samples to about unit power.
-using Gains = std::array<float, kMaxAntennas>;
+using Gains = std::array<float, kMostAntennas>;
 
 /// Entries beyond the sizes in use are undefined.
 template <typename Entry, int Rows, int Columns>
 using Table = std::array<std::array<Entry, Columns>, Rows>;
 
-/// Within the engines' limit. NaN cannot pass.
-inline Sample limited(Sample value)
+/// Clips samples to the engines' limit. NaN cannot pass.
+inline void limit(Sample* samples, int count)
 {
-    const auto clip = [](float part) {
-        return std::min(kOutputLimit, std::max(-kOutputLimit, part));
-    };
-    return {clip(value.real()), clip(value.imag())};
+    float* const parts = reinterpret_cast<float*>(samples);
+    for (int index = 0; index < 2 * count; ++index) {
+        const float raised = parts[index] > -kOutputLimit ? parts[index] : -kOutputLimit;
+        parts[index] = raised < kOutputLimit ? raised : kOutputLimit;
+    }
 }
 
 /// Rows of floats, with a whole vector of slack before and after each.
@@ -69,18 +70,18 @@ struct Moments {
     float count;          ///< Samples that are finite and not all zero.
     float weight;         ///< The same, less the discount on outliers.
     float log_likelihood; ///< Less the model's constant terms.
-    Table<Sample, kMaxAntennas, kMaxAntennas> xx;
-    Table<Sample, kMaxAntennas, kMaxSources> xs;
-    Table<Sample, kMaxSources, kMaxSources> ss;
-    std::array<float, kMaxSources> recovered; ///< The energy of the posterior means.
+    Table<Sample, kMostAntennas, kMostAntennas> xx;
+    Table<Sample, kMostAntennas, kMostSources> xs;
+    Table<Sample, kMostSources, kMostSources> ss;
+    std::array<float, kMostSources> recovered; ///< The energy of the posterior means.
 };
 
 /// x = A s + noise, in the form that kernels use.
 struct WhitenedChannel {
     int sources;
     Gains gains;
-    Table<Sample, kMaxAntennas, kMaxAntennas> whitener; ///< Lower triangular; whitens the noise.
-    Table<Sample, kMaxSources, kMaxAntennas> matched;   ///< Applied to the whitened samples.
+    Table<Sample, kMostAntennas, kMostAntennas> whitener; ///< Lower triangular; whitens the noise.
+    Table<Sample, kMostSources, kMostAntennas> matched;   ///< Applied to the whitened samples.
 };
 
 } // namespace amlss::underdetermined

@@ -41,6 +41,7 @@ Plan spectral_plan(int fft_size)
     plan.effort = 16;
     plan.memory = kMemorySizes * fft_size;
     plan.upset_share = 0.1;
+    plan.noise_floor = kNoiseFloor;
     plan.lock_fit = 0.15;
     plan.rival_margin = 0.005;
     plan.staleness = 0.01;

@@ -23,7 +23,7 @@ template <int Antennas>
 class LocalGaussian
 {
 public:
-    static constexpr int kRoom = Antennas ? Antennas : kMaxAntennas;
+    static constexpr int kRoom = Antennas ? Antennas : kMostAntennas;
 
     HWY_INLINE explicit LocalGaussian(const Mixing& mixing) : mixing_(mixing) {}
     HWY_INLINE int antennas() const { return Antennas ? Antennas : mixing_.antennas; }
@@ -93,7 +93,7 @@ public:
     }
 
     Real counts; ///< 1 where the point is not zero, else 0.
-    Real variance[kMaxSources];
+    Real variance[kMostSources];
     Pair white_x[kRoom], white_column[kRoom];
 
 private:
@@ -146,7 +146,7 @@ void filter_points(const Mixing& mixing, Inputs x, const Planes& variances, cons
                    int count, Outputs s)
 {
     LocalGaussian<Antennas> local(mixing);
-    Real floor[kMaxAntennas], precision;
+    Real floor[kMostAntennas], precision;
     Pair evidence;
     for (int at = 0; at < count; at += kLanes) {
         for (int a = 0; a < local.antennas(); ++a)
@@ -164,7 +164,7 @@ void refine_points(const Mixing& mixing, const Spectra& spectra, float noise, Pl
                    Planes& variances)
 {
     LocalGaussian<Antennas> local(mixing);
-    Real floor[kMaxAntennas], precision;
+    Real floor[kMostAntennas], precision;
     Pair evidence;
     std::fill_n(floor, local.antennas(), all(noise));
     const int stride = spectra.stride, end = (spectra.instants + 1) * stride;
@@ -193,8 +193,8 @@ void estimate_points(const Mixing& mixing, Inputs x, const Planes& variances, fl
     constexpr int kRoom = LocalGaussian<Antennas>::kRoom;
     const int antennas = local.antennas();
     Real floor[kRoom], points = all(0.f), log_likelihood = all(0.f), precision;
-    Real stiffness[kMaxSources], recovered[kMaxSources], missed[kMaxSources];
-    Pair slope[kMaxSources][kRoom], pull[kRoom], evidence;
+    Real stiffness[kMostSources], recovered[kMostSources], missed[kMostSources];
+    Pair slope[kMostSources][kRoom], pull[kRoom], evidence;
     std::fill_n(floor, antennas, all(noise));
     for (int i = 0; i < mixing.sources; ++i) {
         stiffness[i] = recovered[i] = missed[i] = all(0.f);
@@ -250,7 +250,7 @@ void start_lanes(const Mixing& mixing, const Spectra& spectra, Planes& work, Pla
     float *const power = work[2 * mixing.sources], *const counts = work[2 * mixing.sources + 1];
     for (int row = 0; row < 2 * mixing.sources + 2; ++row)
         std::fill_n(work[row] + end, stride + 1, 0.f);
-    Pair x[kMaxAntennas];
+    Pair x[kMostAntennas];
     for (int at = stride; at < end; at += kLanes) {
         Real size = all(0.f);
         for (int a = 0; a < mixing.antennas; ++a) {
@@ -295,7 +295,7 @@ void estimate_lanes(const Mixing& mixing, Inputs x, const Planes& variances, flo
 
 void scale_lanes(const Span& span, const Gains& gains, Outputs out)
 {
-    Pair x[kMaxAntennas];
+    Pair x[kMostAntennas];
     for (int at = 0; at < span.count; at += kLanes) {
         load_antennas(span, at, gains, x, kLargestPeak);
         for (int a = 0; a < span.antennas; ++a)

@@ -8,7 +8,7 @@ namespace amlss::underdetermined
 
 struct Mixing {
     int antennas, sources;
-    Table<Sample, kMaxAntennas, kMaxSources> entries;
+    Table<Sample, kMostAntennas, kMostSources> entries;
 };
 
 /// s = V A^H (A V A^H + N)^-1 x at each point, where V holds the sources' `variances` and N the
@@ -37,9 +37,9 @@ void refine_variances(const Mixing& mixing, const Spectra& spectra, float noise,
 /// Sums over points. The terms are those of complex Gaussians.
 struct SpectralSums {
     float count, log_likelihood;
-    Table<Sample, kMaxAntennas, kMaxSources> slope; ///< By the conjugate of the mixing.
-    std::array<float, kMaxSources> stiffness; ///< A column's Fisher information, summed across it.
-    std::array<float, kMaxSources> recovered, missed;
+    Table<Sample, kMostAntennas, kMostSources> slope; ///< By the conjugate of the mixing.
+    std::array<float, kMostSources> stiffness; ///< A column's Fisher information, summed across it.
+    std::array<float, kMostSources> recovered, missed;
 };
 
 /// Writes the posterior means of the `count` points from `first` on, and their sums.
