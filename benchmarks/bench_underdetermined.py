@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from gnuradio import amlss, digital
@@ -42,7 +43,7 @@ def joint_rows(rng: np.random.Generator) -> Iterator[Row]:
     ]:
         x = received(rng, antennas, rng.choice(points, (count, LOOP)))
         settings = antennas, count, points.tolist()
-        rate = block_rate(lambda s=settings: amlss.joint_detector_cc(*s), x, count, length)
+        rate = block_rate(partial(amlss.joint_detector_cc, *settings), x, count, length)
         label = f"joint_detector_cc, {count} {name} on {antennas}"
         yield Row(label, rate, peer="4-tap CMA equalizer", peer_value=peer)
 
@@ -75,7 +76,7 @@ def measure() -> Iterator[Row]:
         ),
         (amlss.spectral_ff, "3 bursty on 2", bursts, 3),
     ]:
-        rate = block_rate(lambda m=make, s=(len(x), count): m(*s), x, count, 2_000_000)
+        rate = block_rate(partial(make, len(x), count), x, count, 2_000_000)
         yield Row(f"{make.__name__}, {what}", rate)
 
     noise = gaussian(rng, 2, 1_000_000).astype(np.complex64)
@@ -93,8 +94,5 @@ def measure() -> Iterator[Row]:
             separator = amlss.Separator(2, 3, method=method, **options)
             yield Row(f"{method}, longest call of {BUFFER}", longest_call_ms(separator, x), "ms")
         for what, record in records.items():
-            arguments = record, 3, method
-            rate = call_rate(
-                lambda a=arguments, o=options: amlss.separate(*a, **o), record.shape[1]
-            )
+            rate = call_rate(partial(amlss.separate, record, 3, method, **options), record.shape[1])
             yield Row(f"separate({method!r}), 3 on 2, {what}", rate)

@@ -28,6 +28,7 @@ def compile_flowgraph(folder, separators):
         connections += [[source, "0", head, "0"], [head, "0", name, "0"], [head, "0", name, "1"]]
         connections += [[name, str(output), sink, str(output)] for output in range(count)]
     options = block("graph", "options", id="graph", generate_options="no_gui", run_options="run")
+    del options["name"], options["id"]
     graph = {"options": options, "blocks": blocks, "connections": connections}
     (folder / "graph.grc").write_text(yaml.dump({**graph, "metadata": {"file_format": 1}}))
     command = [sys.executable, shutil.which("grcc"), "-o", folder, folder / "graph.grc"]

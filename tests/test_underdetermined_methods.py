@@ -160,3 +160,14 @@ def test_baselines_give_finite_outputs_for_any_bits(rng, method, options):
 def test_refuses_impossible_settings(rng, call, cause):
     with pytest.raises(ValueError, match=cause):
         call(rng.normal(size=(2, 100)))
+
+
+def test_the_papers_index(rng):
+    sources = normalised(rng.laplace(size=(3, 5000)))
+    noisy = sources + 0.5 * rng.normal(size=sources.shape)
+    as_printed = np.mean((sources - normalised(noisy)) ** 2)
+    shuffled = noisy[[2, 0, 1]] * [[-3], [1j], [0.01]]
+    assert metrics.waveform_index(sources, shuffled) == pytest.approx(as_printed)
+    assert metrics.waveform_index(sources, -sources) == pytest.approx(0, abs=1e-12)
+    assert metrics.waveform_index(sources, 0 * sources) == 2
+    assert metrics.waveform_index(sources, sources[:2]) == pytest.approx(2 / 3)

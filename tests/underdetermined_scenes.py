@@ -24,7 +24,7 @@ def voices(names=("kristoff", "vk5qi", "cq_ref"), length=40000):
 
 
 def on_two_sensors(rng, sources, snr_db, turn_deg=0, angles=(20, 80, 140)):
-    """Real sources on turning columns, in Laplacian noise: x, each sample's mixing, the variance."""
+    """Real sources on turning columns, in Laplacian noise: x, the mixings and the variance."""
     length = sources.shape[1]
     turned = np.radians(np.add.outer(np.linspace(0, turn_deg, length), angles))
     mixing = np.stack([np.cos(turned), np.sin(turned)], axis=1)

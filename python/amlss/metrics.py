@@ -113,6 +113,18 @@ def resolve(sources: ArrayLike, outputs: ArrayLike, piece: int | None = None) ->
     return resolved
 
 
+def waveform_index(sources: ArrayLike, estimates: ArrayLike) -> float:
+    """The index of Khor et al.: the mean squared error, with every signal at unit power.
+
+    It is 0 if the estimates are exact and 2 if they are unrelated. A source whose estimate is
+    silent or missing counts as unrelated.
+    """
+    s = _matrix("sources", sources)
+    y = resolve(s, estimates)
+    likeness = _ratio(abs(np.sum(s.conj() * y, axis=1)), np.sqrt(_energy(s) * _energy(y)))
+    return float(np.mean(2 * np.maximum(1 - likeness, 0)))
+
+
 def _nearest(samples: np.ndarray, points: np.ndarray) -> np.ndarray:
     nearest, distance = np.zeros(samples.shape, int), np.full(samples.shape, np.inf)
     for index, point in enumerate(points):
