@@ -127,3 +127,22 @@ def assign(sources, y, piece=1024):
     table = sinr_db(sources, y, piece)
     rows, ports = linear_sum_assignment(table, maximize=True)
     return table[rows, ports], ports
+
+
+def random_scene(rng, length=32768):
+    """2 to 12 uncalibrated antennas, and up to 6 sources of any kinds, 15 dB apart in power."""
+    antennas = rng.choice([2, 3, 4, 5, 6, 8, 12])
+    count = rng.integers(1, min(antennas, 6) + 1)
+    kinds = list(rng.choice([kind for kind in WAVEFORMS if kind != "gaussian"], count))
+    if count > 1 and rng.random() < 0.25:
+        kinds[0] = "gaussian"
+    if rng.random() < 0.5:
+        mixing = gaussian(rng, antennas, count)
+    else:
+        angles = rng.permutation(np.arange(-60, 61, 10))[:count] + rng.uniform(-2, 2, count)
+        mixing = ula(antennas, angles) * np.exp(2j * np.pi * rng.random((antennas, 1)))
+    mixing = mixing * 10 ** (rng.uniform(0, 15, count) / 20)
+    made = mixed(rng, mixing, waveforms(rng, kinds, length), rng.uniform(5, 25))
+    if rng.random() < 0.5:
+        made.x *= 10 ** rng.uniform(-0.3, 0.3, (antennas, 1))
+    return made

@@ -1,8 +1,8 @@
 #include "core/engine.h"
 
-#include "core/channels.h"
 #include "core/checks.h"
 #include "core/denormals.h"
+#include "core/in_step.h"
 
 #include <algorithm>
 
@@ -31,14 +31,9 @@ void Engine::process_record(Inputs in, Outputs out, size_t count)
 void Engine::separate_record(Inputs in, Outputs out, size_t count)
 {
     prime(in, count);
-    const size_t delay = latency(), head = std::min(delay, count);
-    const Channels zeros(num_antennas_, delay), dropped(num_sources_, delay);
-    process(in, dropped.data(), head);
-    process(zeros.data(), dropped.data(), delay - head);
-    process(advanced(in, num_antennas_, head).data(), out, count - head);
-    process(zeros.data(), advanced(out, num_sources_, count - head).data(), head);
+    stream_in_step(*this, num_antennas_, num_sources_, in, out, count);
     for (Event& event : events_)
-        event.position -= std::min<uint64_t>(event.position, delay);
+        event.position -= std::min<uint64_t>(event.position, latency());
 }
 
 void Engine::set_demixing(const Rows&)

@@ -81,9 +81,11 @@ def separate(
     sources = engine.process_record(x)
     status = engine.status()
     events = [Event(*event) for event in engine.take_events()]
-    # Ports fill from the first, so those that were ever used come before the others.
-    used = 1 + max((event.port for event in events), default=-1)
-    kept = slice(used if num_sources is None else num_sources)
+    used = sorted({event.port for event in events})
+    kept: slice | list[int] = slice(None)
+    if num_sources is None:
+        kept = slice(len(used)) if used == list(range(len(used))) else used
+        events = [event._replace(port=used.index(event.port)) for event in events]
     locked = status.locked
     return Result(
         sources=_like_input(sources[kept], real),
@@ -91,7 +93,7 @@ def separate(
         demixing=_like_input(status.demixing[kept], real) if find_method(method).linear else None,
         sinr_db=status.sinr_db[kept],
         locked=locked[kept],
-        converged=used > 0 and all(locked[:used].tolist()),
+        converged=bool(used) and all(locked[port] for port in used),
         model_fit=status.model_fit,
         bad_antennas=status.bad_antennas,
         events=events,

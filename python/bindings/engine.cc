@@ -1,7 +1,5 @@
 // Engines on NumPy arrays.
-#include "bindings.h"
-
-#include "core/checks.h"
+#include "rows.h"
 
 using amlss::Engine;
 using amlss::Sample;
@@ -12,21 +10,10 @@ namespace
 template <void (Engine::*Process)(amlss::Inputs, amlss::Outputs, size_t)>
 SampleArray run(Engine& engine, const SampleArray& x)
 {
-    amlss::require(x.ndim() == 2 && x.shape(0) == engine.num_antennas(), "x must have the shape (",
-                   engine.num_antennas(), " antennas, samples)");
-    const py::ssize_t count = x.shape(1);
-    SampleArray y({py::ssize_t(engine.num_sources()), count});
-    std::array<const Sample*, amlss::kMaxAntennas> in;
-    std::array<Sample*, amlss::kMaxAntennas> out;
-    for (int antenna = 0; antenna < engine.num_antennas(); ++antenna)
-        in[antenna] = x.data() + antenna * count;
-    for (int port = 0; port < engine.num_sources(); ++port)
-        out[port] = y.mutable_data() + port * count;
-    {
-        const py::gil_scoped_release release;
-        (engine.*Process)(in.data(), out.data(), count);
-    }
-    return y;
+    return process_rows(x, engine.num_antennas(), "antennas", engine.num_sources(),
+                        [&](amlss::Inputs in, amlss::Outputs out, size_t count) {
+                            (engine.*Process)(in, out, count);
+                        });
 }
 
 SampleArray to_array(const amlss::Rows& rows)

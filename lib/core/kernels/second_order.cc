@@ -43,7 +43,7 @@ void MarkPresent(const Planes& planes, int rows, size_t length)
 
 /// One tile of the covariance, from row i and column j. Rows past the end repeat the last.
 template <int kSide>
-HWY_INLINE void covariance_tile(const Planes& x, int rows, int i, int j, size_t length,
+HWY_INLINE void covariance_tile(const Planes& x, int rows, int i, int j, size_t first, size_t last,
                                 Complex* sums)
 {
     const hn::ScalableTag<double> wide;
@@ -57,7 +57,7 @@ HWY_INLINE void covariance_tile(const Planes& x, int rows, int i, int j, size_t 
         for (int q = 0; q < kSide; ++q)
             re[p][q] = im[p][q] = hn::Zero(wide);
     }
-    for (size_t t = 0; t < length; t += hn::Lanes(wide)) {
+    for (size_t t = first; t < last; t += hn::Lanes(wide)) {
         Doubles b_re[kSide], b_im[kSide];
         for (int q = 0; q < kSide; ++q) {
             b_re[q] = hn::PromoteTo(wide, hn::Load(narrow, b[q].re + t));
@@ -80,12 +80,12 @@ HWY_INLINE void covariance_tile(const Planes& x, int rows, int i, int j, size_t 
         }
 }
 
-void Covariance(const Planes& x, int rows, size_t length, Complex* sums)
+void Covariance(const Planes& x, int rows, size_t first, size_t last, Complex* sums)
 {
     constexpr int kSide = kLanes == 16 ? 3 : 2; // what the registers hold
     for (int i = 0; i < rows; i += kSide)
         for (int j = 0; j <= i; j += kSide)
-            covariance_tile<kSide>(x, rows, i, j, length, sums);
+            covariance_tile<kSide>(x, rows, i, j, first, last, sums);
 }
 
 template <int kRows>
@@ -211,9 +211,9 @@ void mark_present(const Planes& planes, int rows, size_t length)
     HWY_DYNAMIC_DISPATCH(MarkPresent)(planes, rows, length);
 }
 
-void covariance(const Planes& x, int rows, size_t length, Complex* sums)
+void covariance(const Planes& x, int rows, size_t first, size_t last, Complex* sums)
 {
-    HWY_DYNAMIC_DISPATCH(Covariance)(x, rows, length, sums);
+    HWY_DYNAMIC_DISPATCH(Covariance)(x, rows, first, last, sums);
 }
 
 void mix(const Sample* weights, const Planes& x, int x_rows, const Planes& y, int y_rows,

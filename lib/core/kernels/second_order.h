@@ -14,7 +14,7 @@ void mark_present(const Planes& planes, int rows, size_t length);
 
 /// sums[i + j rows] = sum of x[i] conj(x[j]), in double precision: a strong source would bury
 /// the noise in the rounding of floats.
-void covariance(const Planes& x, int rows, size_t length, Complex* sums);
+void covariance(const Planes& x, int rows, size_t first, size_t last, Complex* sums);
 
 /// y[r] = sum over k of weights[r x_rows + k] x[k]. Also zeroes the spare vector of each y.
 void mix(const Sample* weights, const Planes& x, int x_rows, const Planes& y, int y_rows,

@@ -1,6 +1,7 @@
 #include "core/linear/copies.h"
 
 #include "core/kernels/second_order.h"
+#include "core/linear/eigenvectors.h"
 
 namespace amlss::linear
 {
@@ -13,75 +14,137 @@ using kernels::Plane;
 constexpr size_t kLongestEcho = 16;
 
 /// More samples than this add little, and fewer than the second show nothing.
-constexpr size_t kMostSamples = 1024, kFewestSamples = 96;
+constexpr size_t kMostSamples = 1024, kFewestSamples = 64;
 
-/// A copy shares at least this much of its power, and this many times what chance gives.
-constexpr double kCopyShare = 0.1, kCopyEvidence = 12;
+/// A copy shares this many times the power that chance gives.
+constexpr double kCopyEvidence = 12;
+
+/// An output that shares this much with a copy is one too. Less may be a mixture's doing.
+constexpr double kCopyOfCopy = 0.6;
+
+constexpr double kKnownAdvantage = 0.6;
 
 /// The trail of a moving source is that source times a ramp, which raises its kurtosis past this.
 constexpr double kTrailKurtosis = 1.5;
 constexpr size_t kTrailPieces = 4;
 
-/// How two outputs resemble each other over samples [first, first + length).
-class Comparison
+/// The share of its power that makes an output a copy. A sharp one is a source of its own unless
+/// it is mostly shared; a vague and spiky one is more likely a receiver's distortion.
+double copy_share(const Source& source)
+{
+    if (source.score.merit < 1 && kurtosis(source.history) > 2.2)
+        return 0.05;
+    return std::clamp(0.08 * source.score.merit, 0.1, 0.3);
+}
+
+/// Correlations between outputs, over samples [first, first + length).
+class Comparer
 {
 public:
-    Comparison(Plane a, Plane b, size_t first, size_t length)
-        : a_(a), b_(b), first_(first), last_(first + length), length_(length)
+    Comparer(const kernels::Planes& y, int count, size_t lags, size_t first, size_t length)
+        : y_(y), first_(first), length_(length - length % kernels::Planes::kPadding),
+          own_(lags + 1, count), inverses_(count)
     {
-        const double energy_a = sum(a, a, 0).real() + 1e-9, energy_b = sum(b, b, 0).real() + 1e-9;
-        scale_ = 1 / (energy_a * energy_b);
-        chance_ = colour_of(std::abs(sum(a, a, 1) * sum(b, b, 1)) * scale_) / length;
-        direct_ = std::norm(sum(a, b, 0)) * scale_;
+        own_.setZero();
+        for (int i = 0; i < count; ++i)
+            for (size_t lag = 0; lag < 2; ++lag)
+                own_(lag, i) = sum(y[i], y[i], lag) + 1e-9;
     }
 
-    /// The share of power in common at the best lag, or with the conjugate; 0 within chance.
-    double echo(size_t longest_lag) const
+    /// The share of output a's power that is in b at another lag, or in b's conjugate. `explained`
+    /// is the share that noise can make them have in common.
+    double echo(int a, int b, double explained)
     {
-        double most = std::norm(sum(a_, {b_.im, b_.re}, 0));
-        for (size_t lag = 1; lag <= longest_lag; ++lag)
-            most = std::max({most, std::norm(sum(a_, b_, lag)), std::norm(sum(b_, a_, lag))});
-        return beyond_chance(most * scale_, chance_);
+        // Narrowband signals that are correlated by chance at lag 0 are so at every lag.
+        const Complex direct = sum(y_[a], y_[b], 0);
+        const bool correlated = std::norm(direct) * scale(a, b) > kCopyEvidence / length_;
+        const Complex gain = correlated ? direct / own_(0, b) : 0;
+        double most = std::norm(sum(y_[a], {y_[b].im, y_[b].re}, 0));
+        for (int lag = 1; lag < own_.rows(); ++lag) {
+            if (correlated && own_(lag, b) == 0.0)
+                own_(lag, b) = sum(y_[b], y_[b], lag);
+            most = std::max({most, std::norm(sum(y_[a], y_[b], lag) - gain * own_(lag, b)),
+                             std::norm(sum(y_[b], y_[a], lag) - std::conj(gain) * own_(lag, b))});
+        }
+        const double at_lag_0 = std::min(std::norm(direct) * scale(a, b), 0.9);
+        const double share = most * scale(a, b) / (1 - at_lag_0);
+        return share > kCopyEvidence * chance(a, b) + std::min(explained, at_lag_0) ? share : 0;
+    }
+
+    /// The share of output a's power that any filter of b over these lags explains, beyond chance.
+    double coherence(int a, int b)
+    {
+        const int lags = own_.rows() - 1, size = 2 * lags + 1;
+        Matrix& inverse = inverses_[b];
+        if (inverse.size() == 0) {
+            // Each lag's sum must run over the same samples, or the matrix is not positive.
+            Matrix moments(size, size);
+            const auto at = [&](size_t t) { return Complex(y_[b].re[t], y_[b].im[t]); };
+            const size_t start = first_ - lags, end = start + length_;
+            for (int lag = 0; lag < size; ++lag) {
+                moments(lag, 0) = kernels::lagged_correlation(y_[b], y_[b], lag, start, end);
+                for (int k = 1; lag + k < size; ++k)
+                    moments(lag + k, k) = moments(lag + k - 1, k - 1) -
+                                          at(start + lag + k - 1) * std::conj(at(start + k - 1)) +
+                                          at(end + lag + k - 1) * std::conj(at(end + k - 1));
+            }
+            moments.diagonal() *= 1 + 1e-4;
+            inverse = solve_positive(moments, Matrix::Identity(size, size));
+        }
+        Vector cross(size);
+        for (int k = 0; k < size; ++k)
+            cross[k] = sum({y_[b].re - lags, y_[b].im - lags}, y_[a], k);
+        const double share = cross.dot(inverse * cross).real() / own_(0, a).real();
+        return std::max(share - 2.0 * size * std::sqrt(chance(a, b) / length_), 0.0);
     }
 
     /// The share in common when the gain between them may drift.
-    double trail() const
+    double trail(int a, int b, double explained) const
     {
         const size_t piece = length_ / kTrailPieces;
         double total = 0;
-        for (size_t start = first_; start + piece <= last_; start += piece)
-            total += std::norm(kernels::lagged_correlation(a_, b_, 0, start, start + piece));
-        return beyond_chance(total * scale_ * kTrailPieces, 2 * chance_);
+        for (size_t start = first_; start + piece <= first_ + length_; start += piece)
+            total += std::norm(kernels::lagged_correlation(y_[a], y_[b], 0, start, start + piece));
+        const double share = total * scale(a, b) * kTrailPieces;
+        return share > 2 * (kCopyEvidence * chance(a, b) + explained) ? share : 0;
     }
 
 private:
     Complex sum(Plane a, Plane b, size_t lag) const
     {
-        return kernels::lagged_correlation(a, b, lag, first_, last_);
+        return kernels::lagged_correlation(a, b, lag, first_, first_ + length_);
     }
 
-    /// Close sources in noise leak into each other, which shows at lag 0 and is no copy.
-    double beyond_chance(double share, double chance) const
+    double scale(int a, int b) const { return 1 / (own_(0, a).real() * own_(0, b).real()); }
+
+    double chance(int a, int b) const
     {
-        return share > kCopyEvidence * chance + 2 * direct_ ? share : 0;
+        return colour_of(std::sqrt(std::norm(own_(1, a) * own_(1, b))) * scale(a, b)) / length_;
     }
 
-    const Plane a_, b_;
-    const size_t first_, last_, length_;
-    double scale_, chance_, direct_;
+    const kernels::Planes& y_;
+    const size_t first_, length_;
+    Matrix own_; // lags x outputs, filled as needed
+    std::vector<Matrix> inverses_;
 };
 } // namespace
 
 void drop_copies(const Window& window, Meter& meter, Sources& sources)
 {
-    std::stable_sort(sources.begin(), sources.end(), [](const Source& a, const Source& b) {
-        return std::pair(a.gaussian, a.noise + a.leak) < std::pair(b.gaussian, b.noise + b.leak);
-    });
+    // A change to another copy would shift the output in time, so a known one has the advantage.
+    const auto rank = [](const Source& source) {
+        return std::pair(source.gaussian, (source.noise + source.leak) *
+                                              (source.identity < 0 ? 1 : kKnownAdvantage));
+    };
+    std::stable_sort(sources.begin(), sources.end(),
+                     [&](const Source& a, const Source& b) { return rank(a) < rank(b); });
+    const bool filters = window.layout().taps > 1;
     const size_t lags = kLongestEcho + window.layout().taps - 1;
-    if (sources.size() < 2 || window.length() < kFewestSamples + lags)
+    if (sources.size() < 2 || window.length() < kFewestSamples + 2 * lags)
         return;
-    const size_t usable = window.length() - lags, length = std::min(usable, kMostSamples);
-    const size_t first = (usable - length) / 2;
+    const size_t usable = window.length() - 2 * lags,
+                 length = std::min(usable, kMostSamples * (filters ? 4 : 1));
+    const size_t first = lags + (usable - length) / 2;
 
     Matrix weights(window.layout().rows(), sources.size());
     for (size_t i = 0; i < sources.size(); ++i)
@@ -89,19 +152,28 @@ void drop_copies(const Window& window, Meter& meter, Sources& sources)
     const kernels::Planes& y = meter.scratch();
     window.project(weights, weights.cols(), meter.scratch());
 
-    Sources distinct;
-    std::vector<int> seen; // copies stay here: a copy of a copy is one too
-    for (size_t i = 0; i < sources.size(); ++i) {
+    Comparer middle(y, sources.size(), lags, first, length), whole(y, sources.size(), 1, 0, usable);
+    std::vector<bool> is_copy(sources.size());
+    for (size_t i = 1; i < sources.size(); ++i) {
         double shared = 0;
-        for (size_t k = 0; k < seen.size() && shared < kCopyShare; ++k) {
-            shared += Comparison(y[i], y[seen[k]], first, length).echo(lags);
+        for (size_t k = 0; k < i && !is_copy[i]; ++k) {
+            const double explained = 2 * sources[i].noise_odds() * sources[k].noise_odds();
+            double share = middle.echo(i, k, explained);
             if (kurtosis(sources[i].history) > kTrailKurtosis)
-                shared += Comparison(y[i], y[seen[k]], 0, usable).trail();
+                share = std::max(share, whole.trail(i, k, explained));
+            if (filters && !is_copy[k])
+                share = std::max(share, middle.coherence(i, k) / 2);
+            // A vague output gets no benefit of the doubt.
+            shared += !is_copy[k] || share > kCopyOfCopy || sources[i].score.merit < 1 ? share : 0;
+            is_copy[i] = shared > copy_share(sources[i]);
+            if (!is_copy[k] && share > 1 / 3.0 && sources[k].identity < 0)
+                std::swap(sources[k].identity, sources[i].identity);
         }
-        seen.push_back(i);
-        if (shared < kCopyShare)
-            distinct.push_back(std::move(sources[i]));
     }
+    Sources distinct;
+    for (size_t i = 0; i < sources.size(); ++i)
+        if (!is_copy[i])
+            distinct.push_back(std::move(sources[i]));
     sources = std::move(distinct);
 }
 

@@ -69,13 +69,18 @@ Extraction::Extraction(const Window& window, const Subspace& subspace, Meter& me
 {
 }
 
-Sources Extraction::separate(int size)
+Sources Extraction::rotate(int first, int size)
 {
     searched_axes_ = size;
-    Matrix weights = subspace_.whitening().middleCols(1, size);
+    Matrix weights = subspace_.whitening().middleCols(first, size);
     if (size > 1)
         rotate_to_independence(window_, weights, meter_.scratch());
-    Sources sources = measure(subspace_.colouring().adjoint() * weights);
+    return measure(subspace_.colouring().adjoint() * weights);
+}
+
+Sources Extraction::separate(int size)
+{
+    Sources sources = rotate(1, size);
     refine(sources);
     escape_false_optima(sources);
     // A source that lost its output to another gets one more try, then stays unrefined.
@@ -105,12 +110,21 @@ void Extraction::compare_with(const Sources& earlier, Sources& sources)
                                              .maxCoeff(&nearest) /
                                          v.squaredNorm();
         };
-        if (!(resemblance(old.weights) < kSameOptimum))
+        const bool filters = window_.layout().taps > 1;
+        if (!filters && !(resemblance(old.weights) < kSameOptimum))
             continue;
         Sources again = measure((subspace_.colouring().adjoint() * old.weights).normalized());
         refine(again);
         if (again[0].gaussian)
             continue;
+        if (filters) { // its column depends on its delay, so only this tells who it is
+            again[0].identity = old.identity;
+            if (resemblance(again[0].weights) > kUnrelated ||
+                int(sources.size()) == subspace_.live())
+                sources.erase(sources.begin() + nearest);
+            sources.push_back(again[0]);
+            continue;
+        }
         const bool is_new = resemblance(again[0].weights) < kUnrelated;
         const auto rivals = std::count_if(sources.begin(), sources.end(), [&](const Source& other) {
             return depend(again[0], other, true);
@@ -120,6 +134,31 @@ void Extraction::compare_with(const Sources& earlier, Sources& sources)
         else if (rivals <= 1 && again[0].variance < kClearlyBetter * sources[nearest].variance)
             sources[nearest] = again[0];
     }
+}
+
+void Extraction::centre_in_time(Source& source)
+{
+    const Layout& layout = window_.layout();
+    const auto by_tap = [&](Vector& vector) {
+        return vector.tail(layout.inputs()).reshaped(layout.antennas, layout.taps);
+    };
+    Vector column = window_.moments() * source.weights, weights = source.weights;
+    Eigen::Index strongest;
+    by_tap(column).colwise().squaredNorm().maxCoeff(&strongest);
+    const int shift = (layout.taps - 1) / 2 - strongest;
+    if (shift == 0 || source.gaussian)
+        return;
+    Vector shifted = Vector::Zero(layout.rows());
+    for (int tap = std::max(shift, 0); tap < layout.taps + std::min(shift, 0); ++tap)
+        by_tap(shifted).col(tap) = by_tap(weights).col(tap - shift);
+    Sources centred = measure((subspace_.colouring().adjoint() * shifted).normalized());
+    refine(centred);
+    centred[0].identity = source.identity;
+    const double kept = std::norm((subspace_.colouring().adjoint() * shifted)
+                                      .normalized()
+                                      .dot(subspace_.colouring().adjoint() * centred[0].weights));
+    if (kept > kSameSource && kClearlyBetter * centred[0].variance < source.variance)
+        source = centred[0];
 }
 
 Sources Extraction::measure(const Matrix& columns)
@@ -141,7 +180,9 @@ void Extraction::read(const std::vector<Source*>& sources, const std::vector<int
         source.score = fit_score(source.history, degrees[i], source.colour, window_.layout().real);
         const double assumed = source.colour;
         source.colour = meter_.take_gradient(window_, i);
+        // An output below unit power is the loading's, and holds only rounding.
         source.gaussian =
+            source.reading.power() < 0.5 ||
             source.score.evidence * assumed / source.colour < gaussian_limit(searched_axes_);
         source.variance = source.gaussian
                               ? kUnknown

@@ -12,6 +12,9 @@ class Extraction
 public:
     Extraction(const Window& window, const Subspace& subspace, Meter& meter);
 
+    /// The most independent outputs among `size` axes from `first` on, measured but not refined.
+    Sources rotate(int first, int size);
+
     /// Separates the first `size` axes, then refines each output over all of them under its own
     /// score. Returns `size` sources, with free weights.
     Sources separate(int size);
@@ -19,6 +22,9 @@ public:
     /// Refines earlier sources on this window. Each replaces the one of `sources` that it
     /// resembles, if it is better, or joins them if it resembles none.
     void compare_with(const Sources& earlier, Sources& sources);
+
+    /// Moves the source's delay to the middle tap, if that costs little.
+    void centre_in_time(Source& source);
 
     /// Sources with these whitened columns as weights, measured but not refined.
     Sources measure(const Matrix& columns);

@@ -22,6 +22,9 @@ constexpr size_t kFewestAcquired = 256;
 /// A fit on fewer samples is not worth remembering.
 constexpr size_t kFewestRemembered = 96;
 
+/// A record of fewer first windows than this is never split into scenes.
+constexpr size_t kShortestSplit = 16;
+
 /// Surveys that find nothing come ever further apart, up to this many windows.
 constexpr size_t kLongSurvey = 8192;
 constexpr uint64_t kSurveyBackoff = 4, kRarestSurvey = 1024;
@@ -37,7 +40,8 @@ Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
 
 size_t Learner::first_window() const
 {
-    return kernels::Planes::padded(std::max(32, 6 * layout_.inputs()));
+    // With taps, every source has copies, and fewer samples cannot tell them from other sources.
+    return kernels::Planes::padded(std::max(layout_.taps > 1 ? 512 : 32, 6 * layout_.inputs()));
 }
 
 size_t Learner::longest_window() const
@@ -77,13 +81,16 @@ void Learner::skip(size_t count)
          loaded_ ? window_end_ - window_start_ : first_window(), 0);
 }
 
-void Learner::fit_whole(Inputs in, size_t count)
+bool Learner::fit_whole(Inputs in, size_t count)
 {
     window_.begin(count);
     window_.append(in, count);
-    window_end_ = position_ = count;
     window_.close();
+    if (count >= kShortestSplit * first_window() && window_.ends_differ())
+        return false;
+    window_end_ = position_ = count;
     search_window();
+    return true;
 }
 
 void Learner::finish()
@@ -201,6 +208,9 @@ void Learner::acquire()
         }
         return begin_acquisition(window_start_, may_recall_);
     }
+    // The watchdog is deaf to an input that was dead.
+    if (searched_length_ > 0 && scene_.subspace.faults_differ(window_.moments()))
+        return begin_acquisition(position_, false);
     if (std::exchange(may_recall_, false) && try_recall())
         return;
     search_window();
@@ -254,7 +264,7 @@ bool Learner::acquired() const
     };
     const size_t fewest = std::max(kFewestAcquired, 4 * first_window());
     return window_.length() >= longest_window() ||
-           (window_.length() >= fewest &&
+           (window_.length() >= fewest && !scene_.sources.empty() &&
             std::all_of(scene_.sources.begin(), scene_.sources.end(), exact));
 }
 

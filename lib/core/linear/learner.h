@@ -26,8 +26,9 @@ public:
     /// Lets samples pass without learning.
     void skip(size_t count);
 
-    /// Fits one scene to these samples, the only ones of the stream.
-    void fit_whole(Inputs in, size_t count);
+    /// Fits one scene to these samples, the only ones of the stream. If they end in another scene
+    /// than they begin in, it returns false instead, and they remain to be observed.
+    bool fit_whole(Inputs in, size_t count);
 
     /// Uses the samples that wait for the next search, since no more will come.
     void finish();

@@ -176,6 +176,8 @@ void Roster::admit(Scene& scene, uint64_t time, bool retuned)
                 if (alike > kContinues / 2 || !member.settled)
                     matches(i, k) = std::max(matches(i, k), kFreshTrust * alike);
             }
+            if (sources[i].identity == member.identity)
+                matches(i, k) = 1;
         }
     for (Source& source : sources)
         source.identity = -1;

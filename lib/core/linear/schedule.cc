@@ -17,7 +17,8 @@ Schedule::Schedule(int num_inputs, int num_ports)
 
 void Schedule::post(uint64_t from, const Beams& beams)
 {
-    while (!entries_.empty() && entries_.back().from >= from)
+    // The first entry stays, so that the past does not depend on how far rendering has come.
+    while (entries_.size() > 1 && entries_.back().from >= from)
         spare_.splice(spare_.begin(), entries_, std::prev(entries_.end()));
     if (spare_.empty())
         spare_.emplace_back();
@@ -29,19 +30,22 @@ void Schedule::post(uint64_t from, const Beams& beams)
 void Schedule::post(uint64_t from, uint64_t leaving_at, const Beams& beams)
 {
     if (from < leaving_at) {
-        const auto in_force = std::find_if(entries_.rbegin(), entries_.rend(),
-                                           [&](const Entry& entry) { return entry.from <= from; });
-        // Entries from `from` on were posted by the same acquisition, and kept these ports too.
-        const Beams& old = in_force->beams;
-        const Beams& before = std::next(in_force) != entries_.rend() && in_force->from == from
-                                  ? std::next(in_force)->beams
-                                  : old;
+        // What lies past `from` may be an earlier try at the same change.
+        const auto earlier = std::find_if(entries_.rbegin(), entries_.rend(),
+                                          [&](const Entry& entry) { return entry.from < from; });
+        const Beams& before = earlier == entries_.rend() ? entries_.front().beams : earlier->beams;
         Beams overlap = beams;
-
-        for (size_t port = 0; port < playing_.size(); ++port)
+        bool any_leaves = false, any_arrives = false;
+        for (size_t port = 0; port < playing_.size(); ++port) {
+            if (beams.identities[port] == before.identities[port])
+                continue;
             if (beams.identities[port] == Beams::kSilent)
                 overlap.copy_port(before, port);
-        post(from, overlap);
+            (beams.identities[port] == Beams::kSilent ? any_leaves : any_arrives) = true;
+        }
+        // The sources that stay need their nulls for as long as the others are there.
+        if (any_arrives || !any_leaves)
+            post(from, overlap);
     }
     post(std::max(from, leaving_at), beams);
 }
@@ -50,9 +54,12 @@ void Schedule::render(Inputs in, Outputs out, size_t count, uint64_t delay,
                       std::vector<Event>& events)
 {
     for (size_t done = 0; done < count;) {
-        while (entries_.size() > 1 && std::next(entries_.begin())->from <= rendered_)
+        while (entries_.size() > 1 && std::next(entries_.begin())->from < rendered_)
             spare_.splice(spare_.begin(), entries_, entries_.begin());
-        const Beams& beams = entries_.front().beams;
+        auto next = std::next(entries_.begin());
+        if (next != entries_.end() && next->from == rendered_)
+            ++next;
+        const Beams& beams = std::prev(next)->beams;
         for (int port = 0; port < int(playing_.size()); ++port) {
             const int identity = beams.identities[port];
             if (identity == playing_[port])
@@ -64,8 +71,8 @@ void Schedule::render(Inputs in, Outputs out, size_t count, uint64_t delay,
             playing_[port] = identity;
         }
         size_t span = count - done;
-        if (entries_.size() > 1)
-            span = std::min<uint64_t>(span, std::next(entries_.begin())->from - rendered_);
+        if (next != entries_.end())
+            span = std::min<uint64_t>(span, next->from - rendered_);
         apply(beams, in, out, done, span);
         rendered_ += span;
         done += span;

@@ -31,6 +31,9 @@ constexpr double kSharp = 1.5;
 /// More Gaussian sources than this are not tried beside unequal noise.
 constexpr int kMostGaussians = 3;
 
+/// A known source whose leak is below this share of its noise is in use, and keeps its delay.
+constexpr double kSettledLeak = 0.3;
+
 bool is_spiky(const Source& source, bool real)
 {
     return kurtosis(source.history) > (real ? 3 : 2) && source.score.merit < kSharp;
@@ -55,10 +58,16 @@ public:
 
     void run(const Sources& earlier, Structure& structure)
     {
-        subspace_.analyse(window_.moments(), window_.count() / window_.noise_colour());
-        sources_ = extraction_.separate(subspace_.rank());
-        if (subspace_.floor_size() > 0)
-            search_floor(earlier.size() == size_t(subspace_.live()));
+        for (const bool mean_is_dc : {false, true}) {
+            subspace_.analyse(window_.moments(), window_.count() / window_.noise_colour(),
+                              mean_is_dc);
+            sources_ = extraction_.separate(subspace_.rank());
+            if (subspace_.floor_size() > 0)
+                search_floor(earlier.size() == size_t(subspace_.live()));
+            // Only a floor can show that a mean is no DC offset.
+            if (subspace_.floor_size() > 0 || !subspace_.has_carrier())
+                break;
+        }
         extraction_.compare_with(earlier, sources_);
         subspace_.set_rank(std::max<int>(subspace_.rank(), sources_.size()));
         sort_out_gaussians();
@@ -68,7 +77,11 @@ public:
         structure.impose(subspace_, sources_);
         const size_t with_copies = sources_.size();
         drop_copies(window_, meter_, sources_);
-        if (sources_.size() < with_copies)
+        const bool filters = window_.layout().taps > 1;
+        for (Source& source : sources_)
+            if (filters && (source.identity < 0 || source.leak > kSettledLeak * source.noise))
+                extraction_.centre_in_time(source);
+        if (filters || sources_.size() < with_copies)
             structure.impose(subspace_, sources_);
     }
 
@@ -86,11 +99,16 @@ private:
         }
     }
 
+    /// Sources of opposite kurtosis hide from floor_kurtosis(). This is dearer, so it is kept for
+    /// floors that are small or uneven.
     bool floor_has_structure()
     {
-        const int rows = window_.layout().rows(), size = subspace_.floor_size();
-        Sources axes = extraction_.measure(
-            Matrix::Identity(rows, rows).middleCols(1 + subspace_.rank(), size));
+        const int first = 1 + subspace_.rank(), size = subspace_.floor_size();
+        const bool even =
+            subspace_.powers()[first] < subspace_.chance_spread(size) * subspace_.floor_level();
+        if (size > (even ? 2 : 4))
+            return false;
+        const Sources axes = extraction_.rotate(first, size);
         return std::any_of(axes.begin(), axes.end(), [&](const Source& axis) {
             return !axis.gaussian && !is_spiky(axis, window_.layout().real);
         });
@@ -132,8 +150,8 @@ private:
         const bool allow_spiky = is_signal || before == 0;
         const double sigmas = floor_kurtosis();
         if (!(is_signal || was_full || sigmas < -kFloorSigmas ||
-              (allow_spiky && sigmas > kFloorSigmas) ||
-              (size <= 2 && (before < sources_.size() || floor_has_structure()))))
+              (allow_spiky && sigmas > kFloorSigmas) || (size <= 2 && before < sources_.size()) ||
+              floor_has_structure()))
             return;
         Sources found = non_gaussian(extraction_.separate(subspace_.live()));
         found.erase(std::remove_if(found.begin(), found.end(),

@@ -10,7 +10,7 @@ namespace
 {
 constexpr int kLongestLookahead = 1 << 20;
 
-/// A record up to this long is fitted as one scene.
+/// A record up to this long is fitted as one scene, unless it plainly is not.
 constexpr size_t kOneScene = 4096;
 
 /// How far the learner runs ahead in a longer record: past the end of the longest acquisition.
@@ -115,9 +115,8 @@ private:
             std::copy_n(in[antenna], count, padded[antenna] + before);
         const Inputs antennas = margin ? padded.data() : in;
 
-        size_t learned = 0;
-        if (count <= kOneScene)
-            learner_.fit_whole(taps_at(antennas, margin), learned = count);
+        size_t learned =
+            count <= kOneScene && learner_.fit_whole(taps_at(antennas, margin), count) ? count : 0;
         for (size_t done = 0, span; done < count; done += span) {
             span = std::min(count - done, kChunk);
             const size_t ahead = std::min(count, done + span + kRecordLookahead);

@@ -49,6 +49,9 @@ struct Source {
 
     double sinr() const { return std::max(1 / std::min(noise + leak, 1.0) - 1, 1e-2); }
 
+    /// Noise over signal. Noise can correlate two outputs up to the product of theirs.
+    double noise_odds() const { return noise / (1.001 - noise); }
+
     /// Noise 30 dB down is as good as none to a receiver.
     double noise_that_matters() const { return std::max(noise, 1e-3); }
 

@@ -56,16 +56,16 @@ bool Subspace::faults_differ(const Matrix& moments) const
     return false;
 }
 
-void Subspace::analyse(const Matrix& moments, double count)
+void Subspace::analyse(const Matrix& moments, double count, bool mean_is_dc)
 {
     moments_ = moments;
     count_ = count;
-    has_dc_ = false;
+    has_dc_ = has_carrier_ = false;
     for (int row = 1; row < layout_.rows(); ++row)
         gains_[row] = !is_faulty(moments, row);
     live_ = int(gains_.sum());
     choose_gains();
-    choose_dc();
+    choose_dc(mean_is_dc);
 }
 
 void Subspace::update(const Matrix& moments, double count)
@@ -96,7 +96,7 @@ void Subspace::choose_gains()
 }
 
 /// A mean that lies among the signals is a source's own carrier. One that reaches the floor is DC.
-void Subspace::choose_dc()
+void Subspace::choose_dc(bool mean_is_dc)
 {
     const auto whitened_mean = [&] { return Vector(whitening_.adjoint() * moments_.col(0)); };
     if (!beyond_chance(count_ * whitened_mean().squaredNorm(), live_))
@@ -109,9 +109,10 @@ void Subspace::choose_dc()
     const Vector mean = -whitening_.row(0).adjoint();
     const double slack = 1 + mean.segment(1, rank_).squaredNorm(); // the axes are estimates too
     const double on_floor = mean.segment(1 + rank_, floor_size()).squaredNorm();
-    if (beyond_chance(count_ * on_floor / slack, floor_size()))
+    if (mean_is_dc || beyond_chance(count_ * on_floor / slack, floor_size()))
         return;
     has_dc_ = false;
+    has_carrier_ = true;
     gains_ = gains;
     rank_ = rank;
     decompose();

@@ -18,7 +18,10 @@ public:
 
     /// Decides afresh on bad inputs, noise amplitudes, DC and rank. `count` is of independent
     /// samples.
-    void analyse(const Matrix& moments, double count);
+    void analyse(const Matrix& moments, double count, bool mean_is_dc = false);
+
+    /// Whether analyse() took a mean for a source's own carrier.
+    bool has_carrier() const { return has_carrier_; }
 
     /// Follows new moments under the same decisions, without allocating.
     void update(const Matrix& moments, double count);
@@ -58,7 +61,7 @@ private:
     bool is_faulty(const Matrix& moments, int row) const;
     void decompose();
     void choose_gains();
-    void choose_dc();
+    void choose_dc(bool mean_is_dc);
 
     Layout layout_;
     Eigenvectors solver_;
@@ -66,7 +69,7 @@ private:
     RealVector gains_, powers_;
     double count_ = 0;
     int live_ = 0, rank_ = 0;
-    bool has_dc_ = false;
+    bool has_dc_ = false, has_carrier_ = false;
 };
 
 } // namespace amlss::linear

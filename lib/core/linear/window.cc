@@ -1,6 +1,7 @@
 #include "core/linear/window.h"
 
 #include "core/kernels/second_order.h"
+#include "core/linear/eigenvectors.h"
 
 #include <Eigen/Cholesky>
 
@@ -63,7 +64,7 @@ void Window::close()
 
 void Window::take_moments()
 {
-    kernels::covariance(samples_, layout_.rows(), padded(), moments_.data());
+    kernels::covariance(samples_, layout_.rows(), 0, padded(), moments_.data());
     count_ = moments_(0, 0).real();
     moments_ *= 1 / std::max(count_, 1.0);
     moments_.diagonal().tail(layout_.inputs()) *= 1 + kLoading;
@@ -93,6 +94,20 @@ bool Window::drop_outliers()
 
     const float limit = outlier_distance(rows, count_) * (layout_.real ? 1.25 : 1);
     return kernels::drop_above(limit, whitened_, rows, samples_, rows, padded()).any_dropped;
+}
+
+bool Window::ends_differ() const
+{
+    const size_t piece = length_ / 8 - length_ / 8 % kernels::Planes::kPadding;
+    const int rows = layout_.rows();
+    Matrix head(rows, rows), tail(rows, rows);
+    kernels::covariance(samples_, rows, 0, piece, head.data());
+    kernels::covariance(samples_, rows, padded() - piece, padded(), tail.data());
+    for (Matrix* end : {&head, &tail})
+        end->diagonal().array() += 1e-5 * piece * moments_.diagonal().array() + 1e-200;
+    const double same = 3 * rows; // equal ends give `rows`
+    return solve_positive(head, tail).trace().real() > same &&
+           solve_positive(tail, head).trace().real() > same;
 }
 
 void Window::project(const Matrix& weights, int count, kernels::Planes& outputs) const

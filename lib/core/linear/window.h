@@ -49,6 +49,9 @@ public:
     /// Samples per independent sample of the noise: above 1 if it is narrowband or real.
     double noise_colour() const { return noise_colour_; }
 
+    /// Whether the first and the last eighth each hold much that the other lacks.
+    bool ends_differ() const;
+
     /// Puts conj(weights)^T x, for the first `count` columns, in `outputs`.
     void project(const Matrix& weights, int count, kernels::Planes& outputs) const;
 
