@@ -6,13 +6,14 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from . import demo, grc, separate, simulate
+from . import demo, experiment, grc, separate, simulate
 
 COMMANDS = {
     "demo": demo,
     "grc": grc,
     "simulate": simulate,
     "separate": separate,
+    "experiment": experiment,
 }
 # The shell's convention for a command that a signal ended.
 SIGNALLED = 128

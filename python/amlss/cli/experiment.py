@@ -1,0 +1,61 @@
+"""Run the papers' experiments, and write their plots and tables."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from ..recordings.staging import staged
+from .terminal import add_overwrite, progress, table, whole
+
+NAMES = ("binary", "array", "voices", "mixed")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(NAMES)} (default: all)")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("experiments"),
+        metavar="DIR",
+        help="default: %(default)s",
+    )
+    add("--runs", type=whole(1), metavar="N", help="at each SNR (default: each experiment's own)")
+    add("--voices", type=Path, nargs=3, default=(), metavar="WAV", help="in place of codec2's")
+    add("--seed", type=whole(0), default=0)
+    add_overwrite(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if unknown := [name for name in arguments.names if name not in NAMES]:
+        raise ValueError(f"there is no experiment {unknown[0]!r}: choose from {', '.join(NAMES)}")
+    from ..experiments import overdetermined, report, underdetermined
+
+    makers = {
+        "binary": overdetermined.binary,
+        "array": overdetermined.array,
+        "voices": lambda: underdetermined.voices(arguments.voices),
+        "mixed": underdetermined.mixed,
+    }
+    studies = {name: makers[name]() for name in arguments.names or NAMES}
+    results = rf"({'|'.join(studies)})(\.csv|\.png|_waveforms\.png)"
+    with staged(arguments.output, results, arguments.overwrite) as staging:
+        for name, study in studies.items():
+            study = replace(study, runs=arguments.runs or study.runs)
+            with progress(study.runs * len(study.snrs_db), name, "run") as bar:
+                means = study.run(arguments.seed, bar.update)
+            report.write_csv(staging.path(f"{name}.csv"), study, means)
+            report.draw_curves(staging.path(f"{name}.png"), study, means)
+            if study.waveforms:
+                path = staging.path(f"{name}_waveforms.png")
+                report.draw_waveforms(path, study.title, study.waveforms)
+
+            print(f"{name}: {study.title}, mean of {study.runs} runs\n")
+            for row, measure in enumerate(study.measures):
+                heading = [f"{measure.name} at SNR", *(f"{snr} dB" for snr in study.snrs_db)]
+                rows = [
+                    [method, *(f"{v:.3g}" for v in values[row])] for method, values in means.items()
+                ]
+                print(table([heading, *rows]), end="\n\n", flush=True)
+    print(f"The plots and tables are in {arguments.output}")
