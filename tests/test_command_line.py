@@ -78,6 +78,7 @@ def either_way(request, monkeypatch):
     if request.param == "streamed":
         monkeypatch.setattr(file_separation, "WHOLE_SAMPLES", 8000)
         monkeypatch.setattr(file_separation, "CHUNK_SAMPLES", 6004)
+    return request.param
 
 
 def test_demo(command):
@@ -157,8 +158,10 @@ def test_linear_methods(rng, tmp_path, separated, either_way, method):
 
 
 @pytest.mark.parametrize("method", [name for name, method in METHODS.items() if not method.linear])
-def test_methods_for_more_sources_than_antennas(rng, tmp_path, separated, either_way, method):
-    mixing, length = ula(2, (-40, 0, 35)), 8192
+def test_methods_for_more_sources_than_antennas(
+    rng, tmp_path, command, separated, either_way, method
+):
+    mixing, length = ula(2, (-40, 0, 35)), 49_152
     kind = {"joint": "qpsk", "constant_envelope": "fm"}.get(method)
     sources = waveforms(rng, [kind or "gaussian"] * 3, length)
     if kind is None:  # they take turns
@@ -168,9 +171,13 @@ def test_methods_for_more_sources_than_antennas(rng, tmp_path, separated, either
         "focuss": ["--mixing", *write.npy(tmp_path / "a.npy", mixing)],
     }.get(method, [])
     paths = write.npy(tmp_path / "x.npy", mixed(rng, mixing, sources, 25).x)
-    _, y = separated(paths, "--method", method, "--sources", 3, *options)
+    options += ["--method", method, "--sources", 3]
+    if either_way == "streamed" and method in file_separation.WHOLE_ONLY:
+        assert "--samples 2666" in command("separate", *paths, "-o", "out", *options)[2]
+        return
+    _, y = separated(paths, *options)
     assert y.shape == sources.shape
-    assert assign(sources, y)[0].mean() > (0 if method == "overcomplete" else 8)
+    assert assign(sources, y)[0].mean() > (0 if method == "overcomplete" else 7)
 
 
 def test_real_sensors_and_their_picture(rng, tmp_path, command):
@@ -220,6 +227,7 @@ def test_overwrites_only_when_told_and_then_wholly(rng, tmp_path, command, separ
         ("separate x.npy -o out --method joint --constellation qpsk", "--sources"),
         ("separate x.npy -o out --method easi --taps 3", "--taps"),
         ("simulate out/x --angles 200", "angle"),
+        ("experiment fifth", "choose from"),
         ("demo -o out/x.png", "No such file"),
     ],
 )

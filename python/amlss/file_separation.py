@@ -26,6 +26,8 @@ LEAD_IN = 1 << 16
 # Bursts beyond this many share one last annotation, which bounds the memory.
 MAX_SPANS = 2000
 NO_SINR_DB = -100
+# These baselines have no streaming form.
+WHOLE_ONLY = ("overcomplete", "focuss")
 
 
 @dataclass(frozen=True)
@@ -128,10 +130,14 @@ def separate_capture(
             "FSK), spectral (speech, partial overlap) or nonsparse"
         )
     separation = Separation(capture, staging)
-    is_small = (
-        capture.length * max(capture.num_antennas, settings.num_sources or 0) <= WHOLE_SAMPLES
-    )
-    if is_small and len(capture.segments) == 1:
+    longest_whole = WHOLE_SAMPLES // max(capture.num_antennas, settings.num_sources or 0)
+    is_small, cannot_stream = capture.length <= longest_whole, settings.method in WHOLE_ONLY
+    if cannot_stream and not is_small:
+        raise ValueError(
+            f"the baseline {settings.method} cannot stream: give --samples {longest_whole} or "
+            "less, or --method nonsparse"
+        )
+    if cannot_stream or (is_small and len(capture.segments) == 1):
         _separate_whole(capture, settings, separation)
         advance(capture.length)
     else:

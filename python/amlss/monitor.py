@@ -79,9 +79,10 @@ class PortRow:
         self.state, self.bearing = QtWidgets.QLabel(), QtWidgets.QLabel()
         self.state.setAlignment(QtCore.Qt.AlignmentFlag.AlignCenter)
         self.state.setMinimumWidth(5 * self.state.fontMetrics().height())
-        self.sinr = QtWidgets.QProgressBar()
-        self.sinr.setRange(0, FULL_SINR_DB)
-        for column, widget in enumerate((name, self.state, self.sinr, self.bearing)):
+        self.sinr, self._bar = QtWidgets.QLabel(), QtWidgets.QProgressBar()
+        self._bar.setRange(0, FULL_SINR_DB)
+        self._bar.setTextVisible(False)
+        for column, widget in enumerate((name, self.state, self.sinr, self._bar, self.bearing)):
             grid.addWidget(widget, port, column)
 
     def show(self, active: bool, locked: bool, sinr_db: float, bearing: str) -> None:
@@ -89,8 +90,8 @@ class PortRow:
         if state != self.state.text():
             self.state.setText(state)
             self.state.setStyleSheet(f"color: black; background: {STATE_COLOURS[state]}")
-        self.sinr.setValue(int(np.nan_to_num(sinr_db).clip(0, FULL_SINR_DB)) if active else 0)
-        self.sinr.setFormat(f"SINR {sinr_db:.1f} dB" if active else "")
+        self._bar.setValue(int(np.nan_to_num(sinr_db).clip(0, FULL_SINR_DB)) if active else 0)
+        self.sinr.setText(f"SINR {sinr_db:.1f} dB" if active else "")
         self.bearing.setText(bearing if active else "")
 
 

@@ -88,7 +88,7 @@ def _quality(axes: Any, separation: Separation) -> None:
             hatch = None if source.locked else "//"
             axes.barh(port, source.sinr_db, color=plots.colour(port), hatch=hatch, alpha=0.8)
             text = f" {source.sinr_db:.1f}{'' if source.locked else ', not locked'}"
-            axes.text(0, port, text, va="center", fontsize=9)
+            axes.text(0, port, text, va="center", fontsize=min(9, 70 / len(separation.sources)))
     _port_axis(axes, separation, f"Estimated SINR (dB); model fit {separation.model_fit:.2f}")
 
 
