@@ -10,7 +10,6 @@ constexpr double kMomentum = 0.7;         // carries EM over the plateau around 
 constexpr double kCalmGain = 2e-3;        // nats per sample: EM has converged once it gains less...
 constexpr int kCalmIterations = 4;        // ...in this many iterations, which outlast an overshoot
 constexpr int kMostIterations = 80;       // of one stage: a start that needs more is lost
-constexpr double kSamplesPerAntenna = 4;  // with this few, half the noise's correlation is chance
 constexpr double kLoading = 1e-4; // symbols that never change leave their covariance singular
 } // namespace
 
@@ -84,7 +83,8 @@ void AlphabetModel::learn(double memory)
     loaded.diagonal().array() += kLoading * weight_;
     mixing_ = product(xs_, inverse(loaded));
     noise_ = (xx_ - outer(mixing_, xs_)) / weight_;
-    const double doubt = kSamplesPerAntenna * antennas / (kSamplesPerAntenna * antennas + weight_);
+    // Very few samples leave the noise singular. With more, its deep nulls on a jammer must stay.
+    const double doubt = std::min(std::pow((antennas + sources) / weight_, 2), 1.0);
     const Column variances = noise_.diagonal().real().cwiseMax(0).cast<Complex>();
     noise_ *= 1 - doubt;
     noise_.diagonal() = variances.array() + plan.noise_floor;

@@ -125,9 +125,18 @@ void BlindEngine::separate_frame(const Span& frame)
         search_.hurry();
     }
     if (upset || !fits_ || odd_level || frozen())
-        end_calm();
-    else if ((calm_samples_ += frame.count) >= plan_.memory)
+        return end_calm();
+    sign_new_ports();
+    calm_samples_ += frame.count;
+    if (calm_samples_ >= plan_.memory)
         remember_ports();
+}
+
+void BlindEngine::sign_new_ports()
+{
+    for (int port = 0; port < num_sources(); ++port)
+        if (ports_[port].active && signatures_.col(port).isZero(0))
+            signatures_.col(port) = model_->mixing().col(ports_[port].source);
 }
 
 void BlindEngine::search()

@@ -27,8 +27,8 @@ protected:
 
 private:
     struct Port {
-        int source;      ///< The model's.
-        Sample turn = 1; ///< Keeps the port's phase when one model replaces another.
+        int source;                 ///< The model's.
+        alignas(8) Sample turn = 1; ///< Keeps the port's phase when one model replaces another.
         bool active = false;
     };
 
@@ -40,6 +40,7 @@ private:
     void assess();
     void remember_ports();
     void end_calm();
+    void sign_new_ports();
     void keep_ports(const Model& successor, const Evidence& evidence, int64_t time);
     Sample continued_turn(const Column& before, const Column& after) const;
     void update_ports(uint64_t position);
