@@ -47,8 +47,8 @@ def test_locks_fast(rng, antennas, angles, lock):
 
 @pytest.mark.parametrize("kind", [kind for kind in WAVEFORMS if kind != "gaussian"])
 def test_any_pair_of_signals(rng, kind):
-    truth = scene(rng, 4, (-12, 17), kind, length=32768)
-    assert truth.loss_db(separated(truth), 16384) < 0.5
+    scenes = [scene(rng, 4, (-12, 17), kind, length=32768) for _ in range(3)]
+    assert np.median([truth.loss_db(separated(truth), 16384) for truth in scenes]) < 0.4
 
 
 @pytest.mark.parametrize(

@@ -164,8 +164,11 @@ void Extraction::centre_in_time(Source& source)
 Sources Extraction::measure(const Matrix& columns)
 {
     Sources sources(columns.cols());
-    for (size_t i = 0; i < sources.size(); ++i)
-        sources[i].weights = sources[i].free_weights = subspace_.whitening() * columns.col(i);
+    for (size_t i = 0; i < sources.size(); ++i) {
+        Vector v = columns.col(i);
+        limit_constant(v);
+        sources[i].weights = sources[i].free_weights = subspace_.whitening() * v;
+    }
     read(pointers(sources), std::vector<int>(sources.size(), kCautiousDegree));
     return sources;
 }

@@ -234,6 +234,7 @@ bool Learner::try_recall()
         return false;
     roster_.take_attendance(scene_.sources, position_);
     begin_tracking(kRecalledCount);
+    on_trial_ = true;
     fill_beams(position_);
     schedule_.post(reachable(changed_at_), leaving_at_, beams_);
     return true;
@@ -250,6 +251,7 @@ void Learner::search_window()
         roster_.describe_reserved(columns_of(schedule_.latest(), window_.moments()));
     roster_.admit(scene_, position_, retuned_);
     searched_length_ = window_.length();
+    on_trial_ = false;
     fill_beams(position_);
     if (searched_length_ < kFewestRemembered + first_window() &&
         window_.length() == window_end_ - window_start_)
@@ -290,7 +292,7 @@ size_t Learner::survey_length() const
 void Learner::plan_tracking()
 {
     const Tracker::Pace pace = tracker_.pace();
-    const bool doubtful = scene_.sources.empty() || scene_.subspace.floor_size() == 1 ||
+    const bool doubtful = scene_.sources.empty() || scene_.subspace.floor_size() <= 1 ||
                           scene_.subspace.counted_rank() > surveyed_rank_ ||
                           !std::all_of(scene_.sources.begin(), scene_.sources.end(),
                                        [](const Source& source) { return source.locked(); });
@@ -308,8 +310,10 @@ void Learner::track()
 {
     const Tracker::Verdict verdict = tracker_.judge(window_, position_ - window_.length() / 2.0);
     if (verdict == Tracker::Verdict::changed) {
-        // With no floor and no pause, every old column seems to fit whatever came.
-        const bool may_recall = scene_.subspace.floor_size() > 0 || quiet_since_;
+        // With no floor and no pause, every old column seems to fit whatever came. And a recall
+        // that fails on its first full frame would only succeed again on a short one.
+        const bool may_recall = (scene_.subspace.floor_size() > 0 || quiet_since_) &&
+                                !(on_trial_ && task_ != Task::check);
         const bool after_alarm = task_ == Task::check && !quiet_since_;
         const uint64_t start = window_start_;
         end_scene();
@@ -324,15 +328,15 @@ void Learner::track()
     if (verdict == Tracker::Verdict::quiet)
         return wait_for_quiet_source();
     quiet_since_.reset();
-    if (task_ == Task::check)
+    if (task_ == Task::check) {
         watchdog_->forgive();
-    else
+    } else {
         watchdog_->tighten();
-    tracker_.learn(window_);
-    if (tracker_.has_collision()) {
-        begin_acquisition(position_, false);
-        return;
+        on_trial_ = false;
     }
+    tracker_.learn(window_);
+    if (tracker_.is_lost())
+        return begin_acquisition(window_start_, false);
     if (task_ == Task::survey)
         survey();
     plan_tracking();

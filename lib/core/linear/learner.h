@@ -88,6 +88,7 @@ private:
     int surveyed_rank_ = 0;
     size_t searched_length_ = 0;
     double settled_noise_ = 0;
+    bool on_trial_ = false; // the scene was recalled, and no full frame has confirmed it
     bool has_scene_ = false, may_recall_ = false, retuned_ = false, loaded_ = false;
 };
 

@@ -9,13 +9,16 @@ namespace
 constexpr double kContinues = 0.5, kReturns = 0.92;
 
 /// A match with an early, rough fit yields to one with a settled source.
-constexpr double kFreshTrust = 0.8;
+constexpr double kFreshTrust = 0.8, kTrustedCount = 300;
 
 /// A source that is back within kQuickReturn holds is keyed on and off, so its hold doubles.
 constexpr size_t kLongestHold = 65536, kQuickReturn = 4;
 
 /// A retune leaves a source's power within this factor.
 constexpr double kSamePower = 2;
+
+/// A later proposal for a retune must beat an earlier one by this many votes.
+constexpr double kSimplerTurn = 0.02;
 
 /// A newcomer takes a port from another only with this many times its SINR.
 constexpr double kClearlyBetter = 4;
@@ -101,8 +104,8 @@ bool Roster::has_free_port() const
            }) < num_ports_;
 }
 
-/// A retune turns every column by the same phase at each input. Each pairing of one old source
-/// with a new one proposes those phases, and the other sources vote.
+/// A retune turns, and a gain step scales, every column alike at each input. Each pairing of one
+/// old source with a new one proposes that change, and the other sources vote.
 void Roster::find_retune(const Scene& scene, bool retuned)
 {
     const RealVector& gains = scene.subspace.gains();
@@ -140,16 +143,19 @@ void Roster::find_retune(const Scene& scene, bool retuned)
     });
     for (const Source& source : scene.sources) {
         const double change = source.column.squaredNorm() / leader.column.squaredNorm();
-        if (!retuned && (change > kSamePower || change < 1 / kSamePower))
+        const bool others_vote = before.size() > 1;
+        if (!retuned && !others_vote && (change > kSamePower || change < 1 / kSamePower))
             continue;
-        Vector phases = source.column.cwiseProduct(leader.column.conjugate());
-        phases *= std::conj(phases.sum()) + 1e-300; // the common phase cannot be known
-        phases = phases.array() / (phases.array().abs() + 1e-300);
-        const double total = votes(phases, before).first;
-        if (total > best) {
-            best = total;
-            retune_ = phases;
-        }
+        Vector ratios = source.column.cwiseProduct(leader.column.conjugate());
+        ratios *= std::polar(1.0, -std::arg(ratios.sum())); // the common phase cannot be known
+        const Vector phases = ratios.array() / (ratios.array().abs() + 1e-300);
+        ratios.array() /=
+            leader.column.array().abs2() + 0.01 * leader.column.squaredNorm() / ratios.size();
+        for (const Vector& proposal : {phases, others_vote ? ratios : phases})
+            if (const double total = votes(proposal, before).first; total > best) {
+                best = total + kSimplerTurn;
+                retune_ = proposal;
+            }
     }
 }
 
@@ -174,7 +180,9 @@ void Roster::admit(Scene& scene, uint64_t time, bool retuned)
             if (member.fresh) {
                 const double alike = likeness(scene.subspace, sources[i], member.fresh->column);
                 if (alike > kContinues / 2 || !member.settled)
-                    matches(i, k) = std::max(matches(i, k), kFreshTrust * alike);
+                    matches(i, k) = std::max(
+                        matches(i, k),
+                        (scene.subspace.count() > kTrustedCount ? 1 : kFreshTrust) * alike);
             }
             if (sources[i].identity == member.identity)
                 matches(i, k) = 1;

@@ -251,6 +251,8 @@ private:
                                                   : kLeastPower))
                 kept.push_back(source);
         }
+        if (subspace_.floor_size() == 0 && kept.size() < sources_.size())
+            subspace_.set_rank(subspace_.live() - 1);
         sources_ = std::move(kept);
     }
 

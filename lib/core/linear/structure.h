@@ -27,7 +27,8 @@ inline void limit_constant(Eigen::Ref<Vector> v)
     constexpr double kMostConstant = 0.4;
     if (std::norm(v[0]) > kMostConstant * kMostConstant) {
         v[0] *= kMostConstant / std::abs(v[0]);
-        v.normalize();
+        auto rest = v.tail(v.size() - 1);
+        rest *= std::sqrt(1 - kMostConstant * kMostConstant) / (rest.norm() + 1e-300);
     }
 }
 

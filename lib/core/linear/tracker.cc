@@ -31,6 +31,9 @@ constexpr double kDriftFrames = 6;
 /// One step this many times beyond chance needs no second to confirm it.
 constexpr double kJump = 2;
 
+/// A leak this large may lie in the pull of a false optimum.
+constexpr double kLeap = 0.08;
+
 /// The leak, as a share of the noise, at which learning may slow down: 0.04 dB.
 constexpr double kHarmlessLeak = 0.01;
 
@@ -81,6 +84,7 @@ void Tracker::start(double time, double count)
     noise_colour_ = count / scene_.subspace.count();
     floor_scatter_ = 1;
     unrest_ = 0;
+    leapt_ = false;
 }
 
 void Tracker::advance(double time)
@@ -158,7 +162,7 @@ double Tracker::output_power(const Vector& weights) const
     return scene_.subspace.colouring().adjoint().lazyProduct(weights).squaredNorm();
 }
 
-bool Tracker::has_collision() const
+bool Tracker::is_lost() const
 {
     for (size_t i = 0; i < tracks_.size(); ++i) {
         const double power = tracks_[i].anchor.dot(scene_.sources[i].weights).real();
@@ -167,7 +171,7 @@ bool Tracker::has_collision() const
                   kCollision * power * tracks_[j].anchor.dot(scene_.sources[j].weights).real()))
                 return true;
     }
-    return false;
+    return leapt_;
 }
 
 bool Tracker::has_blurred()
@@ -305,6 +309,7 @@ void Tracker::notice_drift(Source& source, Track& track)
     };
     if (jump > kJump * chance * variance) {
         admit(jump, std::max(elapsed_, kDriftFrames * kLongestFrame));
+        leapt_ |= jump > kLeap && !source.gaussian;
         track.last_variance = 0;
         calm_ = 0;
     } else if (lag > chance * track.mean_variance) {

@@ -38,8 +38,8 @@ public:
     /// Whether each output of the frame just judged has the distribution that its source had.
     bool recognises_outputs() const;
 
-    /// Whether two outputs have run onto one source.
-    bool has_collision() const;
+    /// Whether two outputs have run onto one source, or one is too far from its own to step back.
+    bool is_lost() const;
 
     /// Whether an output has lost much of its sharpness since the last call that said so.
     bool has_blurred();
@@ -91,8 +91,9 @@ private:
     double calm_ = 0;   // samples since the scene last moved
     double noise_colour_ = 1;
     double floor_surprise_ = 0; // the last frame's distance from the floor, over what chance allows
-    double unrest_ = 0;         // the usual distance from the floor, beyond chance
-    double floor_scatter_ = 1;  // the same when nothing moves: noise need not be Gaussian
+    bool leapt_ = false;
+    double unrest_ = 0;        // the usual distance from the floor, beyond chance
+    double floor_scatter_ = 1; // the same when nothing moves: noise need not be Gaussian
 };
 
 } // namespace amlss::linear
