@@ -137,7 +137,13 @@ def eventful(rng, antennas, length):
     return np.hstack(pieces)
 
 
-@given(SEEDS, st.integers(1, 7), st.sampled_from([1, 1, 3]), st.sampled_from([0, 5, 600]), st.booleans())
+@given(
+    SEEDS,
+    st.integers(1, 7),
+    st.sampled_from([1, 1, 3]),
+    st.sampled_from([0, 5, 600]),
+    st.booleans(),
+)
 def test_any_bits_give_bounded_outputs_however_they_are_cut(seed, antennas, taps, lookahead, real):
     rng = np.random.default_rng(seed)
     x, ports = eventful(rng, antennas, 8000), rng.integers(1, antennas + 1)
@@ -148,7 +154,10 @@ def test_any_bits_give_bounded_outputs_however_they_are_cut(seed, antennas, taps
     assert abs(y).max() < 32
     assert np.array_equal(y, np.hstack([cut.process(piece) for piece in pieces]))
     status = whole.status()
-    assert all(np.isfinite(value).all() for value in (status.sinr_db, status.mixing, status.demixing, status.model_fit))
+    assert all(
+        np.isfinite(value).all()
+        for value in (status.sinr_db, status.mixing, status.demixing, status.model_fit)
+    )
     assert abs(amlss.separate(x, ports, num_taps=taps).sources).max() < 32
 
 

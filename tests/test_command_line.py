@@ -149,6 +149,14 @@ def test_antennas_are_aligned(rng, tmp_path, separated, either_way):
     assert truth.loss_db(y, 200, 1200) < 2 and truth.loss_db(y, 2000, -200) < 0.5
 
 
+def test_small_skew_of_the_receivers_is_removed(rng, tmp_path, separated):
+    truth = scene(rng, antennas=2, kinds="shaped", snr_db=25)
+    x = np.array([truth.x[0], delay(truth.x[1], 1.4)])
+    report, y = separated(write.npy(tmp_path / "x.npy", x))
+    assert report["delays"] == pytest.approx([0, 1.4], abs=0.05)
+    assert truth.loss_db(y, 100, -100) < 2
+
+
 @pytest.mark.parametrize("method", [name for name, method in METHODS.items() if method.linear])
 def test_linear_methods(rng, tmp_path, separated, either_way, method):
     truth = scene(rng)

@@ -56,7 +56,11 @@ def test_any_pair_of_signals(rng, kind):
     [
         {"angles": (10, 15), "snr_db": 20},
         {"gains": np.array([1, 100]), "snr_db": 10},
-        {"angles": (-30, 0, 25), "kinds": ["qpsk", "gaussian", "fm"], "gains": np.array([1, 30, 1])},
+        {
+            "angles": (-30, 0, 25),
+            "kinds": ["qpsk", "gaussian", "fm"],
+            "gains": np.array([1, 30, 1]),
+        },
         {"antennas": 5, "angles": (-55, -25, 0, 24, 53), "snr_db": 20},
         {"antennas": 1, "angles": (0,)},
         {"antennas": 32, "angles": np.linspace(-60, 60, 12), "snr_db": 5},
@@ -158,4 +162,9 @@ def test_random_arrays_and_modulations():
 def test_outputs_are_linear_in_the_inputs(rng):
     truth = scene(rng, snr_db=10)
     y = separated(truth)[:, -200:]
-    assert np.diag(sinr_db(np.linalg.lstsq(truth.x[:, -200:].T, y.T, None)[0].T @ truth.x[:, -200:], y)).min() > 35
+    assert (
+        np.diag(
+            sinr_db(np.linalg.lstsq(truth.x[:, -200:].T, y.T, None)[0].T @ truth.x[:, -200:], y)
+        ).min()
+        > 35
+    )

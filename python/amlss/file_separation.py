@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from . import amlss_python, streams
+from . import streams
 from .arrays import Event, Separator, separate
+from .file_alignment import choose_aligner, like
 from .methods import find_method
 from .recordings import Capture, RecordingError
 from .recordings.sigmf_writer import SigmfWriter
@@ -157,34 +158,20 @@ def _chunks(capture: Capture) -> streams.Chunks:
     return (capture.read(start, size) for start in range(0, capture.length, size))
 
 
-def _aligner(capture: Capture, settings: Settings) -> Any:
-    if capture.num_antennas == 1 or not settings.max_delay:
-        return None
-    return amlss_python.Aligner(capture.num_antennas, settings.max_delay)
-
-
-def _like(capture: Capture, x: np.ndarray) -> np.ndarray:
-    return x.real if capture.real else x
-
-
 def _aligned_chunks(capture: Capture, settings: Settings, separation: Separation) -> streams.Chunks:
-    aligner = _aligner(capture, settings)
+    aligner = choose_aligner(
+        capture.read(0, WHOLE_SAMPLES // capture.num_antennas), settings.max_delay
+    )
     if aligner is None:
         yield from _chunks(capture)
         return
-    aligner.prime(capture.read(0, WHOLE_SAMPLES // capture.num_antennas))
-    for x in streams.in_step(
-        aligner.process, _chunks(capture), aligner.latency(), aligner.latency()
-    ):
-        yield _like(capture, x)
+    lag = aligner.latency()
+    yield from streams.in_step(lambda x: like(x, aligner.process(x)), _chunks(capture), lag, lag)
     separation.delays = aligner.delays()
 
 
 def _separate_whole(capture: Capture, settings: Settings, separation: Separation) -> None:
-    x = capture.read()
-    if aligner := _aligner(capture, settings):
-        x = _like(capture, aligner.process_record(x))
-        separation.delays = aligner.delays()
+    x = np.hstack(list(_aligned_chunks(capture, settings, separation)))
     result = separate(x, settings.num_sources, settings.method, **settings.options)
     separation.add_events(result.events)
     separation.add_estimates(result, range(len(result.sources)))

@@ -1,0 +1,43 @@
+"""Whether to align a capture's antennas."""
+
+from typing import Any
+
+import numpy as np
+
+from . import amlss_python
+from .arrays import separate
+
+# In samples. Skews up to this may come from the paths and not the receivers.
+PATH_SKEW = 3
+# Enough samples to compare two separations.
+TRIAL_SAMPLES = 1 << 15
+# The skews stay only if that gains this much SINR over all sources, which chance does not.
+CLEAR_GAIN_DB = 6
+
+
+def choose_aligner(head: np.ndarray, max_delay: int) -> Any:
+    """An aligner primed on a capture's first samples, or None if it is better off without.
+
+    In multipath each transmitter has its own small skews. They help to tell the transmitters apart,
+    and removing one set of them from all can hide the weaker.
+    """
+    if len(head) == 1 or not max_delay:
+        return None
+    aligner = amlss_python.Aligner(len(head), max_delay)
+    aligner.prime(head)
+    if 0 < np.ptp(aligner.delays()) <= PATH_SKEW:
+        trial = head[:, :TRIAL_SAMPLES]
+        aligned = amlss_python.Aligner(len(head), max_delay).process_record(trial)
+        if _total_sinr_db(trial) > _total_sinr_db(like(trial, aligned)) + CLEAR_GAIN_DB:
+            return None
+    return aligner
+
+
+def like(x: np.ndarray, aligned: np.ndarray) -> np.ndarray:
+    """The aligner gives complex samples, even for a real `x`."""
+    return aligned if np.iscomplexobj(x) else aligned.real
+
+
+def _total_sinr_db(x: np.ndarray) -> float:
+    result = separate(x)
+    return float(result.sinr_db[result.locked].clip(0).sum())
