@@ -44,7 +44,6 @@ Plan spectral_plan(int fft_size)
     plan.noise_floor = kNoiseFloor;
     plan.lock_fit = 0.15;
     plan.rival_margin = 0.005;
-    plan.staleness = 0.01;
     plan.symmetry = 0;
     plan.free_scale = true;
     return plan;
