@@ -14,3 +14,9 @@ target_compile_definitions(amlss_options INTERFACE
   HWY_DISABLED_TARGETS=0x0FFF90FFLL
   # Fall back on four emulated lanes, not one: the kernels keep a complex number in two.
   HWY_BROKEN_EMU128=0)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  # Every such processor has NEON, so there is nothing to dispatch. With Highway's target
+  # attributes, GCC refuses the implicit constructor of a struct that holds vectors.
+  target_compile_definitions(amlss_options INTERFACE HWY_COMPILE_ONLY_STATIC HWY_DISABLE_ATTR
+    TOOLCHAIN_MISS_SYS_AUXV_H) # the only way to drop them in Highway 1.0
+endif()
