@@ -9,7 +9,11 @@ target_include_directories(gnuradio-amlss PUBLIC
 target_link_libraries(gnuradio-amlss
   PUBLIC gnuradio::gnuradio-runtime
   PRIVATE $<BUILD_INTERFACE:amlss_options> PkgConfig::Highway)
+target_compile_features(gnuradio-amlss INTERFACE cxx_std_17)
 set_target_properties(gnuradio-amlss PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   CXX_VISIBILITY_PRESET default INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS gnuradio-amlss LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+if(NOT SKBUILD) # a wheel cannot hold links
+  set_target_properties(gnuradio-amlss PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
+install(TARGETS gnuradio-amlss EXPORT gnuradio-amlssTargets DESTINATION ${library_directory})

@@ -1,13 +1,18 @@
 # Sourced by ./run: system packages, the local Python environment, and the build.
 # shellcheck shell=bash disable=SC2154
 
-build=${AMLSS_BUILD_DIR:-$root/build/${CONDA_PREFIX:+conda-}${CONDA_PREFIX:+${CONDA_PREFIX##*/}-}local}
+# An active conda environment counts only if it has GNU Radio.
+conda=
+[[ -x ${CONDA_PREFIX:-/nonexistent}/bin/gnuradio-config-info ]] && conda=$CONDA_PREFIX
+
+build=${AMLSS_BUILD_DIR:-$root/build/${conda:+conda-${conda##*/}-}local}
 venv=$build/venv
+cmake_options=(-G Ninja -DAMLSS_WERROR=ON ${conda:+"-DCMAKE_PREFIX_PATH=$conda"})
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
 debian_packages=(gnuradio gnuradio-dev g++ cmake ninja-build pkg-config libeigen3-dev libhwy-dev
     pybind11-dev python3-dev python3-venv python3-scipy python3-matplotlib python3-h5py
     gir1.2-gtk-3.0)
-debian_test_packages=(codec2-examples)
 
 say() { echo "gr-amlss: $*" >&2; }
 
@@ -23,15 +28,13 @@ quietly() {
     fail "this step failed: $*"
 }
 
-in_conda() { [[ -x ${CONDA_PREFIX:-/nonexistent}/bin/gnuradio-config-info ]]; }
-
 install_debian_packages() {
     local package missing=() as_root=()
     for package in "$@"; do
         # A GNU Radio built from source serves in place of Debian's.
         [[ $package == gnuradio* && -x /usr/local/bin/gnuradio-config-info ]] && continue
-        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == *installed ]] &&
-            [[ $(dpkg-query -W -f '${db:Status-Status}' "$package") != not-* ]] || missing+=("$package")
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+            missing+=("$package")
     done
     ((${#missing[@]})) || return 0
     say "installing the packages that are missing: ${missing[*]}"
@@ -56,19 +59,22 @@ name_missing_tools() {
 }
 
 install_system_packages() {
-    if in_conda || ! command -v apt-get >/dev/null; then
+    if [[ $conda ]] || ! command -v apt-get >/dev/null; then
         name_missing_tools
-    elif [[ $1 == test || $1 == bench ]]; then
-        install_debian_packages "${debian_packages[@]}" "${debian_test_packages[@]}"
-    else
-        install_debian_packages "${debian_packages[@]}"
+        return
+    fi
+    install_debian_packages "${debian_packages[@]}"
+    if [[ $1 == test || $1 == bench ]]; then
+        # Debian 13 lacks this package, and a user may not be allowed to install it.
+        (install_debian_packages codec2-examples) 2>/dev/null ||
+            say "codec2-examples could not be installed, so what needs its speech is left out"
     fi
 }
 
 # The first python3 on PATH need not be the one that GNU Radio was built for.
 gnuradio_python() {
     local candidate
-    for candidate in ${CONDA_PREFIX:+"$CONDA_PREFIX/bin/python"} /usr/bin/python3 $(type -ap python3); do
+    for candidate in ${conda:+"$conda/bin/python"} /usr/bin/python3 $(type -ap python3); do
         "$candidate" -c 'from gnuradio import gr' 2>/dev/null && echo "$candidate" && return
     done
     fail "no Python here can import gnuradio: install GNU Radio 3.10, or activate its environment"
@@ -108,15 +114,18 @@ sources_changed() {
             -newer "$build/built" -print -quit) ]]
 }
 
+configure() {
+    quietly cmake -S "$root" -B "$build/cmake" "${cmake_options[@]}" \
+        -DCMAKE_INSTALL_PREFIX="$venv" -DPython_EXECUTABLE="$venv/bin/python" "$@"
+}
+
 build_and_install() {
     touch "$build/building"
     if [[ ! -e $build/cmake/build.ninja ]]; then
         say "building; the first time takes a few minutes"
-        quietly cmake -S "$root" -B "$build/cmake" -G Ninja -DAMLSS_WERROR=ON \
-            -DCMAKE_INSTALL_PREFIX="$venv" -DPython_EXECUTABLE="$venv/bin/python" \
-            ${CONDA_PREFIX:+-DCMAKE_PREFIX_PATH="$CONDA_PREFIX"}
+        configure
     fi
-    quietly cmake --build "$build/cmake" --parallel "$(getconf _NPROCESSORS_ONLN)"
+    quietly cmake --build "$build/cmake"
     # Remove the last install, so that a deleted source does not live on.
     if [[ -e $build/cmake/install_manifest.txt ]]; then
         tr '\n' '\0' <"$build/cmake/install_manifest.txt" | xargs -0 rm -f

@@ -4,6 +4,28 @@
 
 namespace
 {
+/// Registers the blocks' base classes, or says why it cannot.
+void import_gnuradio()
+{
+    try {
+        py::module_::import("gnuradio.gr");
+    } catch (py::error_already_set& error) {
+        if (!error.matches(PyExc_ImportError))
+            throw;
+        throw py::import_error(
+            "this Python cannot import gnuradio.gr (" + std::string(py::str(error.value())) +
+            "). Use the Python that GNU Radio was built for, with the NumPy that came with it. "
+            "On Debian, make a venv with `/usr/bin/python3 -m venv --system-site-packages` and "
+            "install gr-amlss there.");
+    }
+    if (!py::detail::get_type_info(typeid(gr::sync_block)))
+        throw py::import_error(
+            "gr-amlss was built with another pybind11 or compiler than this GNU Radio, so they "
+            "cannot share blocks (gr-amlss has " PYBIND11_INTERNALS_ID "). Build it again, in a "
+            "new build folder, with the ones that come with GNU Radio: Debian's pybind11-dev and "
+            "g++, or those of environment.yml. First remove any pybind11 that pip installed.");
+}
+
 void bind_instruction_sets(py::module_& module)
 {
     module.def(
@@ -23,7 +45,7 @@ void bind_instruction_sets(py::module_& module)
 
 PYBIND11_MODULE(amlss_python, module)
 {
-    py::module_::import("gnuradio.gr"); // registers the blocks' base classes
+    import_gnuradio();
     bind_instruction_sets(module);
     bind_engine(module);
     bind_separator_block(module);
