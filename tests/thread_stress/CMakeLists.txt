@@ -1,0 +1,2 @@
+add_executable(thread_stress thread_stress.cc)
+target_link_libraries(thread_stress PRIVATE gnuradio-amlss amlss_options)
