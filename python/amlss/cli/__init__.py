@@ -41,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         COMMANDS[arguments.command].run(arguments)
     except KeyboardInterrupt:
         return _fail("interrupted", SIGNALLED + signal.SIGINT)
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        return SIGNALLED + signal.SIGPIPE
     except MemoryError:
         return _fail("out of memory: ask for fewer samples, sources or taps")
     except OSError as error:
