@@ -38,7 +38,12 @@ def slow_paths() -> Iterator[Row]:
     for name, x, ports, options in [
         ("pulse-shaped", spread(4, 2, kinds="shaped").x, 2, {}),
         ("with a jammer", spread(4, 3, kinds=["qpsk", "gaussian", "fm"]).x, 3, {}),
-        ("moving 1 degree in 1,000 samples", scene(rng, 4, np.c_[swing, swing * 0 + 35], length=LOOP).x, 2, {}),
+        (
+            "moving 1 degree in 1,000 samples",
+            scene(rng, 4, np.c_[swing, swing * 0 + 35], length=LOOP).x,
+            2,
+            {},
+        ),
         ("bursts of 4,096 samples", spread(4, 2, gains=bursts).x, 2, {}),
         ("noise only", gaussian(rng, 4, LOOP), 2, {}),
         ("two spare ports", still, 4, {}),
@@ -63,38 +68,64 @@ def longest_call(x: np.ndarray, ports: int) -> float:
 
 def records() -> Iterator[Row]:
     for antennas, sources, length in [
-        *[(m, n, length) for m, n in [(3, 2), (4, 2), (7, 5), (8, 4)] for length in (2000, 500_000)],
+        *[
+            (m, n, length)
+            for m, n in [(3, 2), (4, 2), (7, 5), (8, 4)]
+            for length in (2000, 500_000)
+        ],
         (32, 12, 50_000),
     ]:
         x = np.ascontiguousarray(spread(antennas, sources, length).x)
         ours, peer = (call_rate(partial(f, x, sources), length) for f in (amlss.separate, jade))
-        yield Row(f"separate {antennas} x {sources}, {length:,} samples", ours, "MS/s", "JADE", peer)
+        yield Row(
+            f"separate {antennas} x {sources}, {length:,} samples", ours, "MS/s", "JADE", peer
+        )
 
 
 def real_records() -> Iterator[Row]:
     rng = np.random.default_rng(9)
     warnings.simplefilter("ignore")  # the peers' notes on convergence
     for length in (2000, 200_000):
-        sources = np.array([rng.laplace(size=length), rng.uniform(-1, 1, length), rng.choice([-1, 1], length)])
+        sources = np.array(
+            [rng.laplace(size=length), rng.uniform(-1, 1, length), rng.choice([-1, 1], length)]
+        )
         x = rng.normal(size=(5, 3)) @ sources + 0.05 * rng.normal(size=(5, length))
         ours = call_rate(partial(amlss.separate, x, 3), length)
         for name, peer in [
-            ("FastICA", partial(FastICA(3, whiten="unit-variance", random_state=0).fit_transform, x.T)),
+            (
+                "FastICA",
+                partial(FastICA(3, whiten="unit-variance", random_state=0).fit_transform, x.T),
+            ),
             ("picard", partial(picard, x, n_components=3, extended=True, random_state=0)),
         ]:
-            yield Row(f"separate, real 5 x 3, {length:,} samples", ours, "MS/s", name, call_rate(peer, length))
+            yield Row(
+                f"separate, real 5 x 3, {length:,} samples",
+                ours,
+                "MS/s",
+                name,
+                call_rate(peer, length),
+            )
 
 
 def measure() -> Iterator[Row]:
     for antennas, sources in SIZES:
         length = 400_000_000 // (antennas * sources)
-        yield against_fixed_weights(f"{antennas} x {sources}", spread(antennas, sources).x, sources, length)
+        yield against_fixed_weights(
+            f"{antennas} x {sources}", spread(antennas, sources).x, sources, length
+        )
     yield from slow_paths()
     for antennas, sources in [(4, 2), (8, 4)]:
         for kind in ("qpsk", "shaped"):
             x = spread(antennas, sources, kinds=kind).x
-            yield Row(f"longest {BUFFER} samples, {antennas} x {sources}, {kind}", longest_call(x, sources), "ms")
+            yield Row(
+                f"longest {BUFFER} samples, {antennas} x {sources}, {kind}",
+                longest_call(x, sources),
+                "ms",
+            )
     x, separator = np.ascontiguousarray(spread(4, 2, BUFFER).x), amlss.Separator(4, 2)
-    yield Row(f"Separator.process 4 x 2, {BUFFER} samples a call", call_rate(partial(separator.process, x), BUFFER))
+    yield Row(
+        f"Separator.process 4 x 2, {BUFFER} samples a call",
+        call_rate(partial(separator.process, x), BUFFER),
+    )
     yield from records()
     yield from real_records()
