@@ -5,14 +5,18 @@
 quick_options=("-DCMAKE_CXX_FLAGS_RELEASE=-O0" "-DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC"
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON)
 
-# Usage: use_install PREFIX PYTHON
+# Usage: use_install PREFIX
 use_install() {
     rm -f amlss_demo.png
     quietly "$1/bin/gr_amlss" demo
     [[ -s amlss_demo.png ]] || fail "the demo drew nothing"
     [[ $("$1/bin/gr_amlss" grc --list) == *live_separation* ]] || fail "the examples are missing"
-    GRC_BLOCKS_PATH=$1/share/gnuradio/grc/blocks quietly \
-        "$2" "$(command -v grcc)" -o . "$1/share/gnuradio/examples/amlss/live_separation.grc"
+    # grcc stands in for the window: it loads the blocks and the example in the same way.
+    mkdir -p stand-in
+    ln -sf "$(command -v grcc)" stand-in/gnuradio-companion
+    rm -f live_separation.*
+    PATH=$work/stand-in:$PATH DISPLAY='' quietly "$1/bin/gr_amlss" grc
+    [[ -s live_separation.py ]] || fail "GRC could not compile the example"
 }
 
 check_pip() {
@@ -26,7 +30,7 @@ check_pip() {
         quietly venv/bin/pip install --no-cache-dir "$source"
         [[ $(venv/bin/python -c "$numpy_path") == "$("$python" -c "$numpy_path")" ]] ||
             fail "pip replaced GNU Radio's NumPy"
-        use_install "$work/venv" venv/bin/python
+        use_install "$work/venv"
         say "works: pip install $source"
     done
 }
@@ -47,7 +51,7 @@ build_against_install() {
 check_cmake() {
     make_for "$work/prefix"
     quietly cmake --install checkout/build/check
-    use_install "$work/prefix" "$python"
+    use_install "$work/prefix"
     say "works: make install"
 
     build_against_install checkout/tests/installed
@@ -68,7 +72,7 @@ check_deb() {
     quietly cpack --config checkout/build/check/CPackConfig.cmake -B deb
     quietly apt-get install --simulate ./deb/*.deb
     quietly dpkg --extract deb/*.deb unpacked
-    PYTHONPATH=$work/unpacked/usr/lib/python3/dist-packages use_install "$work/unpacked/usr" "$python"
+    PYTHONPATH=$work/unpacked/usr/lib/python3/dist-packages use_install "$work/unpacked/usr"
     say "works: $(basename deb/*.deb)"
 }
 
