@@ -134,6 +134,7 @@ def test_retune_is_followed_and_kept(rng, tmp_path, separated):
     captures = [{"core:sample_start": k * 9000, "core:frequency": 1e8 + k} for k in (0, 1)]
     paths = write.sigmf(tmp_path / "x", np.hstack([first.x, second.x]), captures=captures)
     _, y = separated(paths)
+    assert len(y) == 2
     assert max(first.loss_db(y[:, :9000]), second.loss_db(y[:, 9000:])) < 1
     assert sigmf.sigmffile.fromfile("out/source_0.sigmf-meta").get_captures() == captures
 
@@ -142,11 +143,35 @@ def test_antennas_are_aligned(rng, tmp_path, separated, either_way):
     truth, delays = scene(rng, kinds="shaped", length=30_000), [0, 130.4, -17, 2.5]
     x = np.array([delay(row, lag) for row, lag in zip(truth.x, delays, strict=True)])
     report, y = separated(write.npy(tmp_path / "x.npy", x))
-    assert y.shape[1] == 30_000
+    assert len(y) == 2 and y.shape[1] == 30_000
     np.testing.assert_allclose(
         np.subtract(report["delays"], report["delays"][0]), delays, atol=0.05
     )
     assert truth.loss_db(y, 200, 1200) < 2 and truth.loss_db(y, 2000, -200) < 0.5
+
+
+@pytest.mark.parametrize("method", ["amlss", "easi"])
+@pytest.mark.parametrize("delays", [[0, 900, -700, 0], [0, 0, 0, -1000], [0, 0, 600.5, 0]])
+def test_ends_that_some_antennas_lack(rng, tmp_path, separated, either_way, delays, method):
+    truth = scene(rng, angles=(-20, 25), kinds="shaped", length=30_000, snr_db=20)
+    x = np.array([delay(row, lag) for row, lag in zip(truth.x, delays, strict=True)])
+    report, y = separated(write.npy(tmp_path / "x.npy", x), "--method", method)
+    assert y.shape == truth.sources.shape
+    assert [source["active_share"] for source in report["sources"]] == [1, 1]
+    for end in np.s_[:, :500], np.s_[:, -500:]:  # three antennas still separate two sources
+        assert min(assign(truth.sources[end], y[end])[0]) > 15
+
+
+def test_mat_with_a_corrupt_type_code_gets_one_line(rng, tmp_path):
+    (path,) = write.mat(tmp_path / "x.mat", x=gaussian(rng, 2, 100))
+    doubles = np.uint32([9, 1600]).tobytes()
+    clean = path.read_bytes()
+    assert doubles in clean
+    for code in 0, 0x7F09:
+        path.write_bytes(clean.replace(doubles, np.uint32([code, 1600]).tobytes()))
+        ended = subprocess.run([*COMMAND, "separate", path, "-o", "out"], capture_output=True)
+        assert ended.returncode == 1 and ended.stderr.count(b"\n") == 1
+        assert b"corrupt" in ended.stderr
 
 
 def test_small_skew_of_the_receivers_is_removed(rng, tmp_path, separated):

@@ -12,6 +12,7 @@ from . import streams
 from .arrays import Event, Separator, separate
 from .file_alignment import choose_aligner, like
 from .methods import find_method
+from .record_ends import RecordEnds
 from .recordings import Capture, RecordingError
 from .recordings.sigmf_writer import SigmfWriter
 from .recordings.staging import Staging
@@ -69,6 +70,7 @@ class Separation:
         self.model_fit = 0.0
         self.bad_antennas: list[int] = []
         self.delays: list[float] = []
+        self.ends = RecordEnds()
 
     @property
     def sources(self) -> list[Source]:
@@ -77,7 +79,7 @@ class Separation:
     def add_events(self, events: Iterable[Event], lag: int = 0) -> None:
         end = self._capture.length
         for event in events:
-            position = min(max(event.position - lag, 0), end)
+            position = self.ends.in_record(event.position - lag, end)
             source = self._by_port.get(event.port)
             if event.appeared and position < end:
                 source = source or self._new_source(event.port)
@@ -166,7 +168,8 @@ def _aligned_chunks(capture: Capture, settings: Settings, separation: Separation
         yield from _chunks(capture)
         return
     lag = aligner.latency()
-    yield from streams.in_step(lambda x: like(x, aligner.process(x)), _chunks(capture), lag, lag)
+    aligned = streams.in_step(lambda x: like(x, aligner.process(x)), _chunks(capture), lag, lag)
+    yield from separation.ends.trim(aligned, capture.length, aligner)
     separation.delays = aligner.delays()
 
 
@@ -175,7 +178,8 @@ def _separate_whole(capture: Capture, settings: Settings, separation: Separation
     result = separate(x, settings.num_sources, settings.method, **settings.options)
     separation.add_events(result.events)
     separation.add_estimates(result, range(len(result.sources)))
-    separation.add_samples(result.sources)
+    for y in separation.ends.restore(iter([result.sources])):
+        separation.add_samples(y)
 
 
 def _separate_stream(
@@ -183,8 +187,9 @@ def _separate_stream(
 ) -> None:
     looks_ahead = "lookahead" in find_method(settings.method).options
     options = settings.options | ({"lookahead": LOOKAHEAD} if looks_ahead else {})
-    retunes = [segment.start for segment in capture.segments[1:]]
-    chunks = _aligned_chunks(capture, settings, separation)
+    _, chunks = streams.peek(_aligned_chunks(capture, settings, separation), 1)  # finds the start
+    start = separation.ends.start
+    retunes = [segment.start - start for segment in capture.segments if segment.start > start]
     count, lead_in = settings.num_sources, []
     if not looks_ahead:
         head, chunks = streams.peek(chunks, min([LEAD_IN, *retunes]))
@@ -208,6 +213,7 @@ def _separate_stream(
 
     with ThreadPoolExecutor(1) as reader:
         chunks = streams.cut_at(streams.ahead(chunks, reader), retunes, separator.reacquire)
-        for y in streams.in_step(process, chain(lead_in, chunks), lag, separator.latency):
+        outputs = streams.in_step(process, chain(lead_in, chunks), lag, separator.latency)
+        for y in separation.ends.restore(outputs):
             separation.add_samples(y)
             advance(y.shape[1])

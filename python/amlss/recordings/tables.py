@@ -47,7 +47,7 @@ def read_mat(path: Path, hints: Hints, files: ExitStack) -> list[Capture]:
 
     file = files.enter_context(path.open("rb"))
     is_hdf5 = matfile_version(file)[0] == 2
-    variables = _hdf5_variables(file, files) if is_hdf5 else _loaded_variables(file, hints)
+    variables = _hdf5_variables(file, files) if is_hdf5 else _loaded_apart(path, hints)
     for name in hints.variables:
         if name not in variables:
             raise RecordingError(f"--variable {name}: it has no numeric array of that name")
@@ -78,17 +78,32 @@ def _check_stored(name: str, shape: tuple[int, ...], file_size: int) -> None:
         )
 
 
-def _loaded_variables(file: Any, hints: Hints) -> dict[str, Any]:
+def _loaded_apart(path: Path, hints: Hints) -> dict[str, Any]:
+    """Loads in a child process, since SciPy's reader crashes on some corrupt files."""
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # Any other start method would run the caller's script again.
+    with ProcessPoolExecutor(1, get_context("fork")) as child:
+        try:
+            return child.submit(_loaded_variables, path, hints).result()
+        except BrokenProcessPool:
+            raise RecordingError(
+                "it is corrupt, or too large for the memory: the MATLAB reader died on it"
+            ) from None
+
+
+def _loaded_variables(path: Path, hints: Hints) -> dict[str, Any]:
     from scipy.io import loadmat, whosmat
 
     sizes = {
         name: math.prod(shape)
-        for name, shape, kind in whosmat(file)
+        for name, shape, kind in whosmat(str(path), appendmat=False)
         if kind in MAT_CLASSES
         and (not hints.variables or name in hints.variables or math.prod(shape) == 1)
     }
     _check_loadable(sum(sizes.values()) * np.dtype(np.float64).itemsize)
-    loaded = loadmat(file, variable_names=list(sizes))
+    loaded = loadmat(str(path), appendmat=False, variable_names=list(sizes))
     # MATLAB packs whole doubles as integers, which must not be scaled as a radio's are.
     return {
         name: loaded[name].astype(np.result_type(loaded[name], np.float32), copy=False)
