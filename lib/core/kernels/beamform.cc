@@ -4,11 +4,13 @@
 #define HWY_TARGET_INCLUDE "core/kernels/beamform.cc"
 #include <hwy/foreach_target.h>
 
-#include "core/kernels/complex-inl.h"
+#include "core/complex-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace amlss::kernels::HWY_NAMESPACE
 {
+
+using namespace amlss::HWY_NAMESPACE;
 
 struct Beams {
     const float* weights;
@@ -46,7 +48,7 @@ HWY_INLINE hn::Vec<D> beams(D d, const Beams job, size_t first, size_t last)
             for (int u = 0; u < kUnroll; ++u) {
                 x[u] = hn::LoadU(d, reinterpret_cast<const float*>(job.in[k]) + at + u * lanes);
                 if (kGuarded)
-                    x[u] = finite_or_zero(x[u]);
+                    x[u] = hn::IfThenElseZero(hn::IsFinite(x[u]), x[u]);
             }
             for (int row = 0; row < kRows; ++row) {
                 const float* weight = job.weights + row * stride + 2 * (k + 1);
@@ -62,7 +64,8 @@ HWY_INLINE hn::Vec<D> beams(D d, const Beams job, size_t first, size_t last)
             for (int u = 0; u < kUnroll; ++u) {
                 V y = hn::MulAdd(hn::Reverse2(d, by_imag[row][u]), signs, by_real[row][u]);
                 if (kGuarded)
-                    y = hn::Min(hn::Max(finite_or_zero(y), hn::Neg(limit)), limit);
+                    y = hn::Min(hn::Max(hn::IfThenElseZero(hn::IsFinite(y), y), hn::Neg(limit)),
+                                limit);
                 added = hn::MulAdd(y, y, added);
                 hn::StoreU(y, d, out[row] + at + u * lanes);
             }
@@ -86,7 +89,7 @@ void checked_beams(const Beams job, size_t first, size_t last)
     constexpr int kRegisters = HWY_ARCH_X86 && kLanes < 16 ? 16 : 32;
     constexpr int kUnroll = 8 * kRows <= kRegisters / 2 ? 4 : 4 * kRows <= kRegisters - 4 ? 2 : 1;
     const size_t whole = last - (last - first) % (kUnroll * kLanes);
-    const Floats energy = beams<kRows, kUnroll, false>(kTag, job, first, whole);
+    const Real energy = beams<kRows, kUnroll, false>(kTag, job, first, whole);
     const bool clean = hn::AllTrue(kTag, hn::Le(energy, all(kOutputLimit * kOutputLimit)));
     if (!clean || whole < last)
         guarded_beams<kRows>(job, clean ? whole : first, last);
@@ -119,7 +122,7 @@ void Beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int
     }
 }
 
-HWY_INLINE size_t count_outside(Floats powers, Band band)
+HWY_INLINE size_t count_outside(Real powers, Band band)
 {
     return hn::CountTrue(kTag,
                          hn::Or(hn::Lt(powers, all(band.low)), hn::Gt(powers, all(band.high))));
@@ -130,17 +133,17 @@ int FirstAlarm(const Sample* samples, int num_probes, Expectation& expectation)
     constexpr size_t kVectors = 2 * kProbeLength / kLanes;
     const float* next = reinterpret_cast<const float*>(samples);
     const Band each = expectation.each, mean = expectation.mean;
-    const Floats centre = all(expectation.centre);
-    Floats means[kVectors];
+    const Real centre = all(expectation.centre);
+    Real means[kVectors];
     for (size_t v = 0; v < kVectors; ++v)
         means[v] = hn::LoadU(kTag, expectation.means + v * kLanes);
     int probe = 0;
     for (; probe < num_probes; ++probe) {
         size_t strays = 0, stray_means = 0; // each counted twice
         for (size_t v = 0; v < kVectors; ++v, next += kLanes) {
-            const Floats parts = hn::LoadU(kTag, next), squares = hn::Mul(parts, parts);
-            const Floats power = hn::Add(squares, hn::Reverse2(kTag, squares));
-            const Floats distance = hn::AbsDiff(hn::Min(power, all(each.high)), centre);
+            const Real parts = hn::LoadU(kTag, next), squares = hn::Mul(parts, parts);
+            const Real power = hn::Add(squares, hn::Reverse2(kTag, squares));
+            const Real distance = hn::AbsDiff(hn::Min(power, all(each.high)), centre);
             means[v] = hn::MulAdd(means[v], all(0.75f), hn::Mul(distance, all(0.25f)));
             strays += count_outside(power, each);
             stray_means += count_outside(means[v], mean);

@@ -6,34 +6,34 @@
 #define HWY_TARGET_INCLUDE "core/kernels/higher_order.cc"
 #include <hwy/foreach_target.h>
 
-#include "core/kernels/complex-inl.h"
+#include "core/kernels/planes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace amlss::kernels::HWY_NAMESPACE
 {
 
-HWY_INLINE Floats bounded(Floats power)
+HWY_INLINE Real bounded(Real power)
 {
-    return hn::Div(hn::Sub(power, all(1)), hn::Add(power, all(1)));
+    return hn::Div(hn::Sub(power, all(1.f)), hn::Add(power, all(1.f)));
 }
 
 RadialSums SumRadially(Plane y, const float* present, size_t length, Sample* lines)
 {
     constexpr int kPlain = kMaxDegree + 2, kWeighted = 2 * kMaxDegree + 1;
     RadialSums sums;
-    Floats plain[kPlain], weighted[kWeighted], squared = all(0);
-    for (Floats& lanes : plain)
-        lanes = all(0);
-    for (Floats& lanes : weighted)
-        lanes = all(0);
+    Real plain[kPlain], weighted[kWeighted], squared = all(0.f);
+    for (Real& lanes : plain)
+        lanes = all(0.f);
+    for (Real& lanes : weighted)
+        lanes = all(0.f);
     for (size_t first = 0; first < length; first += kLineBlock) {
-        Complexes pseudo;
+        Pair pseudo = zero_pair();
         for (size_t t = first; t < HWY_MIN(first + kLineBlock, length); t += kLanes) {
-            const Complexes sample = load(y, t);
-            const Floats p = power(sample), u = bounded(p);
+            const Pair sample = load(y, t);
+            const Real p = power(sample), u = bounded(p);
             add_product(pseudo, sample, sample);
             squared = hn::MulAdd(p, p, squared);
-            Floats term = hn::Load(kTag, present + t);
+            Real term = hn::Load(kTag, present + t);
             for (int k = 0; k < kWeighted; ++k) {
                 if (k < kPlain)
                     plain[k] = hn::Add(plain[k], term);
@@ -57,26 +57,26 @@ RadialSums SumRadially(Plane y, const float* present, size_t length, Sample* lin
 ErrorSums ApplyScore(const ScoreShape& given, const Sample* lines, Plane y, Plane e, size_t length)
 {
     const ScoreShape shape = given; // a copy cannot alias the stores
-    Floats energy = all(0);
+    Real energy = all(0.f);
     for (size_t t = 0; t < length; t += kLanes) {
-        const Complexes sample = load(y, t);
-        const Floats u = bounded(power(sample));
-        Floats gain = all(shape.radial[kMaxDegree]);
+        const Pair sample = load(y, t);
+        const Real u = bounded(power(sample));
+        Real gain = all(shape.radial[kMaxDegree]);
         for (int k = kMaxDegree - 1; k >= 0; --k)
             gain = hn::MulAdd(gain, u, all(shape.radial[k]));
-        Complexes error{hn::Mul(gain, sample.re), hn::Mul(gain, sample.im)};
+        Pair error{hn::Mul(gain, sample.re), hn::Mul(gain, sample.im)};
         if (shape.off_line != 0) {
-            Complexes off = sample;
-            add_correlation(off, all(-lines[t / kLineBlock]), sample);
-            add_scaled(error, off, all(shape.off_line));
+            Pair off = sample;
+            add_outer(off, all(-lines[t / kLineBlock]), sample);
+            add_product(error, off, all(shape.off_line));
         }
         energy = hn::Add(energy, power(error));
         store(error, e, t);
     }
-    store(Complexes(), e, length);
-    Complexes lagged;
+    store(zero_pair(), e, length);
+    Pair lagged = zero_pair();
     for (size_t t = 0; t < length; t += kLanes)
-        add_correlation(lagged, load(e, t + 1), load(e, t));
+        add_outer(lagged, load(e, t + 1), load(e, t));
     return {total(energy), total(lagged)};
 }
 
@@ -84,22 +84,22 @@ PairCumulants CumulantsOfPair(Plane a, Plane b, size_t length, double count)
 {
     // The pseudo-covariances turn with the carrier, so their products are taken block by block.
     constexpr size_t kBlock = 2 * kLineBlock;
-    Floats pp = all(0), qq = all(0), pq = all(0);
-    Complexes pc, qc, cc;
+    Real pp = all(0.f), qq = all(0.f), pq = all(0.f);
+    Pair pc = zero_pair(), qc = zero_pair(), cc = zero_pair();
     PairCumulants pseudo{};
     for (size_t first = 0; first < length; first += kBlock) {
         const size_t last = HWY_MIN(first + kBlock, length);
-        Complexes aa_lanes, ab_lanes, bb_lanes;
+        Pair aa_lanes = zero_pair(), ab_lanes = zero_pair(), bb_lanes = zero_pair();
         for (size_t t = first; t < last; t += kLanes) {
-            const Complexes x = load(a, t), y = load(b, t);
-            const Floats p = power(x), q = power(y);
-            Complexes c;
-            add_correlation(c, x, y);
+            const Pair x = load(a, t), y = load(b, t);
+            const Real p = power(x), q = power(y);
+            Pair c = zero_pair();
+            add_outer(c, x, y);
             pp = hn::MulAdd(p, p, pp);
             qq = hn::MulAdd(q, q, qq);
             pq = hn::MulAdd(p, q, pq);
-            add_scaled(pc, c, p);
-            add_scaled(qc, c, q);
+            add_product(pc, c, p);
+            add_product(qc, c, q);
             add_product(cc, c, c);
             add_product(aa_lanes, x, x);
             add_product(ab_lanes, x, y);
@@ -114,20 +114,20 @@ PairCumulants CumulantsOfPair(Plane a, Plane b, size_t length, double count)
         pseudo.qc += weight * ab * std::conj(bb);
         pseudo.cc += weight * aa * std::conj(bb);
     }
-    return {(total(pp) - pseudo.pp) / count - 2, (total(qq) - pseudo.qq) / count - 2,
-            (total(pq) - pseudo.pq) / count - 1, (total(pc) - pseudo.pc) / count,
-            (total(qc) - pseudo.qc) / count,     (total(cc) - pseudo.cc) / count};
+    return {(total(pp) - pseudo.pp) / count - 2,      (total(qq) - pseudo.qq) / count - 2,
+            (total(pq) - pseudo.pq) / count - 1,      (Complex(total(pc)) - pseudo.pc) / count,
+            (Complex(total(qc)) - pseudo.qc) / count, (Complex(total(cc)) - pseudo.cc) / count};
 }
 
 void RotatePair(Plane a, Plane b, float cosine, Sample sine, size_t length)
 {
     for (size_t t = 0; t < length; t += kLanes) {
-        const Complexes x = load(a, t), y = load(b, t);
-        Complexes new_x, new_y;
-        add_scaled(new_x, x, all(cosine));
-        add_scaled(new_y, y, all(cosine));
+        const Pair x = load(a, t), y = load(b, t);
+        Pair new_x = zero_pair(), new_y = zero_pair();
+        add_product(new_x, x, all(cosine));
+        add_product(new_y, y, all(cosine));
         add_product(new_x, y, all(sine));
-        add_correlation(new_y, x, all(-sine));
+        add_outer(new_y, x, all(-sine));
         store(new_x, a, t);
         store(new_y, b, t);
     }

@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "core/kernels/second_order.cc"
 #include <hwy/foreach_target.h>
 
-#include "core/kernels/complex-inl.h"
+#include "core/kernels/planes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace amlss::kernels::HWY_NAMESPACE
@@ -32,12 +32,12 @@ void Split(const Sample* samples, size_t count, Plane plane, size_t at)
 void MarkPresent(const Planes& planes, int rows, size_t length)
 {
     for (size_t t = 0; t < length; t += kLanes) {
-        Floats bits = hn::Zero(kTag);
+        Real bits = hn::Zero(kTag);
         for (int row = 1; row < rows; ++row) {
-            const Complexes x = load(planes[row], t);
+            const Pair x = load(planes[row], t);
             bits = hn::Max(bits, hn::Max(hn::Abs(x.re), hn::Abs(x.im)));
         }
-        store({hn::IfThenElseZero(hn::Gt(bits, all(0)), all(1)), all(0)}, planes[0], t);
+        store({hn::IfThenElseZero(hn::Gt(bits, all(0.f)), all(1.f)), all(0.f)}, planes[0], t);
     }
 }
 
@@ -99,9 +99,11 @@ HWY_INLINE void mix_rows(const Sample* weights, const Planes& x, int x_rows, con
         out[row] = y[first_row + row];
     weights += first_row * x_rows;
     for (size_t t = 0; t < length; t += kLanes) {
-        Complexes sums[kRows];
+        Pair sums[kRows];
+        for (Pair& sum : sums)
+            sum = zero_pair();
         for (int k = 0; k < x_rows; ++k) {
-            const Complexes sample = load(origin, k * stride + t);
+            const Pair sample = load(origin, k * stride + t);
             for (int row = 0; row < kRows; ++row)
                 add_product(sums[row], all(weights[row * x_rows + k]), sample);
         }
@@ -109,7 +111,7 @@ HWY_INLINE void mix_rows(const Sample* weights, const Planes& x, int x_rows, con
             store(sums[row], out[row], t);
     }
     for (int row = 0; row < kRows; ++row)
-        store(Complexes(), out[row], length);
+        store(zero_pair(), out[row], length);
 }
 
 void Mix(const Sample* weights, const Planes& x, int x_rows, const Planes& y, int y_rows,
@@ -128,11 +130,13 @@ template <int kRows>
 HWY_INLINE void correlate_rows(const Planes& x, int first_row, Plane y, size_t length,
                                Complex* sums)
 {
-    Complexes lanes[kRows];
+    Pair lanes[kRows];
+    for (Pair& sum : lanes)
+        sum = zero_pair();
     for (size_t t = 0; t < length; t += kLanes) {
-        const Complexes sample = load(y, t);
+        const Pair sample = load(y, t);
         for (int row = 0; row < kRows; ++row)
-            add_correlation(lanes[row], load(x[first_row + row], t), sample);
+            add_outer(lanes[row], load(x[first_row + row], t), sample);
     }
     for (int row = 0; row < kRows; ++row)
         sums[first_row + row] = total(lanes[row]);
@@ -150,26 +154,28 @@ void Correlate(const Planes& x, int rows, Plane y, size_t length, Complex* sums)
 Complex LaggedCorrelation(Plane a, Plane b, size_t lag, size_t first, size_t last)
 {
     constexpr size_t kChains = 2 * Planes::kPadding / kLanes; // hides the latency of the adds
-    Complexes lanes[kChains];
+    Pair lanes[kChains];
+    for (Pair& sum : lanes)
+        sum = zero_pair();
     last -= (last - first) % Planes::kPadding;
     size_t t = first;
     for (; t + kChains * kLanes <= last; t += kChains * kLanes)
         for (size_t k = 0; k < kChains; ++k)
-            add_correlation(lanes[k], load(a, t + k * kLanes + lag), load(b, t + k * kLanes));
+            add_outer(lanes[k], load(a, t + k * kLanes + lag), load(b, t + k * kLanes));
     for (; t < last; t += kLanes)
-        add_correlation(lanes[0], load(a, t + lag), load(b, t));
+        add_outer(lanes[0], load(a, t + lag), load(b, t));
     for (size_t k = 1; k < kChains; ++k)
-        add_scaled(lanes[0], lanes[k], all(1));
+        add_product(lanes[0], lanes[k], all(1.f));
     return total(lanes[0]);
 }
 
 EnergySums DropAbove(float limit, const Planes& z, int z_rows, const Planes& x, int x_rows,
                      size_t length)
 {
-    Floats energies = all(0), squares = all(0);
+    Real energies = all(0.f), squares = all(0.f);
     bool any_dropped = false;
     for (size_t t = 0; t < length; t += kLanes) {
-        Floats energy = all(0);
+        Real energy = all(0.f);
         for (int row = 0; row < z_rows; ++row)
             energy = hn::Add(energy, power(load(z[row], t)));
         energies = hn::Add(energies, energy);
@@ -179,7 +185,7 @@ EnergySums DropAbove(float limit, const Planes& z, int z_rows, const Planes& x, 
             continue;
         any_dropped = true;
         for (int row = 0; row < x_rows; ++row) {
-            const Complexes sample = load(x[row], t);
+            const Pair sample = load(x[row], t);
             store({hn::IfThenElseZero(kept, sample.re), hn::IfThenElseZero(kept, sample.im)},
                   x[row], t);
         }

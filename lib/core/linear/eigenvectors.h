@@ -3,22 +3,22 @@
 
 #include "core/matrix.h"
 
-#include <Eigen/Eigenvalues>
-
 namespace amlss::linear
 {
 
-/// Of Hermitian matrices of one size, largest value first. A real matrix gives real vectors.
+/// Of Hermitian matrices of one size, largest value first. Up to a size of kMaxAntennas it does
+/// not allocate. A real matrix gives real vectors.
 class Eigenvectors
 {
 public:
     explicit Eigenvectors(int size);
     void compute(const Matrix& hermitian);
-    auto values() const { return solver_.eigenvalues().reverse(); }
-    auto vectors() const { return solver_.eigenvectors().rowwise().reverse(); }
+    const RealVector& values() const { return values_; }
+    const Matrix& vectors() const { return vectors_; }
 
 private:
-    Eigen::SelfAdjointEigenSolver<Matrix> solver_;
+    RealVector values_;
+    Matrix vectors_;
 };
 
 /// Orthonormal columns that are orthogonal to the given ones.

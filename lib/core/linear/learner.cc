@@ -292,10 +292,7 @@ size_t Learner::survey_length() const
 void Learner::plan_tracking()
 {
     const Tracker::Pace pace = tracker_.pace();
-    const bool doubtful = scene_.sources.empty() || scene_.subspace.floor_size() <= 1 ||
-                          scene_.subspace.counted_rank() > surveyed_rank_ ||
-                          !std::all_of(scene_.sources.begin(), scene_.sources.end(),
-                                       [](const Source& source) { return source.locked(); });
+    const bool doubtful = is_doubtful(scene_) || scene_.subspace.counted_rank() > surveyed_rank_;
     if (tracker_.has_blurred())
         plan(Task::survey, longest_window(), 0);
     else if (doubtful && position_ - last_survey_ >= survey_wait_)
@@ -380,7 +377,7 @@ void Learner::survey()
     roster_.admit(scene_, position_, false);
     const uint64_t wait = survey_wait_, start = window_start_;
     begin_tracking(window_.count());
-    survey_wait_ = wait;
+    survey_wait_ = std::max(survey_wait_, wait / (kSurveyBackoff * kSurveyBackoff));
     fill_beams(position_);
     schedule_.post(reachable(start), beams_);
 }

@@ -13,6 +13,9 @@ constexpr double kSameLeak = 0.01, kSameVariances = 10;
 /// A tracked output that the found ones explain less of than this is no source.
 constexpr double kAbsent = 0.4;
 
+/// A search cannot miss a source whose merit times its samples is this.
+constexpr double kPlainMerit = 500;
+
 /// Found x tracked: the correlations of their outputs, on the samples of the search.
 Matrix correlations(const Scene& found, const Scene& tracked)
 {
@@ -20,6 +23,15 @@ Matrix correlations(const Scene& found, const Scene& tracked)
            whitened(found.subspace, tracked.sources).colwise().normalized();
 }
 } // namespace
+
+bool is_doubtful(const Scene& scene)
+{
+    const Sources& sources = scene.sources;
+    return sources.empty() || scene.subspace.floor_size() <= 1 ||
+           scene.subspace.rank() > int(sources.size()) ||
+           !std::all_of(sources.begin(), sources.end(),
+                        [](const Source& source) { return source.locked(); });
+}
 
 bool improves_on(const Scene& found, const Scene& tracked)
 {
@@ -32,9 +44,13 @@ bool improves_on(const Scene& found, const Scene& tracked)
               kSameLeak + kSameVariances * found.subspace.live() * found.sources[i].variance)
                  .any())
             return true;
-    for (int k = 0; k < shared.cols(); ++k)
-        if (tracked.sources[k].gaussian && shared.col(k).sum() < kAbsent)
+    for (int k = 0; k < shared.cols(); ++k) {
+        const Source& old = tracked.sources[k];
+        const bool must_show =
+            old.gaussian || old.score.merit * found.subspace.count() > kPlainMerit * old.colour;
+        if (must_show && shared.col(k).sum() < kAbsent)
             return true;
+    }
     return false;
 }
 

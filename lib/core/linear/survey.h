@@ -6,6 +6,10 @@
 namespace amlss::linear
 {
 
+/// Whether a search might find more than the tracker can: a port is not locked, or there are axes
+/// on which a source could rise unnoticed.
+bool is_doubtful(const Scene& scene);
+
 /// Whether the search found a source that the tracked scene lacks, or shows one to be false.
 bool improves_on(const Scene& found, const Scene& tracked);
 
