@@ -174,6 +174,22 @@ def test_mat_with_a_corrupt_type_code_gets_one_line(rng, tmp_path):
         assert b"corrupt" in ended.stderr
 
 
+@pytest.mark.parametrize("slip", [0, 50])
+@pytest.mark.parametrize("seed", [69, 83, 214])
+def test_tone_feigns_no_skew_and_hides_no_slip(tmp_path, separated, seed, slip):
+    rng = np.random.default_rng(seed)
+    sources = waveforms(rng, ["tone", "qam16", "shaped"], 65_536)
+    truth = mixed(rng, gaussian(rng, 3, 3), sources, 20)
+    x = truth.x.copy()
+    x[1, 16_384:] = np.roll(x[1], slip)[16_384:]
+    report, y = separated(write.npy(tmp_path / "x.npy", x))
+    if slip:
+        assert report["delays"][1] == pytest.approx(slip, abs=0.5)
+    else:
+        assert report["delays"] == [0, 0, 0]
+        assert truth.loss_db(y) < 1
+
+
 def test_small_skew_of_the_receivers_is_removed(rng, tmp_path, separated):
     truth = scene(rng, antennas=2, kinds="shaped", snr_db=25)
     x = np.array([truth.x[0], delay(truth.x[1], 1.4)])
