@@ -204,8 +204,16 @@ def test_taps_keep_a_record_in_step(rng):
     assert truth.loss_db(amlss.separate(truth.x, 2, num_taps=4).sources) < 0.5
 
 
-@pytest.mark.parametrize("copy", [lambda s: np.roll(s, 7), np.conj], ids=["echo", "mirror image"])
-def test_a_copy_of_a_source_gets_no_port(rng, copy):
+def test_an_echo_gets_no_port(rng):
     s = waveforms(rng, ["psk8"], 8192)[0]
-    x = ula(4, (0, 35)) @ np.array([s, 0.4 * copy(s)]) + 0.05 * gaussian(rng, 4, 8192)
+    x = ula(4, (0, 35)) @ np.array([s, 0.4 * np.roll(s, 7)]) + 0.05 * gaussian(rng, 4, 8192)
     assert len(amlss.separate(x).sources) == 1
+
+
+@pytest.mark.parametrize("antennas", [4, 6])
+@pytest.mark.parametrize("kind", ["qpsk", "shaped", "fm"])
+def test_iq_imbalance_neither_splits_a_source_nor_adds_one(rng, antennas, kind):
+    truth = scene(rng, antennas, (0, 25), kind, snr_db=40)
+    y = amlss.separate(truth.x + 0.03 * gaussian(rng, antennas, 1) * truth.x.conj()).sources
+    assert len(y) == 2
+    assert min(assign(truth.sources, y)[0]) > 27

@@ -28,6 +28,15 @@ constexpr double kKnownAdvantage = 0.6;
 constexpr double kTrailKurtosis = 1.5;
 constexpr size_t kTrailPieces = 4;
 
+/// Radios keep a mirror image at least 20 dB down. An axis with this share of one is left out.
+constexpr double kImageRejection = 100, kImageShare = 0.4;
+
+/// The conjugate, times j.
+Plane mirrored(Plane y)
+{
+    return {y.im, y.re};
+}
+
 /// The share of its power that makes an output a copy. A sharp one is a source of its own unless
 /// it is mostly shared; a vague and spiky one is more likely a receiver's distortion.
 double copy_share(const Source& source)
@@ -59,7 +68,7 @@ public:
         const Complex direct = sum(y_[a], y_[b], 0);
         const bool correlated = std::norm(direct) * scale(a, b) > kCopyEvidence / length_;
         const Complex gain = correlated ? direct / own_(0, b) : 0;
-        double most = std::norm(sum(y_[a], {y_[b].im, y_[b].re}, 0));
+        double most = std::norm(sum(y_[a], mirrored(y_[b]), 0));
         for (int lag = 1; lag < own_.rows(); ++lag) {
             if (correlated && own_(lag, b) == 0.0)
                 own_(lag, b) = sum(y_[b], y_[b], lag);
@@ -128,6 +137,30 @@ private:
     std::vector<Matrix> inverses_;
 };
 } // namespace
+
+std::vector<int> unmirrored_axes(const Window& window, const Subspace& subspace, int first,
+                                 int size, kernels::Planes& scratch)
+{
+    const RealVector& powers = subspace.powers();
+    const int last = first + size - 1;
+    const bool possible =
+        !window.layout().real && size > 0 && powers[1] > kImageRejection * powers[last];
+    if (possible)
+        window.project(subspace.whitening().middleCols(1, last), last, scratch);
+    std::vector<int> axes;
+    for (int axis = first; axis <= last; ++axis) {
+        double share = 0;
+        for (int strong = 1; possible && powers[strong] > kImageRejection * powers[axis]; ++strong)
+            share += std::norm(kernels::lagged_correlation(scratch[axis - 1],
+                                                           mirrored(scratch[strong - 1]), 0, 0,
+                                                           window.padded()) /
+                               window.count()) -
+                     1 / subspace.count();
+        if (share < kImageShare)
+            axes.push_back(axis);
+    }
+    return axes;
+}
 
 void drop_copies(const Window& window, Meter& meter, Sources& sources)
 {

@@ -1,5 +1,6 @@
 #include "core/linear/extraction.h"
 
+#include "core/linear/copies.h"
 #include "core/linear/rotation.h"
 #include "core/linear/structure.h"
 
@@ -71,9 +72,9 @@ Extraction::Extraction(const Window& window, const Subspace& subspace, Meter& me
 
 Sources Extraction::rotate(int first, int size)
 {
-    searched_axes_ = size;
-    Matrix weights = subspace_.whitening().middleCols(first, size);
-    if (size > 1)
+    axes_ = unmirrored_axes(window_, subspace_, first, size, meter_.scratch());
+    Matrix weights = subspace_.whitening()(Eigen::seqN(0, window_.layout().rows()), axes_);
+    if (axes_.size() > 1)
         rotate_to_independence(window_, weights, meter_.scratch());
     return measure(subspace_.colouring().adjoint() * weights);
 }
@@ -87,7 +88,7 @@ Sources Extraction::separate(int size)
     for (const bool retry : {true, false}) {
         if (!drop_dependent(sources, retry))
             break;
-        Sources rest = complete(sources, size);
+        Sources rest = complete(sources);
         for (Source& source : rest)
             source.gaussian |= !retry;
         refine(rest);
@@ -186,7 +187,7 @@ void Extraction::read(const std::vector<Source*>& sources, const std::vector<int
         // An output below unit power is the loading's, and holds only rounding.
         source.gaussian =
             source.reading.power() < 0.5 ||
-            source.score.evidence * assumed / source.colour < gaussian_limit(searched_axes_);
+            source.score.evidence * assumed / source.colour < gaussian_limit(axes_.size());
         source.variance = source.gaussian
                               ? kUnknown
                               : overfit * source.colour / (count * source.score.sure_merit);
@@ -323,11 +324,16 @@ bool Extraction::drop_dependent(Sources& sources, bool strictly) const
     return sources.size() < distinct.size();
 }
 
-Sources Extraction::complete(const Sources& sources, int size)
+Sources Extraction::complete(const Sources& sources)
 {
-    Matrix columns = Matrix::Zero(window_.layout().rows(), size - sources.size());
-    columns.middleRows(1, size) =
-        orthogonal_complement(whitened(subspace_, sources).middleRows(1, size));
+    const Matrix found = whitened(subspace_, sources);
+    Matrix among_axes(axes_.size(), found.cols());
+    for (size_t k = 0; k < axes_.size(); ++k)
+        among_axes.row(k) = found.row(axes_[k]);
+    const Matrix rest = orthogonal_complement(among_axes);
+    Matrix columns = Matrix::Zero(found.rows(), rest.cols());
+    for (size_t k = 0; k < axes_.size(); ++k)
+        columns.row(axes_[k]) = rest.row(k);
     return measure(columns);
 }
 

@@ -16,7 +16,7 @@ public:
     Sources rotate(int first, int size);
 
     /// Separates the first `size` axes, then refines each output over all of them under its own
-    /// score. Returns `size` sources, with free weights.
+    /// score. Returns a source for each axis that is no mirror image.
     Sources separate(int size);
 
     /// Refines earlier sources on this window. Each replaces the one of `sources` that it
@@ -41,12 +41,12 @@ private:
     void escape_false_optima(Sources& sources);
     bool depend(const Source& a, const Source& b, bool strictly) const;
     bool drop_dependent(Sources& sources, bool strictly) const;
-    Sources complete(const Sources& sources, int size);
+    Sources complete(const Sources& sources);
 
     const Window& window_;
     const Subspace& subspace_;
     Meter& meter_;
-    int searched_axes_ = 1;
+    std::vector<int> axes_; // of the last rotation
 };
 
 /// The sources' whitened weights, as columns.

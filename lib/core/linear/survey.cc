@@ -46,8 +46,10 @@ bool improves_on(const Scene& found, const Scene& tracked)
             return true;
     for (int k = 0; k < shared.cols(); ++k) {
         const Source& old = tracked.sources[k];
+        // With taps, any filter of a Gaussian source is as good, so only the count tells.
         const bool must_show =
-            old.gaussian || old.score.merit * found.subspace.count() > kPlainMerit * old.colour;
+            old.gaussian ? shared.rows() < shared.cols()
+                         : old.score.merit * found.subspace.count() > kPlainMerit * old.colour;
         if (must_show && shared.col(k).sum() < kAbsent)
             return true;
     }
