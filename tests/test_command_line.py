@@ -106,6 +106,13 @@ def test_simulate_then_separate(command, tmp_path):
     assert mer_db(symbols.recover(recording.read_samples(0, 8192))[0][20:-20]) > 24
 
 
+def test_simulated_antenna_may_lead(command, separated):
+    assert command("simulate", "--samples", 20_000, "--delays", 0, 400.5, -20, 3)[0] == 0
+    report, y = separated(["capture.sigmf-meta"])
+    assert len(y) == 2
+    assert report["delays"] == pytest.approx([0, 400.5, -20, 3], abs=0.05)
+
+
 def test_separates_from_the_first_sample_to_the_last(rng, tmp_path, separated, either_way):
     truth = scene(rng, length=20_011)
     report, y = separated(write.raw_per_antenna(tmp_path, truth.x))

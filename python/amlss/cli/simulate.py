@@ -55,7 +55,8 @@ def run(arguments: argparse.Namespace) -> None:
     channel = amlss_python.Channel(
         arguments.antennas, arguments.angles, arguments.snr, seed=arguments.seed
     )
-    channel.set_antenna_delays(arguments.delays)
+    earliest = min([0, *arguments.delays])  # a lead is a delay of all the others
+    channel.set_antenna_delays([delay - earliest for delay in arguments.delays])
     if sps > 1:
         channel.set_carrier_offsets(rng.uniform(-1, 1, count) * WIDEST_CARRIER_OFFSET / sps)
     sources = [_transmitter(rng, arguments.signal, sps) for _ in range(count)]
