@@ -30,6 +30,8 @@ constexpr int kPorts = 2;
 constexpr int kMostItems = 512;     // many calls of work(), so many chances to collide
 constexpr auto kUpsetPause = 200ms; // lets a block learn something between two resets
 constexpr auto kPause = 1ms;
+constexpr uint64_t kSamplesAfter = 4096; // show that the block still runs
+constexpr auto kPatience = 120s;
 
 gr::io_signature::sptr ports(int count, size_t item_size)
 {
@@ -167,10 +169,13 @@ bool survives(const std::shared_ptr<Block>& block, double seconds)
         });
     for (std::thread& thread : threads)
         thread.join();
+    const uint64_t enough = sink->samples + kSamplesAfter;
+    while (sink->samples < enough && std::chrono::steady_clock::now() < end + kPatience)
+        std::this_thread::sleep_for(kPause);
     graph->stop();
     graph->wait();
 
-    const bool passed = sink->samples > 0 && sink->finite;
+    const bool passed = sink->samples >= enough && sink->finite;
     std::cout << block->name() << ": " << sink->samples << " samples, "
               << (passed ? "all finite" : "FAILED") << std::endl;
     return passed;
