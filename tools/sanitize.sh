@@ -14,7 +14,9 @@ use_sanitizer_build() {
 
 # Usage: sanitize_memory [PYTEST_ARGS...]
 sanitize_memory() {
-    use_sanitizer_build asan "-fsanitize=address,undefined -fno-sanitize-recover=all"
+    # Eigen 3.4 loads a complex float as a misaligned double, with an instruction that allows it.
+    use_sanitizer_build asan \
+        "-fsanitize=address,undefined -fno-sanitize=alignment -fno-sanitize-recover=all"
     prepare test
     cd "$root" || exit
     # Python is not instrumented, so the runtime must come first, with the C++ library whose
