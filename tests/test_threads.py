@@ -101,10 +101,10 @@ def repeating(*actions):
         future.result()
 
 
-def disturbed(block, x, *actions):
+def disturbed(block, x, *actions, relock=True):
     """Inputs and outputs of a run with lock()/unlock() after each eighth, `actions` all along.
 
-    The inputs are recorded, since GNU Radio's own sources may repeat samples when relocked.
+    Relocking makes even a graph of stock blocks repeat samples, so it rules out exact comparison.
     """
     real = not np.iscomplexobj(x)
     source = blocks.vector_source_f if real else blocks.vector_source_c
@@ -126,8 +126,9 @@ def disturbed(block, x, *actions):
                 while min(len(sink.data()) for sink in sinks) < eighth * LENGTH // 8:
                     assert time.monotonic() < deadline
                     time.sleep(0.002)
-                graph.lock()
-                graph.unlock()
+                if relock:
+                    graph.lock()
+                    graph.unlock()
         finally:
             graph.stop()
             graph.wait()
@@ -143,15 +144,16 @@ def test_every_block_and_setter_is_listed():
 
 
 @pytest.mark.parametrize("name", BLOCKS)
-def test_getters_and_relocking_change_no_sample(name, rng):
-    x, y = disturbed(getattr(amlss, name)(*BLOCKS[name]), samples_for(name, rng), get_everything)
+def test_getters_change_no_sample(name, rng):
+    block = getattr(amlss, name)(*BLOCKS[name])
+    x, y = disturbed(block, samples_for(name, rng), get_everything, relock=False)
     calm = stream(getattr(amlss, name)(*BLOCKS[name]), x, 2)
     assert abs(calm).max() > 0.1
     np.testing.assert_allclose(y, calm, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", BLOCKS)
-def test_setters_and_commands_from_other_threads_keep_it_running(name, rng):
+def test_setters_commands_and_relocking_keep_it_running(name, rng):
     block = getattr(amlss, name)(*BLOCKS[name])
     actions = get_everything, set_everything, set_everything, send_commands
     _, y = disturbed(block, samples_for(name, rng), *actions)
