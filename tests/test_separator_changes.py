@@ -180,6 +180,14 @@ def test_reports_and_survives_a_bad_antenna(rng, fault, start):
     assert block.status().active.sum() == 2
 
 
+def test_a_channel_that_slips_and_is_mended_leaves_no_extra_port(rng):
+    truth = scene(rng, kinds="shaped", length=32768)
+    truth.x[3, 8000:14000] = truth.x[3, 7800:13800].copy()
+    y = stream(amlss.separator_cc(4, 4), truth.x, 4)
+    assert np.count_nonzero(y[:, 22000:].any(axis=1)) == 2
+    assert truth.loss_db(y, 22000) < 0.3
+
+
 def filtered_sinr_db(source, output):
     """With any filter of the source counted as wanted."""
     span = np.s_[-6000:-100]

@@ -95,6 +95,12 @@ def test_two_gaussians_of_one_spectrum_are_reported_as_mixed(rng):
     assert max(result.sinr_db) < 6
 
 
+@pytest.mark.parametrize("kind", ["qpsk", "shaped", "fm"])
+def test_more_sources_than_antennas_do_not_look_like_success(rng, kind):
+    result = amlss.separate(scene(rng, 2, (-40, 0, 35), kind, snr_db=20, length=32768).x)
+    assert not result.converged and min(result.sinr_db) < 8
+
+
 def test_two_gaussians_of_different_spectra_are_separated(rng):
     poles = (0.8, 0.6j)
     sources = normalised(np.array([lfilter([1], [1, -p], gaussian(rng, 32768)) for p in poles]))
@@ -157,6 +163,20 @@ def test_random_arrays_and_modulations():
     assert np.median(losses) < 0.1
     assert np.percentile(losses, 90) < 1.5
     assert np.percentile(np.abs(errors), 85) < 2
+
+
+@pytest.mark.parametrize("kind", ["qpsk", "shaped", "qam16", "fm"])
+@pytest.mark.parametrize("offset", [0.2, 1, 10j])
+def test_dc_from_the_direction_of_a_source_is_removed(rng, kind, offset):
+    truth = scene(rng, 4, (0, 20), kind)
+    truth.x += offset
+    assert truth.loss_db(separated(truth), SETTLED) < 0.5
+
+
+def test_a_carrier_at_zero_hertz_is_kept(rng):
+    keyed, other = np.repeat(rng.integers(2, size=2048), 8), waveforms(rng, ["qpsk"], 16384)[0]
+    truth = mixed(rng, ula(4, (0, 20)), normalised(np.array([keyed, other])), 15)
+    assert truth.loss_db(separated(truth), SETTLED) < 0.5
 
 
 def test_outputs_are_linear_in_the_inputs(rng):

@@ -31,6 +31,10 @@ constexpr size_t kTrailPieces = 4;
 /// Radios keep a mirror image at least 20 dB down. An axis with this share of one is left out.
 constexpr double kImageRejection = 100, kImageShare = 0.4;
 
+/// Envelopes must be opposed by more than a shared symbol clock can cause, and by more than chance.
+constexpr double kMostMixedKurtosis = 1.85;
+constexpr double kLeastOpposed = 0.01, kOpposedSigmas = 3;
+
 /// The conjugate, times j.
 Plane mirrored(Plane y)
 {
@@ -160,6 +164,34 @@ std::vector<int> unmirrored_axes(const Window& window, const Subspace& subspace,
             axes.push_back(axis);
     }
     return axes;
+}
+
+void measure_sharing(const Window& window, Meter& meter, Sources& sources)
+{
+    meter.listen(window, sources);
+    RealVector opposed = RealVector::Zero(sources.size()), variance = opposed;
+    for (size_t i = 0; i < sources.size(); ++i)
+        for (size_t j = 0; j < i; ++j) {
+            const Source &a = sources[i], &b = sources[j];
+            // Sources that take turns are opposed too, but they are spiky.
+            if (std::max(kurtosis(a.history), kurtosis(b.history)) > kMostMixedKurtosis)
+                continue;
+            const double moment = kernels::pair_cumulants(meter.output(i), meter.output(j),
+                                                          window.padded(), window.count())
+                                      .mean_pq;
+            const double direct = std::norm(a.weights.dot(window.moments() * b.weights));
+            for (const size_t k : {i, j}) {
+                opposed[k] += 1 + direct - moment - 2 * a.noise_odds() * b.noise_odds();
+                variance[k] += (kurtosis(a.history) - 1) * (kurtosis(b.history) - 1) *
+                               std::max(a.colour, b.colour) / window.count();
+            }
+        }
+    for (size_t i = 0; i < sources.size(); ++i)
+        if (opposed[i] >
+            kLeastOpposed +
+                kOpposedSigmas *
+                    std::sqrt(variance[i])) // a thin ring has no room for a second signal
+            sources[i].shared = std::min(std::sqrt(opposed[i]), kurtosis(sources[i].history) - 1);
 }
 
 void drop_copies(const Window& window, Meter& meter, Sources& sources)

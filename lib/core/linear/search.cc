@@ -34,6 +34,9 @@ constexpr int kMostGaussians = 3;
 /// A known source whose leak is below this share of its noise is in use, and keeps its delay.
 constexpr double kSettledLeak = 0.3;
 
+/// A mean with this share of an output, or this many times what chance gives, is no sign of DC.
+constexpr double kHarmlessMean = 0.001, kChanceMean = 12;
+
 bool is_spiky(const Source& source, bool real)
 {
     return kurtosis(source.history) > (real ? 3 : 2) && source.score.merit < kSharp;
@@ -64,8 +67,7 @@ public:
             sources_ = extraction_.separate(subspace_.rank());
             if (subspace_.floor_size() > 0)
                 search_floor(earlier.size() == size_t(subspace_.live()));
-            // Only a floor can show that a mean is no DC offset.
-            if (subspace_.floor_size() > 0 || !subspace_.has_carrier())
+            if (!subspace_.has_carrier() || mean_is_carrier())
                 break;
         }
         extraction_.compare_with(earlier, sources_);
@@ -81,11 +83,29 @@ public:
         for (Source& source : sources_)
             if (filters && (source.identity < 0 || source.leak > kSettledLeak * source.noise))
                 extraction_.centre_in_time(source);
-        if (filters || sources_.size() < with_copies)
+        const bool is_full = subspace_.floor_size() == 0 && !filters;
+        if (is_full)
+            measure_sharing(window_, meter_, sources_);
+        if (filters || is_full || sources_.size() < with_copies)
             structure.impose(subspace_, sources_);
     }
 
 private:
+    /// A mean among the signals is a source's own if a floor shows that it lies there, and if that
+    /// source is the simpler for it: on a line through the origin, or on a ring around it.
+    bool mean_is_carrier() const
+    {
+        const auto owns_its_mean = [&](const Source& source) {
+            const double mean = std::norm(source.weights.dot(window_.moments().col(0)));
+            const double off_line = 1 - source.history.on_line / source.history.energy();
+            return mean < kHarmlessMean + kChanceMean * source.colour / window_.count() ||
+                   (!window_.layout().real && off_line < (1 - mean) / 2) ||
+                   kurtosis(source.history) - 1 < mean * (1 - mean);
+        };
+        return subspace_.floor_size() > 0 &&
+               std::all_of(sources_.begin(), sources_.end(), owns_its_mean);
+    }
+
     /// One axis of floor may yet turn out to be a source.
     void bound_noise(Sources& sources)
     {

@@ -38,6 +38,7 @@ struct Source {
 
     double ring_noise = 1;     ///< The most noise that its rings allow.
     double spectral_floor = 1; ///< The most white noise that its spectrum allows.
+    double shared = 0;         ///< The share that its envelope shows other outputs to hold too.
     double noise = 1;          ///< The share of its output that even the best weights get wrong.
     double leak = 1;           ///< The share added by the errors of these weights.
 

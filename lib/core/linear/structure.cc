@@ -136,7 +136,7 @@ void Structure::impose(const Subspace& subspace, Sources& sources)
         const double variance = own_variance(source);
         const double mean_kept = share_kept(std::norm(v[0]), 1, variance, sampling);
         v[0] *= mean_kept;
-        source.leak = subspace.has_dc() * mean_kept * variance;
+        source.leak = source.shared + subspace.has_dc() * mean_kept * variance;
 
         double doubt = 0; // of the floor's axes, which tilt towards weak signals
         for (int axis = 1; axis <= subspace.rank(); ++axis) {

@@ -95,11 +95,16 @@ void Subspace::choose_gains()
     decompose();
 }
 
+bool Subspace::has_mean() const
+{
+    return beyond_chance(count_ * whitening_.adjoint().lazyProduct(moments_.col(0)).squaredNorm(),
+                         live_);
+}
+
 /// A mean that lies among the signals is a source's own carrier. One that reaches the floor is DC.
 void Subspace::choose_dc(bool mean_is_dc)
 {
-    const auto whitened_mean = [&] { return Vector(whitening_.adjoint() * moments_.col(0)); };
-    if (!beyond_chance(count_ * whitened_mean().squaredNorm(), live_))
+    if (!has_mean())
         return;
     const RealVector gains = gains_;
     const int rank = rank_;

@@ -20,6 +20,9 @@ public:
     /// samples.
     void analyse(const Matrix& moments, double count, bool mean_is_dc = false);
 
+    /// Whether the moments have a mean that analyse() did not see.
+    bool has_new_mean() const { return !has_dc_ && !has_carrier_ && has_mean(); }
+
     /// Whether analyse() took a mean for a source's own carrier.
     bool has_carrier() const { return has_carrier_; }
 
@@ -59,6 +62,7 @@ public:
 
 private:
     bool is_faulty(const Matrix& moments, int row) const;
+    bool has_mean() const;
     void decompose();
     void choose_gains();
     void choose_dc(bool mean_is_dc);

@@ -10,8 +10,11 @@ namespace
 /// Two outputs are the same if they differ by no more than this share, plus so many variances.
 constexpr double kSameLeak = 0.01, kSameVariances = 10;
 
-/// A tracked output that the found ones explain less of than this is no source.
-constexpr double kAbsent = 0.4;
+/// A tracked output that no found one explains this much of is no source.
+constexpr double kAbsent = 0.8;
+
+/// Fewer samples than this may miss that the outputs are mixtures.
+constexpr double kSamplesToClear = 4096;
 
 /// A search cannot miss a source whose merit times its samples is this.
 constexpr double kPlainMerit = 500;
@@ -27,7 +30,7 @@ Matrix correlations(const Scene& found, const Scene& tracked)
 bool is_doubtful(const Scene& scene)
 {
     const Sources& sources = scene.sources;
-    return sources.empty() || scene.subspace.floor_size() <= 1 ||
+    return sources.empty() || scene.subspace.has_new_mean() || scene.subspace.floor_size() <= 1 ||
            scene.subspace.rank() > int(sources.size()) ||
            !std::all_of(sources.begin(), sources.end(),
                         [](const Source& source) { return source.locked(); });
@@ -36,6 +39,15 @@ bool is_doubtful(const Scene& scene)
 bool improves_on(const Scene& found, const Scene& tracked)
 {
     if (found.sources.size() > tracked.sources.size())
+        return true;
+    const auto is_mixed = [](const Scene& scene) {
+        return std::any_of(scene.sources.begin(), scene.sources.end(),
+                           [](const Source& source) { return source.shared > 0; });
+    };
+    const bool can_clear =
+        found.sources.empty() || found.sources[0].history.count() > kSamplesToClear;
+    if ((is_mixed(found) != is_mixed(tracked) && (is_mixed(found) || can_clear)) ||
+        (found.subspace.has_dc() && !tracked.subspace.has_dc()))
         return true;
     const Eigen::ArrayXXd shared = correlations(found, tracked).cwiseAbs2();
     for (int i = 0; i < shared.rows(); ++i)
@@ -50,7 +62,7 @@ bool improves_on(const Scene& found, const Scene& tracked)
         const bool must_show =
             old.gaussian ? shared.rows() < shared.cols()
                          : old.score.merit * found.subspace.count() > kPlainMerit * old.colour;
-        if (must_show && shared.col(k).sum() < kAbsent)
+        if (must_show && !(shared.col(k) > kAbsent).any())
             return true;
     }
     return false;

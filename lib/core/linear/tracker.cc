@@ -22,6 +22,9 @@ constexpr double kCollision = 0.8;
 /// An output whose merit falls to this share of its best may be stuck between two sources.
 constexpr double kBlurred = 0.55;
 
+/// Outputs that come to share this much more may be fewer sources than they were.
+constexpr double kGrownAlike = 0.15;
+
 /// Samples remembered, at most: by the weights and moments, and by the scores.
 constexpr double kLongestMemory = 1 << 18, kScoreMemory = 4096;
 
@@ -85,6 +88,7 @@ void Tracker::start(double time, double count)
     floor_scatter_ = 1;
     unrest_ = 0;
     leapt_ = false;
+    likeness_ = usual_likeness_ = 0;
 }
 
 void Tracker::advance(double time)
@@ -176,7 +180,9 @@ bool Tracker::is_lost() const
 
 bool Tracker::has_blurred()
 {
-    bool blurred = false;
+    bool blurred = likeness_ > usual_likeness_ + kGrownAlike;
+    if (blurred)
+        usual_likeness_ = likeness_;
     for (size_t i = 0; i < tracks_.size(); ++i) {
         const Source& source = scene_.sources[i];
         double& best = tracks_[i].best_merit;
@@ -192,6 +198,7 @@ bool Tracker::has_blurred()
 void Tracker::learn(const Window& frame)
 {
     calm_ += elapsed_;
+    compare_outputs(frame);
     read(frame);
     update_moments(frame);
     for (size_t i = 0; i < tracks_.size(); ++i)
@@ -199,6 +206,21 @@ void Tracker::learn(const Window& frame)
     structure_.impose(scene_.subspace, scene_.sources);
     for (size_t i = 0; i < tracks_.size(); ++i)
         hold_level(scene_.sources[i], tracks_[i], frame.count());
+}
+
+void Tracker::compare_outputs(const Window& frame)
+{
+    likeness_ = 0;
+    const Sources& sources = scene_.sources;
+    for (size_t i = 1; i < sources.size(); ++i) {
+        step_.noalias() = frame.moments().lazyProduct(sources[i].weights);
+        const double chance = 8 * sources[i].colour / frame.count();
+        for (size_t j = 0; j < i; ++j)
+            likeness_ = std::max(likeness_,
+                                 std::norm(sources[j].weights.dot(step_)) /
+                                         (sources[i].reading.power() * sources[j].reading.power()) -
+                                     chance - sources[i].noise_odds() * sources[j].noise_odds());
+    }
 }
 
 void Tracker::read(const Window& frame)

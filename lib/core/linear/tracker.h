@@ -41,7 +41,8 @@ public:
     /// Whether two outputs have run onto one source, or one is too far from its own to step back.
     bool is_lost() const;
 
-    /// Whether an output has lost much of its sharpness since the last call that said so.
+    /// Whether an output has lost much of its sharpness, or two have grown alike, since the last
+    /// call that said so.
     bool has_blurred();
 
     /// The samples that the next frame should hold, and those from the end of this one to its end.
@@ -72,6 +73,7 @@ private:
 
     void advance(double time);
     bool floor_changed(const Window& frame);
+    void compare_outputs(const Window& frame);
     void read(const Window& frame);
     void update_moments(const Window& frame);
     void update_weights(Source& source, Track& track);
@@ -91,6 +93,7 @@ private:
     double calm_ = 0;   // samples since the scene last moved
     double noise_colour_ = 1;
     double floor_surprise_ = 0; // the last frame's distance from the floor, over what chance allows
+    double likeness_ = 0, usual_likeness_ = 0; // the most that two outputs share: now, and before
     bool leapt_ = false;
     double unrest_ = 0;        // the usual distance from the floor, beyond chance
     double floor_scatter_ = 1; // the same when nothing moves: noise need not be Gaussian
