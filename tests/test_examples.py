@@ -1,5 +1,6 @@
 """Compiles every example with grcc, and runs it without a display."""
 
+import gc
 import importlib
 import os
 import shutil
@@ -31,7 +32,8 @@ def compiled(tmp_path_factory):
 @pytest.fixture
 def load(compiled, qt, monkeypatch):
     monkeypatch.syspath_prepend(compiled)
-    return lambda name, **parameters: getattr(importlib.import_module(name), name)(**parameters)
+    yield lambda name, **parameters: getattr(importlib.import_module(name), name)(**parameters)
+    gc.collect()  # else its widgets die later, in any thread or in the middle of an event
 
 
 @pytest.fixture(scope="module")

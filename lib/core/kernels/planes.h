@@ -39,6 +39,9 @@ public:
         return {first_ + 2 * row * stride_, first_ + (2 * row + 1) * stride_};
     }
 
+    /// Floats from one row to the next.
+    size_t stride() const { return 2 * stride_; }
+
 private:
     // One spare vector lets a kernel read a sample ahead; an odd count spreads the cache sets.
     static size_t stride_for(size_t length) { return (padded(length) + kPadding) | kPadding; }

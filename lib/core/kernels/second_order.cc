@@ -41,51 +41,65 @@ void MarkPresent(const Planes& planes, int rows, size_t length)
     }
 }
 
-/// One tile of the covariance, from row i and column j. Rows past the end repeat the last.
-template <int kSide>
-HWY_INLINE void covariance_tile(const Planes& x, int rows, int i, int j, size_t first, size_t last,
-                                Complex* sums)
+/// One tile of the covariance, from row i and column j. On the diagonal, only its lower half.
+template <int kHeight, int kWidth, bool kDiagonal>
+void covariance_tile(const Planes& x, int rows, int i, int j, size_t first, size_t last,
+                     Complex* sums)
 {
     const hn::ScalableTag<double> wide;
     const hn::Rebind<float, decltype(wide)> narrow;
     using Doubles = hn::Vec<decltype(wide)>;
-    Plane a[kSide], b[kSide];
-    Doubles re[kSide][kSide], im[kSide][kSide];
-    for (int p = 0; p < kSide; ++p) {
-        a[p] = x[HWY_MIN(i + p, rows - 1)];
-        b[p] = x[HWY_MIN(j + p, rows - 1)];
-        for (int q = 0; q < kSide; ++q)
+    const Plane a = x[i], b = x[j];
+    const size_t stride = x.stride();
+    Doubles re[kHeight][kWidth], im[kHeight][kWidth];
+    for (int p = 0; p < kHeight; ++p)
+        for (int q = 0; q < kWidth; ++q)
             re[p][q] = im[p][q] = hn::Zero(wide);
-    }
     for (size_t t = first; t < last; t += hn::Lanes(wide)) {
-        Doubles b_re[kSide], b_im[kSide];
-        for (int q = 0; q < kSide; ++q) {
-            b_re[q] = hn::PromoteTo(wide, hn::Load(narrow, b[q].re + t));
-            b_im[q] = hn::PromoteTo(wide, hn::Load(narrow, b[q].im + t));
+        Doubles b_re[kWidth], b_im[kWidth];
+        for (int q = 0; q < kWidth; ++q) {
+            b_re[q] = hn::PromoteTo(wide, hn::Load(narrow, b.re + q * stride + t));
+            b_im[q] = hn::PromoteTo(wide, hn::Load(narrow, b.im + q * stride + t));
         }
-        for (int p = 0; p < kSide; ++p) {
-            const Doubles a_re = hn::PromoteTo(wide, hn::Load(narrow, a[p].re + t));
-            const Doubles a_im = hn::PromoteTo(wide, hn::Load(narrow, a[p].im + t));
-            for (int q = 0; q < kSide; ++q) {
+        for (int p = 0; p < kHeight; ++p) {
+            const Doubles a_re =
+                kDiagonal ? b_re[p] : hn::PromoteTo(wide, hn::Load(narrow, a.re + p * stride + t));
+            const Doubles a_im =
+                kDiagonal ? b_im[p] : hn::PromoteTo(wide, hn::Load(narrow, a.im + p * stride + t));
+            for (int q = 0; q < (kDiagonal ? p + 1 : kWidth); ++q) {
                 re[p][q] = hn::MulAdd(a_im, b_im[q], hn::MulAdd(a_re, b_re[q], re[p][q]));
-                im[p][q] = hn::NegMulAdd(a_re, b_im[q], hn::MulAdd(a_im, b_re[q], im[p][q]));
+                if (!kDiagonal || q < p)
+                    im[p][q] = hn::NegMulAdd(a_re, b_im[q], hn::MulAdd(a_im, b_re[q], im[p][q]));
             }
         }
     }
-    for (int p = 0; p < kSide && i + p < rows; ++p)
-        for (int q = 0; q < kSide && j + q <= i + p; ++q) {
-            const double real = total(re[p][q]), imag = i + p == j + q ? 0 : total(im[p][q]);
+    for (int p = 0; p < kHeight; ++p)
+        for (int q = 0; q < (kDiagonal ? p + 1 : kWidth); ++q) {
+            const double real = total(re[p][q]), imag = total(im[p][q]);
             sums[i + p + (j + q) * rows] = {real, imag};
             sums[j + q + (i + p) * rows] = {real, -imag};
         }
 }
 
+constexpr int kSide = kLanes == 16 ? 3 : 2; // what the registers hold
+
+template <int kHeight>
+void covariance_rows(const Planes& x, int rows, int i, size_t first, size_t last, Complex* sums)
+{
+    for (int j = 0; j < i; j += kSide)
+        covariance_tile<kHeight, kSide, false>(x, rows, i, j, first, last, sums);
+    covariance_tile<kHeight, kHeight, true>(x, rows, i, i, first, last, sums);
+}
+
 void Covariance(const Planes& x, int rows, size_t first, size_t last, Complex* sums)
 {
-    constexpr int kSide = kLanes == 16 ? 3 : 2; // what the registers hold
-    for (int i = 0; i < rows; i += kSide)
-        for (int j = 0; j <= i; j += kSide)
-            covariance_tile<kSide>(x, rows, i, j, first, last, sums);
+    int i = 0;
+    for (; i + kSide <= rows; i += kSide)
+        covariance_rows<kSide>(x, rows, i, first, last, sums);
+    if (rows - i == 2)
+        covariance_rows<2>(x, rows, i, first, last, sums);
+    else if (rows - i == 1)
+        covariance_rows<1>(x, rows, i, first, last, sums);
 }
 
 template <int kRows>
@@ -93,16 +107,24 @@ HWY_INLINE void mix_rows(const Sample* weights, const Planes& x, int x_rows, con
                          int first_row, size_t length)
 {
     const Plane origin = x[0];
-    const size_t stride = 2 * (origin.im - origin.re);
+    const size_t stride = x.stride();
     Plane out[kRows];
     for (int row = 0; row < kRows; ++row)
         out[row] = y[first_row + row];
     weights += first_row * x_rows;
+    // The constant seldom has weight, and a whitening is triangular.
+    int lowest = x_rows, highest = 0;
+    for (int entry = 0; entry < kRows * x_rows; entry += x_rows)
+        for (int k = 0; k < x_rows; ++k)
+            if (weights[entry + k] != Sample()) {
+                lowest = HWY_MIN(lowest, k);
+                highest = HWY_MAX(highest, k);
+            }
     for (size_t t = 0; t < length; t += kLanes) {
         Pair sums[kRows];
         for (Pair& sum : sums)
             sum = zero_pair();
-        for (int k = 0; k < x_rows; ++k) {
+        for (int k = lowest; k <= highest; ++k) {
             const Pair sample = load(origin, k * stride + t);
             for (int row = 0; row < kRows; ++row)
                 add_product(sums[row], all(weights[row * x_rows + k]), sample);

@@ -16,6 +16,8 @@ constexpr size_t kLongestEcho = 16;
 /// More samples than this add little, and fewer than the second show nothing.
 constexpr size_t kMostSamples = 1024, kFewestSamples = 64;
 
+constexpr size_t kGlimpse = 256;
+
 /// A copy shares this many times the power that chance gives.
 constexpr double kCopyEvidence = 12;
 
@@ -59,29 +61,26 @@ public:
           own_(lags + 1, count), inverses_(count)
     {
         own_.setZero();
-        for (int i = 0; i < count; ++i)
-            for (size_t lag = 0; lag < 2; ++lag)
-                own_(lag, i) = sum(y[i], y[i], lag) + 1e-9;
     }
 
     /// The share of output a's power that is in b at another lag, or in b's conjugate. `explained`
-    /// is the share that noise can make them have in common.
-    double echo(int a, int b, double explained)
+    /// is the share that noise can make them have in common. It is 0 unless `evidence` times
+    /// chance.
+    double echo(int a, int b, double explained, double evidence)
     {
         // Narrowband signals that are correlated by chance at lag 0 are so at every lag.
         const Complex direct = sum(y_[a], y_[b], 0);
         const bool correlated = std::norm(direct) * scale(a, b) > kCopyEvidence / length_;
-        const Complex gain = correlated ? direct / own_(0, b) : 0;
+        const Complex gain = correlated ? direct / own(0, b) : 0;
         double most = std::norm(sum(y_[a], mirrored(y_[b]), 0));
         for (int lag = 1; lag < own_.rows(); ++lag) {
-            if (correlated && own_(lag, b) == 0.0)
-                own_(lag, b) = sum(y_[b], y_[b], lag);
-            most = std::max({most, std::norm(sum(y_[a], y_[b], lag) - gain * own_(lag, b)),
-                             std::norm(sum(y_[b], y_[a], lag) - std::conj(gain) * own_(lag, b))});
+            const Complex expected = correlated ? own(lag, b) : 0;
+            most = std::max({most, std::norm(sum(y_[a], y_[b], lag) - gain * expected),
+                             std::norm(sum(y_[b], y_[a], lag) - std::conj(gain) * expected)});
         }
         const double at_lag_0 = std::min(std::norm(direct) * scale(a, b), 0.9);
         const double share = most * scale(a, b) / (1 - at_lag_0);
-        return share > kCopyEvidence * chance(a, b) + std::min(explained, at_lag_0) ? share : 0;
+        return share > evidence * chance(a, b) + std::min(explained, at_lag_0) ? share : 0;
     }
 
     /// The share of output a's power that any filter of b over these lags explains, beyond chance.
@@ -107,12 +106,12 @@ public:
         Vector cross(size);
         for (int k = 0; k < size; ++k)
             cross[k] = sum({y_[b].re - lags, y_[b].im - lags}, y_[a], k);
-        const double share = cross.dot(inverse * cross).real() / own_(0, a).real();
+        const double share = cross.dot(inverse * cross).real() / own(0, a).real();
         return std::max(share - 2.0 * size * std::sqrt(chance(a, b) / length_), 0.0);
     }
 
     /// The share in common when the gain between them may drift.
-    double trail(int a, int b, double explained) const
+    double trail(int a, int b, double explained)
     {
         const size_t piece = length_ / kTrailPieces;
         double total = 0;
@@ -128,11 +127,18 @@ private:
         return kernels::lagged_correlation(a, b, lag, first_, first_ + length_);
     }
 
-    double scale(int a, int b) const { return 1 / (own_(0, a).real() * own_(0, b).real()); }
-
-    double chance(int a, int b) const
+    Complex own(int lag, int output)
     {
-        return colour_of(std::sqrt(std::norm(own_(1, a) * own_(1, b))) * scale(a, b)) / length_;
+        if (own_(lag, output) == 0.0)
+            own_(lag, output) = sum(y_[output], y_[output], lag) + 1e-9;
+        return own_(lag, output);
+    }
+
+    double scale(int a, int b) { return 1 / (own(0, a).real() * own(0, b).real()); }
+
+    double chance(int a, int b)
+    {
+        return colour_of(std::sqrt(std::norm(own(1, a) * own(1, b))) * scale(a, b)) / length_;
     }
 
     const kernels::Planes& y_;
@@ -218,12 +224,16 @@ void drop_copies(const Window& window, Meter& meter, Sources& sources)
     window.project(weights, weights.cols(), meter.scratch());
 
     Comparer middle(y, sources.size(), lags, first, length), whole(y, sources.size(), 1, 0, usable);
+    Comparer glimpse(y, sources.size(), lags, first, std::min(length, kGlimpse));
     std::vector<bool> is_copy(sources.size());
     for (size_t i = 1; i < sources.size(); ++i) {
         double shared = 0;
         for (size_t k = 0; k < i && !is_copy[i]; ++k) {
             const double explained = 2 * sources[i].noise_odds() * sources[k].noise_odds();
-            double share = middle.echo(i, k, explained);
+            // Between steady, sharp outputs, a glimpse rules most copies out.
+            const bool steady = sources[i].is_thin_ring() && sources[k].is_thin_ring();
+            const bool may_echo = !steady || glimpse.echo(i, k, 0, 0) > copy_share(sources[i]) / 3;
+            double share = may_echo ? middle.echo(i, k, explained, kCopyEvidence) : 0;
             if (kurtosis(sources[i].history) > kTrailKurtosis)
                 share = std::max(share, whole.trail(i, k, explained));
             if (filters && !is_copy[k])

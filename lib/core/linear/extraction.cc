@@ -220,6 +220,11 @@ void Extraction::refine(Sources& sources)
             const double size = source.gaussian ? 0 : step(source);
             if (!cautious && size < kSettledShare * subspace_.live() * source.variance)
                 continue;
+            // A thin ring needs no higher degree, and one step all but ends a small error.
+            if (!source.gaussian && source.is_thin_ring() &&
+                size < kSettledShare * source.noise_bound() &&
+                size * subspace_.live() < kSettledShare * source.variance * window_.count())
+                continue;
             degrees[kept] = cautious && size > kNearStep && iteration < kMostIterations / 2
                                 ? kCautiousDegree
                                 : kernels::kMaxDegree;

@@ -10,9 +10,11 @@ namespace amlss::linear
 
 namespace
 {
-/// Samples between the watchdog's probes: with every port busy, with one free for a newcomer, and
-/// when a packet's first sample is at stake.
-constexpr size_t kBusyInterval = 128, kOpenInterval = 64, kEagerInterval = 32;
+/// Samples between the watchdog's probes: with every port busy and frames kSettledGap apart, with
+/// every port busy, with one free for a newcomer, and when a packet's first sample is at stake.
+constexpr size_t kSettledGap = 16384;
+constexpr size_t kSettledInterval = 256, kBusyInterval = 128, kOpenInterval = 64,
+                 kEagerInterval = 32;
 
 /// Acquisition ends once each leak is below this share of the noise, but not before weak sources
 /// have had this many samples to show.
@@ -27,7 +29,7 @@ constexpr size_t kShortestSplit = 16;
 
 /// Surveys that find nothing come ever further apart, up to this many windows.
 constexpr size_t kLongSurvey = 8192;
-constexpr uint64_t kSurveyBackoff = 4, kRarestSurvey = 1024;
+constexpr uint64_t kSurveyBackoff = 4, kRarestSurvey = 8192;
 } // namespace
 
 Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
@@ -153,7 +155,10 @@ void Learner::arm()
 {
     const bool open = roster_.has_free_port() || task_ == Task::acquire;
     watchdog_->set_doubt(task_ == Task::acquire ? 1 + 2.0 * first_window() / window_.count() : 1);
-    watchdog_->arm(scene_, lookahead_ ? kEagerInterval : open ? kOpenInterval : kBusyInterval);
+    watchdog_->arm(scene_, lookahead_                                ? kEagerInterval
+                           : open                                    ? kOpenInterval
+                           : window_start_ > position_ + kSettledGap ? kSettledInterval
+                                                                     : kBusyInterval);
 }
 
 void Learner::on_alarm()

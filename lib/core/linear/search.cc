@@ -119,14 +119,18 @@ private:
         }
     }
 
+    bool floor_is_even() const
+    {
+        return subspace_.powers()[1 + subspace_.rank()] <
+               subspace_.chance_spread(subspace_.floor_size()) * subspace_.floor_level();
+    }
+
     /// Sources of opposite kurtosis hide from floor_kurtosis(). This is dearer, so it is kept for
     /// floors that are small or uneven.
     bool floor_has_structure()
     {
         const int first = 1 + subspace_.rank(), size = subspace_.floor_size();
-        const bool even =
-            subspace_.powers()[first] < subspace_.chance_spread(size) * subspace_.floor_level();
-        if (size > (even ? 2 : 4))
+        if (size > (floor_is_even() ? 2 : 4))
             return false;
         const Sources axes = extraction_.rotate(first, size);
         return std::any_of(axes.begin(), axes.end(), [&](const Source& axis) {
@@ -167,6 +171,13 @@ private:
         bound_noise(sources_);
         const bool is_signal = any_leans_on_floor() ||
                                noise_level_bound(subspace_, sources_) < subspace_.floor_level() / 3;
+        // A thin ring measures the noise itself. If that is the floor, the floor is noise.
+        const bool confirmed =
+            std::any_of(sources_.begin(), sources_.end(),
+                        [](const Source& source) { return source.is_thin_ring(); });
+        if (confirmed && !is_signal && !was_full && before == sources_.size() && size > 1 &&
+            floor_is_even())
+            return;
         const bool allow_spiky = is_signal || before == 0;
         const double sigmas = floor_kurtosis();
         if (!(is_signal || was_full || sigmas < -kFloorSigmas ||

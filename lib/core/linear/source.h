@@ -56,6 +56,9 @@ struct Source {
     /// Noise 30 dB down is as good as none to a receiver.
     double noise_that_matters() const { return std::max(noise, 1e-3); }
 
+    /// Its envelope is so steady that it can hold no second signal.
+    bool is_thin_ring() const { return kurtosis(history) < 1.1; }
+
     /// The power below which its output holds only noise.
     double quiet_level() const { return std::min(1.3 * noise + 0.05, 0.7); }
 

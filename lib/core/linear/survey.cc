@@ -30,10 +30,12 @@ Matrix correlations(const Scene& found, const Scene& tracked)
 bool is_doubtful(const Scene& scene)
 {
     const Sources& sources = scene.sources;
-    return sources.empty() || scene.subspace.has_new_mean() || scene.subspace.floor_size() <= 1 ||
+    const int floor = scene.subspace.floor_size();
+    return sources.empty() || scene.subspace.has_new_mean() || floor == 1 ||
            scene.subspace.rank() > int(sources.size()) ||
-           !std::all_of(sources.begin(), sources.end(),
-                        [](const Source& source) { return source.locked(); });
+           !std::all_of(sources.begin(), sources.end(), [&](const Source& source) {
+               return source.locked() && (floor > 0 || source.is_thin_ring());
+           });
 }
 
 bool improves_on(const Scene& found, const Scene& tracked)

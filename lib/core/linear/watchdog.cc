@@ -19,7 +19,6 @@ constexpr Band kComplexNoise{0.01f, 4.6f}, kRealNoise{1.6e-4f, 6.6f};
 /// Unit noise lifts a running mean above this one time in twelve.
 constexpr float kComplexMean = 1.55f, kRealMean = 1.8f;
 
-constexpr double kRingKurtosis = 1.1;
 constexpr double kBandSigmas = 3.5;
 constexpr double kForgiveness = 1.5, kTightening = 0.97, kMostRoom = 1e3;
 
@@ -78,7 +77,7 @@ void Watchdog::arm(const Scene& scene, size_t interval)
         const double spread = kurtosis(source.history);
         if (source.quiet)
             add_row(source.weights, {0, band.high}, {0, HUGE_VALF});
-        else if (spread > kRingKurtosis)
+        else if (!source.is_thin_ring())
             add_row(source.weights, band, {float(source.quiet_level()), HUGE_VALF});
         else { // the width of a thin ring shows a leak sooner than the power does
             const float width = std::sqrt(2 / M_PI * (spread - 1)) + 0.01;
