@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from flowgraphs import run, stream, tag
 from gnuradio import amlss
-from scenes import assign, delay, gaussian, scene, ula, waveforms
+from scenes import assign, delay, gaussian, mixed, scene, ula, waveforms
 
 LENGTH, UPSET = 24576, 12345
 KINDS = ["qpsk", "shaped", "qam16"]
@@ -40,6 +40,20 @@ def test_follows_motion_without_phase_jumps(rng, kind):
     gains = np.array([phases_in(truth, result.y, t, t + 256) for t in range(2048, LENGTH, 256)])
     assert np.degrees(abs(np.angle(gains[1:] / gains[:-1]))).max() < 5
     assert all(offset < 512 for tags in result.tags for offset, _, _ in tags)
+
+
+@pytest.mark.parametrize("kind", ["qpsk", "shaped"])
+def test_notices_slow_motion_after_a_long_calm(rng, kind):
+    sources, separator = waveforms(rng, [kind, kind], 32768), amlss.Separator(4, 2)
+    channel = amlss.Channel(4, [0, 20], 15)
+    for _ in range(100):
+        separator.process(channel.process(sources))
+    losses = []
+    for degrees in range(6):
+        angles = np.linspace((-degrees, 20), (-degrees - 1, 20), 32768)
+        truth = mixed(rng, ula(4, angles), sources, 15)
+        losses.append(truth.loss_db(separator.process(truth.x)))
+    assert max(losses) < 2 and losses[-1] < 0.3
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -122,10 +122,9 @@ void Beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int
     }
 }
 
-HWY_INLINE size_t count_outside(Real powers, Band band)
+HWY_INLINE Mask outside(Real powers, Band band)
 {
-    return hn::CountTrue(kTag,
-                         hn::Or(hn::Lt(powers, all(band.low)), hn::Gt(powers, all(band.high))));
+    return hn::Or(powers<all(band.low), powers> all(band.high));
 }
 
 int FirstAlarm(const Sample* samples, int num_probes, Expectation& expectation)
@@ -134,9 +133,13 @@ int FirstAlarm(const Sample* samples, int num_probes, Expectation& expectation)
     const float* next = reinterpret_cast<const float*>(samples);
     const Band each = expectation.each, mean = expectation.mean;
     const Real centre = all(expectation.centre);
-    Real means[kVectors];
-    for (size_t v = 0; v < kVectors; ++v)
-        means[v] = hn::LoadU(kTag, expectation.means + v * kLanes);
+    constexpr float kQuick = 1.f / 4, kSlow = 1.f / 128;
+    const Real slow_limit = all(expectation.slow_limit);
+    Real means[kVectors], slow_means[kVectors];
+    for (size_t v = 0; v < kVectors; ++v) {
+        means[v] = load(expectation.means + v * kLanes);
+        slow_means[v] = load(expectation.slow_means + v * kLanes);
+    }
     int probe = 0;
     for (; probe < num_probes; ++probe) {
         size_t strays = 0, stray_means = 0; // each counted twice
@@ -144,15 +147,19 @@ int FirstAlarm(const Sample* samples, int num_probes, Expectation& expectation)
             const Real parts = hn::LoadU(kTag, next), squares = hn::Mul(parts, parts);
             const Real power = hn::Add(squares, hn::Reverse2(kTag, squares));
             const Real distance = hn::AbsDiff(hn::Min(power, all(each.high)), centre);
-            means[v] = hn::MulAdd(means[v], all(0.75f), hn::Mul(distance, all(0.25f)));
-            strays += count_outside(power, each);
-            stray_means += count_outside(means[v], mean);
+            means[v] = hn::MulAdd(means[v], all(1 - kQuick), distance * all(kQuick));
+            slow_means[v] = hn::MulAdd(slow_means[v], all(1 - kSlow), distance * all(kSlow));
+            strays += hn::CountTrue(kTag, outside(power, each));
+            stray_means +=
+                hn::CountTrue(kTag, hn::Or(outside(means[v], mean), slow_means[v] > slow_limit));
         }
         if (strays >= kProbeLength || stray_means >= 3 * kProbeLength / 2)
             break;
     }
-    for (size_t v = 0; v < kVectors; ++v)
-        hn::StoreU(means[v], kTag, expectation.means + v * kLanes);
+    for (size_t v = 0; v < kVectors; ++v) {
+        store(means[v], expectation.means + v * kLanes);
+        store(slow_means[v], expectation.slow_means + v * kLanes);
+    }
     return probe;
 }
 

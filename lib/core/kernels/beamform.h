@@ -20,13 +20,15 @@ struct Band {
     float high;
 };
 
-/// What the powers in a probe should be. Each sample of a probe also feeds a running mean, which
-/// shows changes too small for one probe.
+/// What the powers in a probe should be. Each sample of a probe also feeds a quick and a slow
+/// running mean, which show changes too small for one probe.
 struct Expectation {
-    Band each;    ///< Half of a probe's samples outside this is an alarm.
-    Band mean;    ///< So are three quarters of the running means outside this.
-    float centre; ///< The running means are of the distance of the power from this.
-    float means[2 * kProbeLength]; ///< Each twice, as the parts of a sample are.
+    Band each;        ///< Half of a probe's samples outside this is an alarm.
+    Band mean;        ///< So are three quarters of the running means outside this.
+    float slow_limit; ///< And three quarters of the slow ones above this.
+    float centre;     ///< The running means are of the distance of the power from this.
+    float means[2 * kProbeLength],
+        slow_means[2 * kProbeLength]; ///< Each twice, as a sample's parts are.
 };
 
 /// The first of `num_probes` groups of kProbeLength samples to raise an alarm, or `num_probes`.

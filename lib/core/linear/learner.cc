@@ -332,6 +332,7 @@ void Learner::track()
     quiet_since_.reset();
     if (task_ == Task::check) {
         watchdog_->forgive();
+        tracker_.wake();
     } else {
         watchdog_->tighten();
         on_trial_ = false;

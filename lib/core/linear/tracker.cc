@@ -42,7 +42,7 @@ constexpr double kHarmlessLeak = 0.01;
 
 /// A settled scene is learned from one frame in this many, and any scene thins out towards that
 /// after kPatience samples.
-constexpr double kSparsest = 512, kPatience = 32768;
+constexpr double kSparsest = 1024, kPatience = 32768;
 
 /// A drift too slow to have shown so far does little harm in this fraction of that time.
 constexpr double kCalmPerInterval = 3;
@@ -89,6 +89,11 @@ void Tracker::start(double time, double count)
     unrest_ = 0;
     leapt_ = false;
     likeness_ = usual_likeness_ = 0;
+}
+
+void Tracker::wake()
+{
+    calm_ = std::min(calm_, kDriftFrames * kLongestFrame);
 }
 
 void Tracker::advance(double time)

@@ -29,6 +29,9 @@ public:
     /// Leaves this many samples out of the time over which drift is predicted.
     void pause(double samples) { time_ += samples; }
 
+    /// Something may be moving, so frames should come closer together again.
+    void wake();
+
     /// Tests the scene against a frame centred on `time`.
     Verdict judge(const Window& frame, double time);
 

@@ -19,6 +19,9 @@ constexpr Band kComplexNoise{0.01f, 4.6f}, kRealNoise{1.6e-4f, 6.6f};
 /// Unit noise lifts a running mean above this one time in twelve.
 constexpr float kComplexMean = 1.55f, kRealMean = 1.8f;
 
+/// The slow means scatter this much less than the quick ones, and so catch drift at half a dB.
+constexpr float kSlowShare = 0.2f;
+
 constexpr double kBandSigmas = 3.5;
 constexpr double kForgiveness = 1.5, kTightening = 0.97, kMostRoom = 1e3;
 
@@ -53,6 +56,8 @@ void Watchdog::add_row(const Vector& weights, Band each, Band mean, float centre
     expected.each = {each.low / (room * room), each.high * room};
     expected.mean = {mean.low / room, mean.high * room};
     std::fill(std::begin(expected.means), std::end(expected.means), usual);
+    std::fill(std::begin(expected.slow_means), std::end(expected.slow_means), usual);
+    expected.slow_limit = usual + kSlowShare * (expected.mean.high - usual);
     expected.centre = centre;
 }
 
@@ -80,7 +85,7 @@ void Watchdog::arm(const Scene& scene, size_t interval)
         else if (!source.is_thin_ring())
             add_row(source.weights, band, {float(source.quiet_level()), HUGE_VALF});
         else { // the width of a thin ring shows a leak sooner than the power does
-            const float width = std::sqrt(2 / M_PI * (spread - 1)) + 0.01;
+            const float width = std::sqrt(2 / M_PI * (spread - 1)) + 1e-3;
             add_row(source.weights, band, {0, kComplexMean * width},
                     source.history.energy() / source.history.count(), width);
         }
