@@ -224,3 +224,11 @@ def test_any_bits_in_give_finite_samples_out(m, max_delay, length, seed, shared)
 def test_bad_arguments_name_the_cause(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         amlss.align_cc(*arguments)
+
+
+def test_a_tone_in_a_crowded_scene_feigns_no_skew(rng):
+    for _ in range(60):
+        sources = waveforms(rng, ["tone", "qam16", "shaped"], 8192)
+        aligner = amlss.Aligner(3)
+        aligner.prime(mixed(rng, gaussian(rng, 3, 3), sources, 20).x)
+        assert not any(aligner.delays())

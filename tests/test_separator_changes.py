@@ -68,6 +68,17 @@ def test_a_retune_keeps_the_ports(rng, kind, tagged):
     assert ports_in(truth, y, 4096, UPSET) == ports_in(truth, y, UPSET + 2048, None)
 
 
+def test_an_untagged_retune_is_noticed_with_no_spare_antenna(rng):
+    losses = []
+    for _ in range(7):
+        gains = np.ones((LENGTH, 2, 1), complex)
+        gains[UPSET:, 1] = np.exp(1j * rng.uniform(0.7, 5.5))
+        truth = scene(rng, 2, (-10, 30), "shaped", 20, LENGTH, gains)
+        y = stream(amlss.separator_cc(2, 2), truth.x, 2)
+        losses.append(truth.loss_db(y, UPSET + 1024, UPSET + 2048))
+    assert np.median(losses) < 1
+
+
 def test_a_tagged_retune_to_other_sources_reuses_the_ports(rng):
     before, after = scene(rng, length=6000), scene(rng, angles=(-40, 45), length=6000)
     tags = [tag(0, "rx_freq", 1e9), tag(6000, "rx_freq", 2e9)]

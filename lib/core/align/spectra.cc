@@ -14,7 +14,12 @@ constexpr double kTaperedShare =
 constexpr float kImpulseSize = 8;     // times the size of all but a tenth of the samples
 constexpr float kKnee = 100;          // bins this far above the noise floor all weigh the same
 constexpr float kLowestFloor = 1e-6f; // of the mean power; below it lies only the taper's leakage
-constexpr int kSubsample = 512;       // values enough for a quantile
+constexpr int kLineBand = 64; // bins: far wider than a line, and narrower than a modulated signal
+constexpr float kLineRatio = 30;     // times its band's median, which noise does not reach
+constexpr float kLineShare = 0.002f; // of the power; less is the edge of a signal's band
+constexpr int kLineReach = 16;       // bins to each side, over which the taper spreads a line
+constexpr size_t kMostTones = 6;     // more lines are a periodic source, which does show delay
+constexpr int kSubsample = 512;      // values enough for a quantile
 
 /// Of `value(index)` for indices below `count`, leaving out zeros.
 template <typename Value>
@@ -27,6 +32,28 @@ float quantile(int count, double share, Value&& value)
     float* const wanted = some.data() + int(share * found);
     std::nth_element(some.data(), wanted, some.data() + found);
     return found ? *wanted : 0;
+}
+
+/// Zero on and beside each lone spectral line, and one elsewhere. A tone says nothing of delay, but
+/// in a crowded scene a false one can turn it onto another source. A comb of lines is kept.
+Eigen::ArrayXf without_tones(const Eigen::ArrayXf& power)
+{
+    const int size = power.size();
+    const float least = kLineShare * power.sum();
+    std::vector<int> lines;
+    for (int first = 0; first < size; first += kLineBand) {
+        Eigen::Array<float, kLineBand, 1> band = power.segment<kLineBand>(first);
+        int highest;
+        const float peak = band.maxCoeff(&highest);
+        std::nth_element(band.begin(), band.begin() + kLineBand / 2, band.end());
+        if (peak > kLineRatio * band[kLineBand / 2] && peak > least)
+            lines.push_back(first + highest);
+    }
+    Eigen::ArrayXf kept = Eigen::ArrayXf::Ones(size);
+    for (const int line : lines)
+        for (int offset = -kLineReach; offset <= kLineReach && lines.size() <= kMostTones; ++offset)
+            kept[(line + offset + size) % size] = 0;
+    return kept;
 }
 
 float size_of(Sample sample)
@@ -62,7 +89,7 @@ void Spectra::analyse(Inputs windows, int count)
     if (floor == 0)
         return;
     unweighting_ = (power + kKnee * floor).sqrt();
-    const Eigen::ArrayXf weights = unweighting_.inverse();
+    const Eigen::ArrayXf weights = unweighting_.inverse() * without_tones(power);
     for (auto spectrum : bins_.colwise()) {
         spectrum.array() *= weights;
         spectrum.normalize();

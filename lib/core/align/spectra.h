@@ -9,7 +9,8 @@ namespace amlss::alignment
 {
 
 /// One window of each antenna, rid of DC and impulses, in the frequency domain. All antennas share
-/// one weighting, which flattens strong signals and tones but leaves the noise floor low.
+/// one weighting, which takes out tones and flattens strong signals, but leaves the noise floor
+/// low.
 class Spectra
 {
 public:

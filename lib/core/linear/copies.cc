@@ -16,6 +16,7 @@ constexpr size_t kLongestEcho = 16;
 /// More samples than this add little, and fewer than the second show nothing.
 constexpr size_t kMostSamples = 1024, kFewestSamples = 64;
 
+/// Samples that show a copy of a steady signal, if not with certainty.
 constexpr size_t kGlimpse = 256;
 
 /// A copy shares this many times the power that chance gives.
@@ -24,6 +25,7 @@ constexpr double kCopyEvidence = 12;
 /// An output that shares this much with a copy is one too. Less may be a mixture's doing.
 constexpr double kCopyOfCopy = 0.6;
 
+/// A change to another copy would shift the output in time, so a known source's error counts less.
 constexpr double kKnownAdvantage = 0.6;
 
 /// The trail of a moving source is that source times a ramp, which raises its kurtosis past this.
@@ -32,10 +34,6 @@ constexpr size_t kTrailPieces = 4;
 
 /// Radios keep a mirror image at least 20 dB down. An axis with this share of one is left out.
 constexpr double kImageRejection = 100, kImageShare = 0.4;
-
-/// Envelopes must be opposed by more than a shared symbol clock can cause, and by more than chance.
-constexpr double kMostMixedKurtosis = 1.85;
-constexpr double kLeastOpposed = 0.01, kOpposedSigmas = 3;
 
 /// The conjugate, times j.
 Plane mirrored(Plane y)
@@ -172,37 +170,9 @@ std::vector<int> unmirrored_axes(const Window& window, const Subspace& subspace,
     return axes;
 }
 
-void measure_sharing(const Window& window, Meter& meter, Sources& sources)
-{
-    meter.listen(window, sources);
-    RealVector opposed = RealVector::Zero(sources.size()), variance = opposed;
-    for (size_t i = 0; i < sources.size(); ++i)
-        for (size_t j = 0; j < i; ++j) {
-            const Source &a = sources[i], &b = sources[j];
-            // Sources that take turns are opposed too, but they are spiky.
-            if (std::max(kurtosis(a.history), kurtosis(b.history)) > kMostMixedKurtosis)
-                continue;
-            const double moment = kernels::pair_cumulants(meter.output(i), meter.output(j),
-                                                          window.padded(), window.count())
-                                      .mean_pq;
-            const double direct = std::norm(a.weights.dot(window.moments() * b.weights));
-            for (const size_t k : {i, j}) {
-                opposed[k] += 1 + direct - moment - 2 * a.noise_odds() * b.noise_odds();
-                variance[k] += (kurtosis(a.history) - 1) * (kurtosis(b.history) - 1) *
-                               std::max(a.colour, b.colour) / window.count();
-            }
-        }
-    for (size_t i = 0; i < sources.size(); ++i)
-        if (opposed[i] >
-            kLeastOpposed +
-                kOpposedSigmas *
-                    std::sqrt(variance[i])) // a thin ring has no room for a second signal
-            sources[i].shared = std::min(std::sqrt(opposed[i]), kurtosis(sources[i].history) - 1);
-}
-
 void drop_copies(const Window& window, Meter& meter, Sources& sources)
 {
-    // A change to another copy would shift the output in time, so a known one has the advantage.
+
     const auto rank = [](const Source& source) {
         return std::pair(source.gaussian, (source.noise + source.leak) *
                                               (source.identity < 0 ? 1 : kKnownAdvantage));

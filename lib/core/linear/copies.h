@@ -11,10 +11,6 @@ namespace amlss::linear
 std::vector<int> unmirrored_axes(const Window& window, const Subspace& subspace, int first,
                                  int size, kernels::Planes& scratch);
 
-/// Sets each source's `shared`. With more transmitters than inputs, the outputs are mixtures that
-/// can look clean one by one, but have a negative cross-cumulant, which independent ones lack.
-void measure_sharing(const Window& window, Meter& meter, Sources& sources);
-
 /// Sorts the sources, best first, and drops each that is an echo, a filtered or mirrored copy, or
 /// the trail of the motion of better ones.
 void drop_copies(const Window& window, Meter& meter, Sources& sources);

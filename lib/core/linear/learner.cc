@@ -29,7 +29,7 @@ constexpr size_t kShortestSplit = 16;
 
 /// Surveys that find nothing come ever further apart, up to this many windows.
 constexpr size_t kLongSurvey = 8192;
-constexpr uint64_t kSurveyBackoff = 4, kRarestSurvey = 8192;
+constexpr uint64_t kSurveyBackoff = 4, kMovingBackoff = 64, kRarestSurvey = 8192;
 } // namespace
 
 Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
@@ -153,18 +153,19 @@ uint64_t Learner::reachable(uint64_t position) const
 
 void Learner::arm()
 {
-    const bool open = roster_.has_free_port() || task_ == Task::acquire;
+    size_t interval = window_start_ > position_ + kSettledGap ? kSettledInterval : kBusyInterval;
+    if (roster_.has_free_port() || task_ == Task::acquire)
+        interval = kOpenInterval;
     watchdog_->set_doubt(task_ == Task::acquire ? 1 + 2.0 * first_window() / window_.count() : 1);
-    watchdog_->arm(scene_, lookahead_                                ? kEagerInterval
-                           : open                                    ? kOpenInterval
-                           : window_start_ > position_ + kSettledGap ? kSettledInterval
-                                                                     : kBusyInterval);
+    watchdog_->arm(scene_, lookahead_ ? kEagerInterval : interval);
 }
 
 void Learner::on_alarm()
 {
     if (task_ != Task::acquire) {
-        plan(Task::check, first_window(), 0);
+        // Without a floor, a change takes more samples to show.
+        plan(Task::check, first_window() * (scene_.subspace.floor_size() || quiet_since_ ? 1 : 4),
+             0);
         return;
     }
     watchdog_->forgive(); // there is no telling, and restarts must come to an end
@@ -298,13 +299,18 @@ void Learner::plan_tracking()
 {
     const Tracker::Pace pace = tracker_.pace();
     const bool doubtful = is_doubtful(scene_) || scene_.subspace.counted_rank() > surveyed_rank_;
-    if (tracker_.has_blurred())
+    // The weights stand still during a survey, which a moving scene can seldom afford.
+    const uint64_t wait =
+        survey_wait_ * (tracker_.lag_limit() < longest_window() / 2 ? kMovingBackoff : 1);
+    // What raised an alarm may be too slight for a short frame, so a full one follows at once.
+    if (task_ == Task::check)
+        plan(Task::track, pace.frame, 0);
+    else if (tracker_.has_blurred())
         plan(Task::survey, longest_window(), 0);
-    else if (doubtful && position_ - last_survey_ >= survey_wait_)
+    else if (doubtful && position_ - last_survey_ >= wait)
         plan(Task::survey, survey_length(), 0);
     else
-        // What raised an alarm may be too slight for a short frame, so a full one follows at once.
-        plan(Task::track, pace.frame, task_ == Task::check ? 0 : pace.interval);
+        plan(Task::track, pace.frame, pace.interval);
     arm();
 }
 

@@ -48,9 +48,14 @@ bool recall(const Window& window, const Roster& roster, double level, Structure&
     Subspace& subspace = scene.subspace;
     const RealVector gains = subspace.gains();
     Sources sources;
-    for (const Roster::Member& member : roster.members())
-        if (member.settled && member.settled->locked() && int(sources.size()) < subspace.live())
+    for (const Roster::Member& member : roster.members()) {
+        if (!member.settled || int(sources.size()) == subspace.live())
+            continue;
+        if (member.settled->locked())
             sources.push_back(*member.settled);
+        else if (member.was_present) // it would pass for noise
+            return false;
+    }
     if (sources.empty() || subspace.faults_differ(window.moments()))
         return false;
 

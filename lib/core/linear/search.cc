@@ -4,6 +4,7 @@
 #include "core/linear/copies.h"
 #include "core/linear/extraction.h"
 #include "core/linear/noise_bounds.h"
+#include "core/linear/sharing.h"
 
 namespace amlss::linear
 {

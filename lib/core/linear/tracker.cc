@@ -35,7 +35,7 @@ constexpr double kDriftFrames = 6;
 constexpr double kJump = 2;
 
 /// A leak this large may lie in the pull of a false optimum.
-constexpr double kLeap = 0.08;
+constexpr double kLeap = 0.05;
 
 /// The leak, as a share of the noise, at which learning may slow down: 0.04 dB.
 constexpr double kHarmlessLeak = 0.01;
@@ -88,12 +88,15 @@ void Tracker::start(double time, double count)
     floor_scatter_ = 1;
     unrest_ = 0;
     leapt_ = false;
-    likeness_ = usual_likeness_ = 0;
+    // Slow tones stay alike for long, and must not end each scene in turn.
+    usual_likeness_ = likeness_ / 2 + usual_likeness_ / 2;
+    likeness_ = 0;
 }
 
 void Tracker::wake()
 {
-    calm_ = std::min(calm_, kDriftFrames * kLongestFrame);
+    // With no floor, only a full frame can confirm a change, so that must come quickly.
+    calm_ = std::min(calm_, scene_.subspace.floor_size() ? kDriftFrames * kLongestFrame : 0);
 }
 
 void Tracker::advance(double time)
@@ -180,7 +183,8 @@ bool Tracker::is_lost() const
                   kCollision * power * tracks_[j].anchor.dot(scene_.sources[j].weights).real()))
                 return true;
     }
-    return leapt_;
+    return leapt_ ||
+           (scene_.subspace.floor_size() == 0 && likeness_ > usual_likeness_ + kGrownAlike);
 }
 
 bool Tracker::has_blurred()

@@ -22,8 +22,23 @@ constexpr float kComplexMean = 1.55f, kRealMean = 1.8f;
 /// The slow means scatter this much less than the quick ones, and so catch drift at half a dB.
 constexpr float kSlowShare = 0.2f;
 
+/// With no floor to watch, even the wide rings of QAM and shaped pulses must serve.
+constexpr double kWidestRing = 1.4;
+
 constexpr double kBandSigmas = 3.5;
-constexpr double kForgiveness = 1.5, kTightening = 0.97, kMostRoom = 1e3;
+constexpr double kForgiveness = 1.3, kTightening = 0.96, kMostRoom = 1e3;
+
+/// With no floor, only a ring this thin widens enough for the quick mean to show a change. Other
+/// scenes are left to the slow mean, and so need their probes close together.
+constexpr double kPlainRing = 1.14;
+constexpr size_t kDimInterval = 16;
+
+bool is_dim(const Scene& scene)
+{
+    return scene.subspace.floor_size() == 0 && scene.subspace.live() > 1 &&
+           std::any_of(scene.sources.begin(), scene.sources.end(),
+                       [](const Source& source) { return kurtosis(source.history) > kPlainRing; });
+}
 
 /// The powers that a source's samples have: a thin ring for PSK, nearly any for noise.
 Band band_of(const Source& source)
@@ -64,7 +79,7 @@ void Watchdog::add_row(const Vector& weights, Band each, Band mean, float centre
 void Watchdog::arm(const Scene& scene, size_t interval)
 {
     rows_ = phase_ = 0;
-    interval_ = interval;
+    interval_ = is_dim(scene) ? kDimInterval : interval;
     const Subspace& subspace = scene.subspace;
     const int size = subspace.floor_size(), beams = std::min(size, kFloorBeams);
     for (int beam = 0; beam < beams; ++beam) {
@@ -75,6 +90,12 @@ void Watchdog::arm(const Scene& scene, size_t interval)
         add_row(floor_beam_, layout_.real ? kRealNoise : kComplexNoise,
                 {0, layout_.real ? kRealMean : kComplexMean});
     }
+    // With no floor, the weakest axis is the one that a change raises most.
+    if (size == 0 && subspace.live() > 1) {
+        floor_beam_ = subspace.whitening().col(subspace.live());
+        add_row(floor_beam_, {0, layout_.real ? kRealNoise.high : kComplexNoise.high},
+                {0, layout_.real ? kRealMean : kComplexMean});
+    }
     for (const Source& source : scene.sources) {
         if (size_t(rows_) == limits_.size())
             break;
@@ -82,7 +103,7 @@ void Watchdog::arm(const Scene& scene, size_t interval)
         const double spread = kurtosis(source.history);
         if (source.quiet)
             add_row(source.weights, {0, band.high}, {0, HUGE_VALF});
-        else if (!source.is_thin_ring())
+        else if (!source.is_thin_ring() && (size > 0 || spread > kWidestRing))
             add_row(source.weights, band, {float(source.quiet_level()), HUGE_VALF});
         else { // the width of a thin ring shows a leak sooner than the power does
             const float width = std::sqrt(2 / M_PI * (spread - 1)) + 1e-3;
