@@ -169,6 +169,7 @@ def test_ends_that_some_antennas_lack(rng, tmp_path, separated, either_way, dela
         assert min(assign(truth.sources[end], y[end])[0]) > 15
 
 
+@pytest.mark.unsanitized
 def test_mat_with_a_corrupt_type_code_gets_one_line(rng, tmp_path):
     (path,) = write.mat(tmp_path / "x.mat", x=gaussian(rng, 2, 100))
     doubles = np.uint32([9, 1600]).tobytes()
@@ -304,6 +305,7 @@ def large_capture(rng, tmp_path):
     return [*COMMAND, "separate", path, "--channels", "4", "-o", "out"]
 
 
+@pytest.mark.unsanitized
 def test_memory_does_not_follow_the_size(large_capture, tmp_path):
     # A child's peak starts from its parent's, so a small parent does the measuring.
     measure = (

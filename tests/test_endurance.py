@@ -43,7 +43,7 @@ def test_a_long_run_does_not_drift():
         assert look.loss_db < 0.1 and look.events == 0
 
 
-@pytest.mark.skipif("LD_PRELOAD" in os.environ, reason="a sanitizer has replaced malloc")
+@pytest.mark.unsanitized
 def test_a_long_call_allocates_no_more_than_a_short_one(tmp_path):
     here, shim = Path(__file__).parent, tmp_path / "count.so"
     compiler = os.environ.get("CXX", "c++")

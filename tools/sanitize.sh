@@ -24,7 +24,7 @@ sanitize_memory() {
     LD_PRELOAD="$("${CXX:-c++}" -print-file-name=libasan.so) $("${CXX:-c++}" -print-file-name=libstdc++.so)" \
     ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:abort_on_error=1 \
     UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 \
-        exec python -m pytest --capture=sys --timeout=3000 "$@"
+        exec python -m pytest --capture=sys --timeout=3000 -m "not unsanitized" "$@"
 }
 
 # Usage: sanitize_threads [SECONDS_PER_BLOCK]
