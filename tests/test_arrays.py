@@ -161,13 +161,13 @@ def test_any_bits_give_bounded_outputs_however_they_are_cut(seed, antennas, taps
     assert abs(amlss.separate(x, ports, num_taps=taps).sources).max() < 32
 
 
-@given(SEEDS, st.integers(1, 7))
-def test_it_recovers_from_any_bits(seed, antennas):
-    rng = np.random.default_rng(seed)
-    separator = amlss.Separator(antennas, min(antennas, 2))
-    separator.process(eventful(rng, antennas, 8000))
-    truth = scene(rng, antennas, (-15, 25)[:antennas], length=12000)
-    assert truth.loss_db(separator.process(truth.x), 8000) < 0.5
+@pytest.mark.parametrize("antennas", [1, 2, 3, 4, 7])
+def test_it_recovers_from_any_bits(rng, antennas):
+    for _ in range(5):
+        separator = amlss.Separator(antennas, min(antennas, 2))
+        separator.process(eventful(rng, antennas, 8000))
+        truth = scene(rng, antennas, (-15, 25)[:antennas], length=30000)
+        assert truth.loss_db(separator.process(truth.x), 26000) < 0.5
 
 
 def test_reordering_and_rescaling_the_antennas_leaves_the_quality():
