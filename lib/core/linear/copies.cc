@@ -2,6 +2,7 @@
 
 #include "core/kernels/second_order.h"
 #include "core/linear/eigenvectors.h"
+#include "core/linear/lagged_moments.h"
 
 namespace amlss::linear
 {
@@ -87,17 +88,8 @@ public:
         const int lags = own_.rows() - 1, size = 2 * lags + 1;
         Matrix& inverse = inverses_[b];
         if (inverse.size() == 0) {
-            // Each lag's sum must run over the same samples, or the matrix is not positive.
             Matrix moments(size, size);
-            const auto at = [&](size_t t) { return Complex(y_[b].re[t], y_[b].im[t]); };
-            const size_t start = first_ - lags, end = start + length_;
-            for (int lag = 0; lag < size; ++lag) {
-                moments(lag, 0) = kernels::lagged_correlation(y_[b], y_[b], lag, start, end);
-                for (int k = 1; lag + k < size; ++k)
-                    moments(lag + k, k) = moments(lag + k - 1, k - 1) -
-                                          at(start + lag + k - 1) * std::conj(at(start + k - 1)) +
-                                          at(end + lag + k - 1) * std::conj(at(end + k - 1));
-            }
+            lagged_moments(y_[b], first_ - lags, first_ - lags + length_, moments);
             moments.diagonal() *= 1 + 1e-4;
             inverse = solve_positive(moments, Matrix::Identity(size, size));
         }

@@ -1,6 +1,6 @@
 #include "core/linear/noise_bounds.h"
 
-#include "core/kernels/second_order.h"
+#include "core/linear/lagged_moments.h"
 
 #include <Eigen/Cholesky>
 
@@ -30,14 +30,8 @@ double spectral_floor(const Window& window, kernels::Plane y)
     const size_t last = window.padded() - kernels::Planes::kPadding;
     if (last < 16 * kFloorOrder || window.count() < window.length())
         return 1;
-    const auto at = [&](int t) { return Complex(y.re[t], y.im[t]); };
     Toeplitz sums;
-    for (int lag = 0; lag < kFloorOrder; ++lag) {
-        sums(lag, 0) = kernels::lagged_correlation(y, y, lag, 0, last);
-        for (int k = 1; lag + k < kFloorOrder; ++k)
-            sums(lag + k, k) = sums(lag + k - 1, k - 1) - at(lag + k - 1) * std::conj(at(k - 1)) +
-                               at(last + lag + k - 1) * std::conj(at(last + k - 1));
-    }
+    lagged_moments(y, 0, last, sums);
     const double energy = sums(0, 0).real();
     sums.diagonal().array() += 1e-6 * energy;
     const Eigen::LLT<Toeplitz> cholesky(sums);
