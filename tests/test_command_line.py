@@ -12,8 +12,10 @@ import pytest
 import recording_files as write
 import sigmf
 from gnuradio import amlss
-from gnuradio.amlss import cli, file_separation, symbols
+from gnuradio.amlss import cli
+from gnuradio.amlss.batch import separation
 from gnuradio.amlss.methods import METHODS
+from gnuradio.amlss.pictures import symbols
 from matplotlib.image import imread
 from scenes import (
     QPSK,
@@ -76,8 +78,8 @@ def separated(command):
 @pytest.fixture(params=["whole", "streamed"])
 def either_way(request, monkeypatch):
     if request.param == "streamed":
-        monkeypatch.setattr(file_separation, "WHOLE_SAMPLES", 8000)
-        monkeypatch.setattr(file_separation, "CHUNK_SAMPLES", 6004)
+        monkeypatch.setattr(separation, "WHOLE_SAMPLES", 8000)
+        monkeypatch.setattr(separation, "CHUNK_SAMPLES", 6004)
     return request.param
 
 
@@ -229,7 +231,7 @@ def test_methods_for_more_sources_than_antennas(
     }.get(method, [])
     paths = write.npy(tmp_path / "x.npy", mixed(rng, mixing, sources, 25).x)
     options += ["--method", method, "--sources", 3]
-    if either_way == "streamed" and method in file_separation.WHOLE_ONLY:
+    if either_way == "streamed" and not METHODS[method].streams:
         assert "--samples 2666" in command("separate", *paths, "-o", "out", *options)[2]
         return
     _, y = separated(paths, *options)

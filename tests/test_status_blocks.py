@@ -7,7 +7,7 @@ import pmt
 import pytest
 from flowgraphs import run
 from gnuradio import amlss, blocks, gr
-from gnuradio.amlss.geometry import Geometry
+from gnuradio.amlss.direction.geometry import Geometry
 from PyQt5 import QtWidgets
 from scenes import scene, ula
 

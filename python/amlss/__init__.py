@@ -10,14 +10,14 @@ from .arrays import separate as separate
 
 # Each name's module, imported on first use, since some bring in SciPy, Qt or much of GNU Radio.
 _LAZY = {
-    "Bearing": "direction",
-    "bearings": "direction",
-    "calibrate": "direction",
-    "bearing_estimator": "direction_block",
-    "circular_array": "geometry",
-    "linear_array": "geometry",
-    "status_monitor": "monitor",
-    "psk_receiver": "receiver",
+    "Bearing": "direction.plane_waves",
+    "bearings": "direction.plane_waves",
+    "calibrate": "direction.plane_waves",
+    "bearing_estimator": "flowgraph.bearings",
+    "circular_array": "direction.geometry",
+    "linear_array": "direction.geometry",
+    "status_monitor": "flowgraph.monitor",
+    "psk_receiver": "flowgraph.receiver",
     "RecordingError": "recordings",
     "open_capture": "recordings",
 }

@@ -48,7 +48,8 @@ def as_antennas(x: ArrayLike) -> np.ndarray:
     return x
 
 
-def _like_input(values: np.ndarray, real: bool) -> np.ndarray:
+def like_input(values: np.ndarray, real: bool) -> np.ndarray:
+    """The core gives complex values, even for real samples."""
     return np.ascontiguousarray(values.real) if real else values
 
 
@@ -88,9 +89,9 @@ def separate(
         events = [event._replace(port=used.index(event.port)) for event in events]
     locked = status.locked
     return Result(
-        sources=_like_input(sources[kept], real),
-        mixing=_like_input(status.mixing[:, kept], real),
-        demixing=_like_input(status.demixing[kept], real) if find_method(method).linear else None,
+        sources=like_input(sources[kept], real),
+        mixing=like_input(status.mixing[:, kept], real),
+        demixing=like_input(status.demixing[kept], real) if find_method(method).linear else None,
         sinr_db=status.sinr_db[kept],
         locked=locked[kept],
         converged=bool(used) and all(locked[port] for port in used),
@@ -135,7 +136,7 @@ class Separator:
                 raise ValueError("this stream began with real samples: pass complex from the start")
             y = self._engine.process(x)
             self.events = [Event(*event) for event in self._engine.take_events()]
-            return _like_input(y, bool(self._real))
+            return like_input(y, bool(self._real))
 
     def _begin(self, real: bool) -> None:
         if real:
@@ -159,10 +160,10 @@ class Separator:
         return self._call("status")
 
     def mixing(self) -> np.ndarray:
-        return _like_input(self.status().mixing, bool(self._real))
+        return like_input(self.status().mixing, bool(self._real))
 
     def demixing(self) -> np.ndarray:
-        return _like_input(self.status().demixing, bool(self._real))
+        return like_input(self.status().demixing, bool(self._real))
 
     def set_demixing(self, weights: ArrayLike) -> None:
         """Load weights in the form that `demixing` returns."""

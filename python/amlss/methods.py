@@ -11,6 +11,8 @@ class Method:
     factory: str  # in the extension; takes (num_antennas, num_sources, real=, **options)
     options: tuple[str, ...]
     linear: bool = False
+    required: tuple[str, ...] = ()  # the options that have no default
+    streams: bool = True
 
 
 _SAMPLE_RULE_OPTIONS = ("learning_rate", "initial_mixing", "score")
@@ -20,12 +22,14 @@ METHODS = {
     "amlss_sample": Method("_amlss_engine", (*_SAMPLE_RULE_OPTIONS, "track_subspace"), linear=True),
     "natural_gradient": Method("_natural_gradient_engine", _SAMPLE_RULE_OPTIONS, linear=True),
     "easi": Method("_easi_engine", _SAMPLE_RULE_OPTIONS, linear=True),
-    "joint": Method("_joint_engine", ("constellation",)),
+    "joint": Method("_joint_engine", ("constellation",), required=("constellation",)),
     "constant_envelope": Method("_constant_envelope_engine", ()),
     "spectral": Method("_spectral_engine", ("fft_size",)),
     "nonsparse": Method("_nonsparse_engine", ()),
-    "overcomplete": Method("_overcomplete_engine", ("learning_rate",)),
-    "focuss": Method("_focuss_engine", ("mixing", "noise_variance")),
+    "overcomplete": Method("_overcomplete_engine", ("learning_rate",), streams=False),
+    "focuss": Method(
+        "_focuss_engine", ("mixing", "noise_variance"), required=("mixing",), streams=False
+    ),
 }
 
 

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from .. import amlss_python
-from ..constellations import CONSTELLATIONS
-from .terminal import table, whole
+from ..modulation import CONSTELLATIONS
+from .options import whole
+from .terminal import table
 
+# The scene of the AMLSS paper.
 NUM_ANTENNAS = 4
 ANGLES_DEG = (0, 20)
+# Enough to measure an SINR to 0.02 dB.
 NUM_SYMBOLS = 50_000
 # The figures leave out the start, while the separator finds the sources.
 ACQUISITION = 1000
@@ -31,7 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from .. import metrics, plots
+    from .. import metrics
+    from ..pictures import plots
 
     qpsk = CONSTELLATIONS["qpsk"]
     sent = np.random.default_rng(arguments.seed).choice(qpsk, (len(ANGLES_DEG), NUM_SYMBOLS))

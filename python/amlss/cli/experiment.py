@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..recordings.staging import staged
-from .terminal import add_overwrite, progress, table, whole
+from .options import add_overwrite, whole
+from .terminal import progress, table
 
 NAMES = ("binary", "array", "voices", "mixed")
 

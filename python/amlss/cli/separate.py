@@ -4,18 +4,19 @@ import argparse
 import json
 import sys
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..arrays import MAX_ANTENNAS
-from ..constellations import CONSTELLATIONS
-from ..file_separation import Separation, Settings, separate_capture
+from ..batch.separation import Settings, separate_capture
 from ..methods import METHODS
-from ..recordings import Capture, open_capture
+from ..modulation import CONSTELLATIONS
+from ..recordings import open_capture
 from ..recordings.opening import ENDINGS
 from ..recordings.staging import staged
-from .terminal import add_overwrite, progress, table, whole
+from . import report
+from .options import add_overwrite, whole
+from .terminal import progress
 
 PICTURE = "overview.png"
 RESULTS = r"source_[0-9]+\.sigmf-(meta|data)|overview\.png"
@@ -27,7 +28,6 @@ METHOD_OPTIONS = {
     "learning_rate": "--learning-rate",
     "score": "--score",
 }
-REQUIRED_OPTIONS = ("constellation", "mixing")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -92,17 +92,18 @@ def run(arguments: argparse.Namespace) -> None:
             with progress(claim.size, "Checking", "B", arguments.quiet) as bar:
                 claim.verify(bar.update)
         with progress(capture.length, "Separating", "S", arguments.quiet) as bar:
-            separation = separate_capture(capture, settings, staging, bar.update)
-        headline = _headline(capture, separation)
+            found = separate_capture(capture, settings, staging, bar.update)
+        headline = report.headline(capture, found)
         if arguments.picture:
-            from .. import overview
+            from ..pictures import overview
 
-            overview.draw(staging.path(PICTURE), capture, separation, headline)
+            overview.draw(staging.path(PICTURE), capture, found, headline)
 
     for note in capture.notes:
         print(f"gr_amlss: note: {note}", file=sys.stderr)
-    report = _report(arguments, capture, separation)
-    print(json.dumps(report, indent=2) if arguments.json else _as_text(headline, report))
+    picture = arguments.output / PICTURE if arguments.picture else None
+    summary = report.summary(capture, found, arguments.method, arguments.output, picture)
+    print(json.dumps(summary, indent=2) if arguments.json else report.as_text(headline, summary))
 
 
 def _settings(arguments: argparse.Namespace) -> Settings:
@@ -116,7 +117,7 @@ def _settings(arguments: argparse.Namespace) -> Settings:
             )
         if value is not None:
             options[name] = value
-        elif name in REQUIRED_OPTIONS and name in method.options:
+        elif name in method.required:
             raise ValueError(f"--method {arguments.method} needs {flag}")
     count = arguments.sources
     if "constellation" in options:
@@ -139,66 +140,3 @@ def _load_matrix(path: Path) -> np.ndarray:
     if matrix.ndim != 2 or matrix.dtype.kind not in "iufc" or max(matrix.shape) > MAX_ANTENNAS:
         raise refusal
     return np.array(matrix)
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _headline(capture: Capture, separation: Separation) -> str:
-    name = Path(capture.names[0]).name.encode(errors="replace").decode()
-    more = f" and {len(capture.names) - 1} more" if len(capture.names) > 1 else ""
-    rate = f" at {capture.sample_rate / 1e6:.6g} MS/s" if capture.sample_rate else ""
-    return (
-        f"{name}{more}: {_plural(len(separation.sources), 'source')} in "
-        f"{_plural(capture.num_antennas, 'antenna')} x {_plural(capture.length, 'sample')}{rate}"
-    )
-
-
-def _report(arguments: argparse.Namespace, capture: Capture, found: Separation) -> dict[str, Any]:
-    return {
-        "version": 1,
-        "files": capture.names,
-        "antennas": capture.num_antennas,
-        "samples": capture.length,
-        "sample_rate": capture.sample_rate,
-        "frequency": capture.segments[0].frequency,
-        "method": arguments.method,
-        "model_fit": round(found.model_fit, 3),
-        "delays": [round(delay, 3) for delay in found.delays],
-        "bad_antennas": found.bad_antennas,
-        "picture": str(arguments.output / PICTURE) if arguments.picture else None,
-        "sources": [
-            {
-                "file": str(arguments.output / f"{source.recording.name}.sigmf-meta"),
-                "sinr_db": None if source.sinr_db is None else round(source.sinr_db, 2),
-                "locked": source.locked,
-                "active_share": round(source.active_samples / capture.length, 4),
-                "mixing": [[gain.real, gain.imag] for gain in source.mixing.tolist()],
-            }
-            for source in found.sources
-        ],
-    }
-
-
-def _as_text(headline: str, report: dict[str, Any]) -> str:
-    rows = [
-        (
-            source["file"],
-            "-" if source["sinr_db"] is None else f"{source['sinr_db']:.1f} dB",
-            "yes" if source["locked"] else "no",
-            f"{source['active_share']:.0%}",
-        )
-        for source in report["sources"]
-    ]
-    lines = [headline, ""]
-    if rows:
-        lines += [table([("recording", "estimated SINR", "locked", "on the air"), *rows]), ""]
-        lines.append(f"Model fit: {report['model_fit']:.2f} of 1, by {report['method']}")
-    if any(report["delays"]):
-        lines.append("Delays removed, in samples: " + " ".join(f"{d:g}" for d in report["delays"]))
-    if report["bad_antennas"]:
-        lines.append("Bad antennas: " + " ".join(map(str, report["bad_antennas"])))
-    if report["picture"]:
-        lines.append(f"Picture: {report['picture']}")
-    return "\n".join(lines)

@@ -10,15 +10,15 @@ import numpy as np
 
 from .. import amlss_python
 from ..arrays import MAX_ANTENNAS
-from ..constellations import CONSTELLATIONS
+from ..modulation import CONSTELLATIONS, EXCESS_BANDWIDTH, PULSE_SYMBOLS
 from ..recordings.capture import Segment, hertz
 from ..recordings.sigmf_writer import SigmfWriter
 from ..recordings.staging import staged
-from .terminal import add_overwrite, progress, whole
+from .options import add_overwrite, whole
+from .terminal import progress
 
+# Bounds the memory. A seed gives other symbols if it changes.
 CHUNK_SYMBOLS = 8192
-PULSE_SYMBOLS = 11
-EXCESS_BANDWIDTH = 0.35
 # In cycles per symbol: crystals a few parts per million apart.
 WIDEST_CARRIER_OFFSET = 0.004
 # The RMS phase step of an FM source, in radians per symbol of its message.

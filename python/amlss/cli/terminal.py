@@ -1,31 +1,13 @@
-"""What the subcommands share: argument types, tables and the progress bar."""
+"""Tables and progress bars."""
 
-import argparse
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 # A job that ends sooner needs no bar.
 PROGRESS_DELAY_S = 0.5
 # A log file gets a line this often, where a terminal is redrawn all the time.
 LOG_INTERVAL_S = 5
-
-
-def whole(low: int, high: float = 2**62) -> Callable[[str], int]:
-    """An argument type that also takes 1e6."""
-
-    def number(text: str) -> int:
-        value = float(text)
-        if not low <= value <= high or value % 1:
-            limit = f"from {low} to {high}" if high < 2**62 else f"of at least {low}"
-            raise argparse.ArgumentTypeError(f"must be a whole number {limit}, not {text}")
-        return int(value)
-
-    return number
-
-
-def add_overwrite(parser: Any) -> None:
-    parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
 
 
 def table(rows: Sequence[Sequence[object]]) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 
 from .. import metrics
 from ..arrays import Separator
-from ..constellations import CONSTELLATIONS
-from ..geometry import Geometry, linear_array
+from ..direction.geometry import Geometry, linear_array
+from ..modulation import CONSTELLATIONS
 from .study import Measure, Scores, Study
 
 # The paper gives no lengths. These are thirty time constants of each learning rate.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import plots
+from ..pictures import plots
 from .study import Study, Waveforms
 
 MARKERS = "osx+^Dv"

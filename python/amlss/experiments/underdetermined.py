@@ -21,6 +21,7 @@ SCATTER_DEG = 10
 TURN_DEG = 15
 # The SNR of the paper's picture of the waveforms.
 PICTURED_SNR_DB = 15
+# The paper gives no length. A thousand-odd samples for each parameter of the mixing.
 MIXED_SAMPLES = 10_000
 # A source that a method leaves silent counts as this, so that it does not swamp the mean.
 LOST_DB = -10

@@ -8,10 +8,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-# MAT files before version 7.3, and WAV files, are loaded whole; neither format goes further.
-MAX_LOADED_BYTES = 4 << 30
 # The most that SigMF's schema allows for a sample rate or a frequency.
 MAX_HERTZ = 1e12
+# Stays in the cache between being read and being hashed.
 HASH_CHUNK_BYTES = 1 << 20
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from ..arrays import MAX_ANTENNAS
 from .capture import Capture, Hints, RecordingError, Segment, hertz
 from .kraken import Frame, data_frames, join_frames
+from .matlab import read_mat
 from .names import in_antenna_order
 from .raw import PARTS, read_raw
-from .tables import read_mat, read_npy, read_wav
+from .tables import read_npy, read_wav
 
 ENDINGS = {
     "cf32": (".cf32", ".fc32", ".cfile", ".c64"),

@@ -10,6 +10,17 @@ import numpy as np
 from ..arrays import MAX_ANTENNAS
 from .capture import Hints, RecordingError
 
+# MAT files before version 7.3, and WAV files, are loaded whole; neither format goes further.
+MAX_LOADED_BYTES = 4 << 30
+
+
+def check_loadable(size: int) -> None:
+    if size > MAX_LOADED_BYTES:
+        raise RecordingError(
+            f"it holds {size / 2**30:.3g} GiB, but its format is loaded whole, up to "
+            f"{MAX_LOADED_BYTES >> 30} GiB: save it as SigMF, raw or .npy"
+        )
+
 
 def decode(values: np.ndarray) -> np.ndarray:
     """Floating point as it is; integers scaled so that their range spans -1 to 1."""

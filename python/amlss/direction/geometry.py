@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import MAX_ANTENNAS
+from ..arrays import MAX_ANTENNAS
 
 # The search for a bearing takes time in proportion to the aperture, in wavelengths.
 MAX_APERTURE = 100

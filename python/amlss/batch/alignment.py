@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from . import amlss_python
-from .arrays import separate
+from .. import amlss_python
+from ..arrays import like_input, separate
 
 # In samples. Skews up to this may come from the paths and not the receivers.
 PATH_SKEW = 3
@@ -28,14 +28,10 @@ def choose_aligner(head: np.ndarray, max_delay: int) -> Any:
     skew, trial = np.ptp(aligner.delays()), head[:, :TRIAL_SAMPLES]
     if 0 < skew <= PATH_SKEW:
         aligned = amlss_python.Aligner(len(head), max_delay).process_record(trial)
-        if _total_sinr_db(trial) > _total_sinr_db(like(trial, aligned)) + CLEAR_GAIN_DB:
+        aligned = like_input(aligned, np.isrealobj(trial))
+        if _total_sinr_db(trial) > _total_sinr_db(aligned) + CLEAR_GAIN_DB:
             return None
     return aligner
-
-
-def like(x: np.ndarray, aligned: np.ndarray) -> np.ndarray:
-    """The aligner gives complex samples, even for a real `x`."""
-    return aligned if np.iscomplexobj(x) else aligned.real
 
 
 def _total_sinr_db(x: np.ndarray) -> float:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..modulation import EXCESS_BANDWIDTH
+
 # A spectral line stands this far above the bins around it; noise alone does so once in 10^9 bins.
 LINE_RATIO = 30
 NEIGHBOURS = 128
@@ -13,8 +15,6 @@ SLOWEST_CLOCK = 1 / 128
 PHASE_SYMBOLS = 64
 # The filters wrap round the excerpt, which spoils this many symbols at each end.
 EDGE_SYMBOLS = 4
-# The pulse is unknown, and this is the most usual one.
-EXCESS_BANDWIDTH = 0.35
 
 
 def recover(samples: np.ndarray) -> tuple[np.ndarray, float | None]:
@@ -32,6 +32,7 @@ def recover(samples: np.ndarray) -> tuple[np.ndarray, float | None]:
         return samples, None
     centre = np.angle(np.vdot(samples[:-1], samples[1:])) / (2 * np.pi)
     beyond = abs((np.fft.fftfreq(len(samples), 1) - centre + 0.5) % 1 - 0.5) / rate - 0.5
+    # The pulse is unknown, so this matches the most usual one.
     matched = np.sqrt(0.5 - 0.5 * np.sin(np.pi * np.clip(beyond / EXCESS_BANDWIDTH, -0.5, 0.5)))
     symbols = _upsampled(spectrum * matched, PADDING)[np.round(times * PADDING).astype(int)]
     return _without_carrier(symbols), 1 / rate

@@ -6,23 +6,27 @@ from typing import Any
 
 import numpy as np
 
+from ..batch.findings import Findings
+from ..recordings import Capture
 from . import plots, symbols
-from .file_separation import Separation
-from .recordings import Capture
 
+# Enough to show a symbol clock, and too few for a carrier to wander far.
 EXCERPT_SAMPLES = 8192
+# An excerpt then averages 63 spectra, which leaves half a decibel of ripple.
 FFT_SIZE = 256
 # More spectra than this get no legend; their colours match the other panels.
 LEGEND_ENTRIES = 7
+# The shape of the space that the constellations share.
+COLUMNS_PER_ROW = 5
 
 
-def draw(path: Path, capture: Capture, separation: Separation, title: str) -> None:
-    sources = separation.sources
-    starts = [_excerpt(source.spans, capture.length) for source in sources]
-    antenna = min(set(range(capture.num_antennas)) - set(separation.bad_antennas), default=0)
-    before = capture.read(*(starts or [_excerpt([], capture.length)])[0])[antenna]
+def draw(path: Path, capture: Capture, found: Findings, title: str) -> None:
+    sources = found.sources
+    excerpts = [_excerpt(source.spans, capture.length) for source in sources]
+    antenna = min(set(range(capture.num_antennas)) - set(found.bad_antennas), default=0)
+    before = capture.read(*(excerpts or [_excerpt([], capture.length)])[0])[antenna]
     traces = [(f"antenna {antenna}", plots.INPUT_COLOUR, plots.normalised(before))]
-    for port, (source, span) in enumerate(zip(sources, starts, strict=True)):
+    for port, (source, span) in enumerate(zip(sources, excerpts, strict=True)):
         samples = plots.normalised(source.recording.read(*span))
         traces.append((source.recording.name, plots.colour(port), samples))
 
@@ -31,10 +35,10 @@ def draw(path: Path, capture: Capture, separation: Separation, title: str) -> No
         2, 2, left=0.07, right=0.97, top=0.9, bottom=0.52, hspace=0.75, width_ratios=(3, 2)
     )
     _spectra(figure.add_subplot(top[:, 0]), traces, capture)
-    _quality(figure.add_subplot(top[0, 1]), separation)
-    _activity(figure.add_subplot(top[1, 1]), separation, capture)
+    _quality(figure.add_subplot(top[0, 1]), found)
+    _activity(figure.add_subplot(top[1, 1]), found, capture)
 
-    rows = math.ceil(math.sqrt(len(traces) / 5))
+    rows = math.ceil(math.sqrt(len(traces) / COLUMNS_PER_ROW))
     columns = max(math.ceil(len(traces) / rows), 3)
     bottom = figure.add_gridspec(
         rows, columns, left=0.05, right=0.97, top=0.4, bottom=0.04, hspace=0.5
@@ -82,30 +86,30 @@ def _spectra(axes: Any, traces: list[tuple[str, str, np.ndarray]], capture: Capt
         axes.legend(loc="upper right", fontsize=9)
 
 
-def _quality(axes: Any, separation: Separation) -> None:
-    for port, source in enumerate(separation.sources):
+def _quality(axes: Any, found: Findings) -> None:
+    for port, source in enumerate(found.sources):
         if source.sinr_db is not None:
             hatch = None if source.locked else "//"
             axes.barh(port, source.sinr_db, color=plots.colour(port), hatch=hatch, alpha=0.8)
             text = f" {source.sinr_db:.1f}{'' if source.locked else ', not locked'}"
-            axes.text(0, port, text, va="center", fontsize=min(9, 70 / len(separation.sources)))
-    _port_axis(axes, separation, f"Estimated SINR (dB); model fit {separation.model_fit:.2f}")
+            axes.text(0, port, text, va="center", fontsize=min(9, 70 / len(found.sources)))
+    _port_axis(axes, found, f"Estimated SINR (dB); model fit {found.model_fit:.2f}")
 
 
-def _activity(axes: Any, separation: Separation, capture: Capture) -> None:
+def _activity(axes: Any, found: Findings, capture: Capture) -> None:
     unit = 1 / (capture.sample_rate or 1)
-    for port, source in enumerate(separation.sources):
+    for port, source in enumerate(found.sources):
         bars = [(start * unit, (stop - start) * unit) for start, stop in source.spans]
         axes.broken_barh(bars, (port - 0.4, 0.8), color=plots.colour(port), alpha=0.8)
     axes.set(
         xlim=(0, capture.length * unit), xlabel="Time (s)" if capture.sample_rate else "Sample"
     )
     axes.locator_params("x", nbins=5)
-    _port_axis(axes, separation, "On the air")
+    _port_axis(axes, found, "On the air")
 
 
-def _port_axis(axes: Any, separation: Separation, title: str) -> None:
-    count = max(len(separation.sources), 1)
+def _port_axis(axes: Any, found: Findings, title: str) -> None:
+    count = max(len(found.sources), 1)
     axes.set(
         ylim=(count - 0.5, -0.5), yticks=range(0, count, math.ceil(count / 6)), ylabel="Source"
     )

@@ -7,10 +7,11 @@ import numpy as np
 import pmt
 from numpy.typing import ArrayLike
 
-from . import direction
-from .direction import Bearing
-from .geometry import Geometry
-from .status_messages import MessageBlock, PortStatus, parse_status
+from ..direction import plane_waves
+from ..direction.geometry import Geometry
+from ..direction.plane_waves import Bearing
+from .message_block import MessageBlock
+from .status import PortStatus, parse_status
 
 # A fast radio sends statuses faster than Python fits them; older ones than this are skipped.
 MAX_BACKLOG = 8
@@ -65,7 +66,7 @@ class bearing_estimator(MessageBlock):
         with self._lock:
             self._calibrate_if_asked(status)
             calibration = self._calibration
-        found = direction.bearings(
+        found = plane_waves.bearings(
             status.mixing, self._geometry.positions, calibration, status.bad_antennas
         )
         self._bearings = [
@@ -92,7 +93,7 @@ class bearing_estimator(MessageBlock):
             self._complain("calibration waits until one source is alone on the air, and locked")
             return
         angle, self._reference_deg = self._reference_deg, None
-        gains = direction.calibrate(
+        gains = plane_waves.calibrate(
             status.mixing[:, status.active], self._geometry.positions, angle
         )
         self._calibration = gains.tolist()

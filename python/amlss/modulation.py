@@ -1,6 +1,10 @@
-"""Constellations by name, of unit power."""
+"""Constellations by name, of unit power, and the usual pulse."""
 
 import numpy as np
+
+# The root-raised-cosine pulse of GNU Radio's own modulator: its span, and its default roll-off.
+PULSE_SYMBOLS = 11
+EXCESS_BANDWIDTH = 0.35
 
 _LEVELS = np.array([-3, -1, 3, 1]) / np.sqrt(10)
 

@@ -1,4 +1,4 @@
-"""The parts that the pictures share. They need no display."""
+"""The parts that the pictures share."""
 
 from typing import Any
 

@@ -1,23 +1,16 @@
-"""A Qt window on a separator's status."""
+"""What the monitor's window is made of."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from PyQt5 import QtCore, QtGui, QtWidgets
-
-from .geometry import Geometry
-from .status_messages import MessageBlock, PortStatus, parse_status
 
 # In the order of GNU Radio's own plots, so that a port has one colour everywhere.
 PORT_COLOURS = ("blue", "red", "green", "black", "darkcyan", "magenta", "darkorange", "darkred")
 STATE_COLOURS = {"locked": "#9fe0a0", "searching": "#ffd97a", "silent": "#dddddd"}
-# Readable, and cheap beside the flowgraph.
-REFRESH_MS = 200
 # Nulls deeper than this lie under the noise at any usual SNR.
 DEPTH_DB = 50
-# A quarter of a degree across a line array, which shows a null's depth.
-PATTERN_POINTS = 721
+# The end of the bar: no receiver needs more.
 FULL_SINR_DB = 40
 
 
@@ -93,75 +86,3 @@ class PortRow:
         self._bar.setValue(int(np.nan_to_num(sinr_db).clip(0, FULL_SINR_DB)) if active else 0)
         self.sinr.setText(f"SINR {sinr_db:.1f} dB" if active else "")
         self.bearing.setText(bearing if active else "")
-
-
-class status_monitor(MessageBlock):
-    """Shows each port's lock and SINR and, given the element `positions`, its beam pattern.
-
-    Feed its "status" port from a separator, or through a `bearing_estimator` to add the bearings
-    and their calibration. `qwidget()` is its window.
-    """
-
-    def __init__(self, positions: ArrayLike | None = None) -> None:
-        self._geometry = None if positions is None or not len(positions) else Geometry(positions)  # type: ignore[arg-type]
-        if QtWidgets.QApplication.instance() is None:
-            raise ValueError("the monitor needs a QApplication: set Generate Options to QT GUI")
-        super().__init__("status_monitor")
-        self._latest: Any = None
-        self._listen("status", self._on_status)
-
-        self._widget = QtWidgets.QWidget()
-        self._grid = QtWidgets.QGridLayout()
-        self.rows: list[PortRow] = []
-        self.summary = QtWidgets.QLabel("Waiting for a status message")
-        self.summary.setTextFormat(QtCore.Qt.TextFormat.PlainText)
-        self.summary.setWordWrap(True)
-        layout = QtWidgets.QVBoxLayout(self._widget)
-        layout.addWidget(self.summary)
-        layout.addLayout(self._grid)
-        if self._geometry:
-            self.plot = PatternPlot(np.linspace(*self._geometry.field, PATTERN_POINTS))
-            layout.addWidget(self.plot)
-        self._timer = QtCore.QTimer(self._widget)
-        self._timer.timeout.connect(self.refresh)
-        self._timer.start(REFRESH_MS)
-
-    def qwidget(self) -> QtWidgets.QWidget:
-        return self._widget
-
-    def _on_status(self, message: Any) -> None:
-        self._latest = message  # widgets belong to Qt's thread, which picks this up
-
-    def refresh(self) -> None:
-        """Shows the latest status. A timer calls it."""
-        if self._latest is None:
-            return
-        try:
-            self._show(parse_status(self._latest))
-        except Exception as error:  # PyQt would abort the program
-            self.summary.setText(f"Cannot show the last message: {error}")
-
-    def _show(self, status: PortStatus) -> None:
-        ports, count = len(status.active), int(status.active.sum())
-        angles = status.fields.get("bearing_deg") or [None] * ports
-        states = status.fields.get("bearing_state") or [""] * ports
-        self.rows += [PortRow(self._grid, port) for port in range(len(self.rows), ports)]
-        for port, row in enumerate(self.rows[:ports]):
-            bearing = states[port] if angles[port] is None else f"{angles[port]:+.1f}°"
-            row.show(status.active[port], status.locked[port], status.sinr_db[port], bearing)
-        bad = ", ".join(map(str, status.bad_antennas))
-        self.summary.setText(
-            f"{count} source{'s' * (count != 1)}, model fit {status.fields['model_fit']:.2f}"
-            + (f", bad antennas: {bad}" if bad else "")
-        )
-        if not self._geometry:
-            return
-        if len(status.mixing) != self._geometry.num_antennas:
-            raise ValueError(f"give one position for each of its {len(status.mixing)} antennas")
-        self.plot.bearings_deg = {port: a for port, a in enumerate(angles) if a is not None}
-        if status.demixing is not None:
-            patterns = self._geometry.patterns_db(
-                status.demixing, self.plot.angles_deg, status.fields.get("calibration")
-            )
-            self.plot.patterns_db = {int(p): patterns[p] for p in np.flatnonzero(status.active)}
-        self.plot.update()

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..recordings import RecordingError
+from ..recordings.opening import MIN_SAMPLES
 from . import streams
-from .recordings import RecordingError
-from .recordings.opening import MIN_SAMPLES
 
 # A fractional delay draws noticeably on this many samples to either side.
 FILTER_REACH = 4

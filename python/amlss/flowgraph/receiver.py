@@ -6,8 +6,8 @@ import numpy as np
 from gnuradio import analog, blocks, digital, gr
 from gnuradio.filter import fir_filter_ccf, firdes
 
-# The span of the pulse in GNU Radio's own modulator.
-PULSE_SYMBOLS = 11
+from ..modulation import EXCESS_BANDWIDTH, PULSE_SYMBOLS
+
 # The level is averaged over this many symbols, which keeps its ripple 40 dB down.
 LEVEL_SYMBOLS = 250
 # Inputs between the inverse of this and this are levelled; their squares stay within a float.
@@ -50,7 +50,7 @@ class psk_receiver(gr.hier_block2):
         self,
         constellation: Any = None,
         samples_per_symbol: float = 4,
-        excess_bw: float = 0.35,
+        excess_bw: float = EXCESS_BANDWIDTH,
         differential: bool = True,
         max_offset: float = 0.01,
         timing_bandwidth: float = 0.02,

@@ -1,0 +1,1 @@
+"""Separation of whole captures, of any size, from files to files."""

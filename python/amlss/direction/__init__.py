@@ -1,0 +1,1 @@
+"""Array geometry, calibration and bearings."""

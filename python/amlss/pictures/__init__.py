@@ -1,0 +1,1 @@
+"""The pictures that the command line draws. They need no display."""
