@@ -3,6 +3,7 @@
 #include "core/kernels/second_order.h"
 #include "core/linear/eigenvectors.h"
 #include "core/linear/lagged_moments.h"
+#include "core/linear/mirror_images.h"
 
 namespace amlss::linear
 {
@@ -14,8 +15,8 @@ using kernels::Plane;
 /// An echo that comes later than this, beyond the taps, counts as a source of its own.
 constexpr size_t kLongestEcho = 16;
 
-/// More samples than this add little, and fewer than the second show nothing.
-constexpr size_t kMostSamples = 1024, kFewestSamples = 64;
+/// Fewer samples show nothing. More add little, unless a whole filter must be fitted.
+constexpr size_t kFewestSamples = 64, kMostSamples = 1024, kMostFilteredSamples = 4096;
 
 /// Samples that show a copy of a steady signal, if not with certainty.
 constexpr size_t kGlimpse = 256;
@@ -33,22 +34,32 @@ constexpr double kKnownAdvantage = 0.6;
 constexpr double kTrailKurtosis = 1.5;
 constexpr size_t kTrailPieces = 4;
 
-/// Radios keep a mirror image at least 20 dB down. An axis with this share of one is left out.
-constexpr double kImageRejection = 100, kImageShare = 0.4;
+/// A glimpse is unsure, so this part of a copy's share already calls for a full look.
+constexpr double kGlimpsedPart = 1 / 3.0;
 
-/// The conjugate, times j.
-Plane mirrored(Plane y)
+/// An output that shares this much with a better one hands its identity on to it.
+constexpr double kSameTransmitter = 1 / 3.0;
+
+/// With taps, two distinct outputs can each hold traces of the other, so coherence counts less.
+constexpr double kCoherenceWeight = 0.5;
+
+/// A vague output, if it is as spiky as this, is likely a receiver's distortion.
+constexpr double kDistortionKurtosis = 2.2, kDistortionShare = 0.05;
+
+/// For other outputs, the share that makes a copy grows with the merit, between two bounds.
+constexpr double kSharePerMerit = 0.08, kLeastShare = 0.1, kMostShare = 0.3;
+
+bool is_vague(const Source& source)
 {
-    return {y.im, y.re};
+    return source.score.merit < 1;
 }
 
-/// The share of its power that makes an output a copy. A sharp one is a source of its own unless
-/// it is mostly shared; a vague and spiky one is more likely a receiver's distortion.
+/// The share of its power that makes an output a copy.
 double copy_share(const Source& source)
 {
-    if (source.score.merit < 1 && kurtosis(source.history) > 2.2)
-        return 0.05;
-    return std::clamp(0.08 * source.score.merit, 0.1, 0.3);
+    if (is_vague(source) && kurtosis(source.history) > kDistortionKurtosis)
+        return kDistortionShare;
+    return std::clamp(kSharePerMerit * source.score.merit, kLeastShare, kMostShare);
 }
 
 /// Correlations between outputs, over samples [first, first + length).
@@ -136,79 +147,63 @@ private:
     Matrix own_; // lags x outputs, filled as needed
     std::vector<Matrix> inverses_;
 };
-} // namespace
 
-std::vector<int> unmirrored_axes(const Window& window, const Subspace& subspace, int first,
-                                 int size, kernels::Planes& scratch)
+void sort_best_first(Sources& sources)
 {
-    const RealVector& powers = subspace.powers();
-    const int last = first + size - 1;
-    const bool possible =
-        !window.layout().real && size > 0 && powers[1] > kImageRejection * powers[last];
-    if (possible)
-        window.project(subspace.whitening().middleCols(1, last), last, scratch);
-    std::vector<int> axes;
-    for (int axis = first; axis <= last; ++axis) {
-        double share = 0;
-        for (int strong = 1; possible && powers[strong] > kImageRejection * powers[axis]; ++strong)
-            share += std::norm(kernels::lagged_correlation(scratch[axis - 1],
-                                                           mirrored(scratch[strong - 1]), 0, 0,
-                                                           window.padded()) /
-                               window.count()) -
-                     1 / subspace.count();
-        if (share < kImageShare)
-            axes.push_back(axis);
-    }
-    return axes;
-}
-
-void drop_copies(const Window& window, Meter& meter, Sources& sources)
-{
-
     const auto rank = [](const Source& source) {
         return std::pair(source.gaussian, (source.noise + source.leak) *
                                               (source.identity < 0 ? 1 : kKnownAdvantage));
     };
     std::stable_sort(sources.begin(), sources.end(),
                      [&](const Source& a, const Source& b) { return rank(a) < rank(b); });
+}
+} // namespace
+
+void drop_copies(const Window& window, Meter& meter, Sources& sources)
+{
+    sort_best_first(sources);
+    const int count = sources.size();
     const bool filters = window.layout().taps > 1;
     const size_t lags = kLongestEcho + window.layout().taps - 1;
-    if (sources.size() < 2 || window.length() < kFewestSamples + 2 * lags)
+    if (count < 2 || window.length() < kFewestSamples + 2 * lags)
         return;
-    const size_t usable = window.length() - 2 * lags,
-                 length = std::min(usable, kMostSamples * (filters ? 4 : 1));
+    const size_t usable = window.length() - 2 * lags;
+    const size_t length = std::min(usable, filters ? kMostFilteredSamples : kMostSamples);
     const size_t first = lags + (usable - length) / 2;
 
-    Matrix weights(window.layout().rows(), sources.size());
-    for (size_t i = 0; i < sources.size(); ++i)
-        weights.col(i) = sources[i].weights;
-    const kernels::Planes& y = meter.scratch();
-    window.project(weights, weights.cols(), meter.scratch());
+    kernels::Planes& y = meter.scratch();
+    window.project(weights_of(sources, window.layout().rows()), count, y);
+    Comparer middle(y, count, lags, first, length), whole(y, count, 1, 0, usable);
+    Comparer glimpse(y, count, lags, first, std::min(length, kGlimpse));
+    std::vector<bool> is_copy(count);
 
-    Comparer middle(y, sources.size(), lags, first, length), whole(y, sources.size(), 1, 0, usable);
-    Comparer glimpse(y, sources.size(), lags, first, std::min(length, kGlimpse));
-    std::vector<bool> is_copy(sources.size());
-    for (size_t i = 1; i < sources.size(); ++i) {
+    const auto share_in = [&](int i, int better) {
+        const Source& source = sources[i];
+        const double explained = 2 * source.noise_odds() * sources[better].noise_odds();
+        // Between steady, sharp outputs, a glimpse rules most copies out.
+        const bool steady = source.is_thin_ring() && sources[better].is_thin_ring();
+        const bool may_echo =
+            !steady || glimpse.echo(i, better, 0, 0) > kGlimpsedPart * copy_share(source);
+        double share = may_echo ? middle.echo(i, better, explained, kCopyEvidence) : 0;
+        if (kurtosis(source.history) > kTrailKurtosis)
+            share = std::max(share, whole.trail(i, better, explained));
+        if (filters && !is_copy[better])
+            share = std::max(share, kCoherenceWeight * middle.coherence(i, better));
+        return share;
+    };
+    for (int i = 1; i < count; ++i) {
         double shared = 0;
-        for (size_t k = 0; k < i && !is_copy[i]; ++k) {
-            const double explained = 2 * sources[i].noise_odds() * sources[k].noise_odds();
-            // Between steady, sharp outputs, a glimpse rules most copies out.
-            const bool steady = sources[i].is_thin_ring() && sources[k].is_thin_ring();
-            const bool may_echo = !steady || glimpse.echo(i, k, 0, 0) > copy_share(sources[i]) / 3;
-            double share = may_echo ? middle.echo(i, k, explained, kCopyEvidence) : 0;
-            if (kurtosis(sources[i].history) > kTrailKurtosis)
-                share = std::max(share, whole.trail(i, k, explained));
-            if (filters && !is_copy[k])
-                share = std::max(share, middle.coherence(i, k) / 2);
-            // A vague output gets no benefit of the doubt.
-            shared += !is_copy[k] || share > kCopyOfCopy || sources[i].score.merit < 1 ? share : 0;
+        for (int better = 0; better < i && !is_copy[i]; ++better) {
+            const double share = share_in(i, better);
+            if (!is_copy[better] || share > kCopyOfCopy || is_vague(sources[i]))
+                shared += share;
             is_copy[i] = shared > copy_share(sources[i]);
-            if (!is_copy[k] && share > 1 / 3.0 && sources[k].identity < 0)
-                std::swap(sources[k].identity, sources[i].identity);
+            if (!is_copy[better] && share > kSameTransmitter && sources[better].identity < 0)
+                std::swap(sources[better].identity, sources[i].identity);
         }
     }
     Sources distinct;
-    for (size_t i = 0; i < sources.size(); ++i)
+    for (int i = 0; i < count; ++i)
         if (!is_copy[i])
             distinct.push_back(std::move(sources[i]));
     sources = std::move(distinct);

@@ -1,6 +1,6 @@
 #include "core/linear/extraction.h"
 
-#include "core/linear/copies.h"
+#include "core/linear/mirror_images.h"
 #include "core/linear/rotation.h"
 #include "core/linear/structure.h"
 
@@ -9,14 +9,12 @@ namespace amlss::linear
 
 namespace
 {
+/// Newton steps settle in a few; an output that needs more than this is noise.
 constexpr int kMostIterations = 20;
 
 /// High degrees have false optima, so they wait until the squared step is below kNearStep.
 constexpr int kCautiousDegree = 2;
 constexpr double kNearStep = 0.01;
-
-/// The likelihood is no longer quadratic beyond this squared step.
-constexpr double kLongestStep = 0.25;
 
 /// Refinement stops when a step is this share of the error that the samples leave anyway.
 constexpr double kSettledShare = 0.1;
@@ -33,13 +31,19 @@ constexpr double kSameOptimum = 0.95, kUnrelated = 0.2;
 /// Another optimum is preferred if its variance is below this share.
 constexpr double kClearlyBetter = 0.7;
 
+/// Each sweep turns every pair of Gaussian outputs by its whole error, so a few suffice.
 constexpr int kSpectralSweeps = 4;
 
-/// Outputs this near to a Gaussian's kurtosis, or with sharp rings spread as widely as those of a
-/// sum, get other starts, given enough samples to judge them, in no more than so many pairs.
-constexpr double kUnseenKurtosis = 0.35, kSamplesToEscape = 250;
+/// Cumulants cannot see a source this near to a Gaussian's kurtosis.
+constexpr double kUnseenKurtosis = 0.35;
+
+/// An output with this merit, and rings spread this widely, may be the sum of two sources.
 constexpr double kSharpRings = 5, kManyRings = 0.18;
+
+/// Other starts need this many samples to be judged, and are dear, so few pairs get them.
+constexpr double kSamplesToEscape = 250;
 constexpr int kMostEscapes = 6;
+
 constexpr Complex kQuarterTurns[] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}};
 
 /// The evidence that sets an output apart from a Gaussian, when it was picked from this many axes.
@@ -56,14 +60,6 @@ std::vector<Source*> pointers(Sources& sources)
     return all;
 }
 } // namespace
-
-Matrix whitened(const Subspace& subspace, const Sources& sources)
-{
-    Matrix columns(subspace.colouring().rows(), sources.size());
-    for (size_t i = 0; i < sources.size(); ++i)
-        columns.col(i) = subspace.colouring().adjoint() * sources[i].weights;
-    return columns;
-}
 
 Extraction::Extraction(const Window& window, const Subspace& subspace, Meter& meter)
     : window_(window), subspace_(subspace), meter_(meter)
@@ -104,7 +100,7 @@ void Extraction::compare_with(const Sources& earlier, Sources& sources)
             continue;
         Eigen::Index nearest = 0;
         const auto resemblance = [&](const Vector& weights) {
-            const Vector v = subspace_.colouring().adjoint() * weights;
+            const Vector v = subspace_.whitened(weights);
             return sources.empty() ? 0
                                    : (whitened(subspace_, sources).adjoint() * v)
                                              .cwiseAbs2()
@@ -114,26 +110,24 @@ void Extraction::compare_with(const Sources& earlier, Sources& sources)
         const bool filters = window_.layout().taps > 1;
         if (!filters && !(resemblance(old.weights) < kSameOptimum))
             continue;
-        Sources again = measure((subspace_.colouring().adjoint() * old.weights).normalized());
-        refine(again);
-        if (again[0].gaussian)
+        Source again = refined(subspace_.whitened(old.weights).normalized());
+        if (again.gaussian)
             continue;
         if (filters) { // its column depends on its delay, so only this tells who it is
-            again[0].identity = old.identity;
-            if (resemblance(again[0].weights) > kUnrelated ||
-                int(sources.size()) == subspace_.live())
+            again.identity = old.identity;
+            if (resemblance(again.weights) > kUnrelated || int(sources.size()) == subspace_.live())
                 sources.erase(sources.begin() + nearest);
-            sources.push_back(again[0]);
+            sources.push_back(again);
             continue;
         }
-        const bool is_new = resemblance(again[0].weights) < kUnrelated;
+        const bool is_new = resemblance(again.weights) < kUnrelated;
         const auto rivals = std::count_if(sources.begin(), sources.end(), [&](const Source& other) {
-            return depend(again[0], other, true);
+            return depend(again, other, true);
         });
         if (is_new && int(sources.size()) < subspace_.live())
-            sources.push_back(again[0]);
-        else if (rivals <= 1 && again[0].variance < kClearlyBetter * sources[nearest].variance)
-            sources[nearest] = again[0];
+            sources.push_back(again);
+        else if (rivals <= 1 && again.variance < kClearlyBetter * sources[nearest].variance)
+            sources[nearest] = again;
     }
 }
 
@@ -152,14 +146,12 @@ void Extraction::centre_in_time(Source& source)
     Vector shifted = Vector::Zero(layout.rows());
     for (int tap = std::max(shift, 0); tap < layout.taps + std::min(shift, 0); ++tap)
         by_tap(shifted).col(tap) = by_tap(weights).col(tap - shift);
-    Sources centred = measure((subspace_.colouring().adjoint() * shifted).normalized());
-    refine(centred);
-    centred[0].identity = source.identity;
-    const double kept = std::norm((subspace_.colouring().adjoint() * shifted)
-                                      .normalized()
-                                      .dot(subspace_.colouring().adjoint() * centred[0].weights));
-    if (kept > kSameSource && kClearlyBetter * centred[0].variance < source.variance)
-        source = centred[0];
+    const Vector start = subspace_.whitened(shifted).normalized();
+    Source centred = refined(start);
+    centred.identity = source.identity;
+    const double kept = std::norm(start.dot(subspace_.whitened(centred.weights)));
+    if (kept > kSameSource && kClearlyBetter * centred.variance < source.variance)
+        source = centred;
 }
 
 Sources Extraction::measure(const Matrix& columns)
@@ -198,8 +190,8 @@ double Extraction::step(Source& source) const
 {
     const Vector change = subspace_.whitening().adjoint() * source.reading.gradient;
     const double size = change.squaredNorm();
-    Vector v = subspace_.colouring().adjoint() * source.weights;
-    v -= change * std::min(1.0, std::sqrt(kLongestStep / size));
+    Vector v = subspace_.whitened(source.weights);
+    v -= change * std::min(1.0, kLongestStep / std::sqrt(size));
     v.normalize();
     limit_constant(v);
     source.weights = source.free_weights = subspace_.whitening() * v;
@@ -237,79 +229,81 @@ void Extraction::refine(Sources& sources)
     }
 }
 
+Source Extraction::refined(const Vector& column)
+{
+    Sources one = measure(column);
+    refine(one);
+    return std::move(one[0]);
+}
+
 /// Cumulants cannot see a source with a Gaussian's kurtosis, such as on-off keying, and impulses
-/// mislead them. Refinement may then start between two sources and stay there, so this tries other
-/// starts in each pair that looks so.
+/// mislead them. Refinement may then start between two sources and stay there.
+bool Extraction::may_be_stuck(const Source& source) const
+{
+    const auto is_near = [&](double spread) {
+        return std::abs(kurtosis(source.history) - spread) < kUnseenKurtosis;
+    };
+    const bool on_line = source.score.shape.off_line != 0;
+    return (source.score.merit > kSharpRings && ring_width(source.history) > kManyRings) ||
+           is_near(window_.layout().gaussian_kurtosis()) || (on_line && is_near(3));
+}
+
 void Extraction::escape_false_optima(Sources& sources)
 {
-    const bool real = window_.layout().real;
-    const auto unseen = [&](const Source& source) {
-        const double gaussian = real || source.score.shape.off_line != 0 ? 3 : 2;
-        const double spread = kurtosis(source.history);
-        if (source.score.merit > kSharpRings && ring_width(source.history) > kManyRings)
-            return true;
-        return std::min(std::abs(spread - gaussian), std::abs(spread - (real ? 3 : 2))) <
-               kUnseenKurtosis;
-    };
-    const auto by_variance = [](const Source& a, const Source& b) {
-        return a.variance < b.variance;
-    };
+    if (window_.count() < kSamplesToEscape)
+        return;
     int pairs = 0;
     for (auto a = sources.begin(); a != sources.end(); ++a)
-        for (auto b = a + 1; b != sources.end(); ++b) {
-            if (!unseen(*a) || !unseen(*b) || window_.count() < kSamplesToEscape ||
-                ++pairs > kMostEscapes)
-                continue;
-            const Vector first = subspace_.colouring().adjoint() * a->weights;
-            Vector second = subspace_.colouring().adjoint() * b->weights;
-            second -= first * first.dot(second);
-            if (second.squaredNorm() < 1 - kSameSource)
-                continue;
-            second.normalize();
-            Matrix starts(first.size(), real ? 2 : 4);
-            for (int k = 0; k < starts.cols(); ++k)
-                starts.col(k) = (first + kQuarterTurns[k] * second) * M_SQRT1_2;
-            Sources tried = measure(starts);
-            refine(tried);
-            const Source& best = *std::min_element(tried.begin(), tried.end(), by_variance);
-            const Vector v = subspace_.colouring().adjoint() * best.weights;
-            const Vector other =
-                std::conj(first.dot(v)) * second - std::conj(second.dot(v)) * first;
-            const bool is_new =
-                std::norm(first.dot(v)) < kSameSource &&
-                std::norm(v.dot(subspace_.colouring().adjoint() * b->weights)) < kSameSource;
-            const bool in_pair = other.squaredNorm() > kSameSource;
-            const double least = std::min(a->variance, b->variance);
-            const bool is_simpler = 2 * ring_width(best.history) <
-                                    std::min(ring_width(a->history), ring_width(b->history));
-            if (!is_new || !in_pair ||
-                best.variance >
-                    (is_simpler ? least / kClearlyBetter / kClearlyBetter : kClearlyBetter * least))
-                continue;
-            Sources partner = measure(other.normalized());
-            refine(partner);
-            *a = best;
-            *b = partner[0];
-        }
+        for (auto b = a + 1; b != sources.end(); ++b)
+            if (may_be_stuck(*a) && may_be_stuck(*b) && ++pairs <= kMostEscapes)
+                restart_between(*a, *b);
+}
+
+/// Refines starts that lie halfway between two outputs, and replaces both if that ends better.
+void Extraction::restart_between(Source& a, Source& b)
+{
+    const Vector first = subspace_.whitened(a.weights), last = subspace_.whitened(b.weights);
+    Vector second = last - first * first.dot(last);
+    if (second.squaredNorm() < 1 - kSameSource)
+        return;
+    second.normalize();
+    Matrix starts(first.size(), window_.layout().real ? 2 : 4);
+    for (int k = 0; k < starts.cols(); ++k)
+        starts.col(k) = (first + kQuarterTurns[k] * second) * M_SQRT1_2;
+    Sources tried = measure(starts);
+    refine(tried);
+    const Source& best =
+        *std::min_element(tried.begin(), tried.end(),
+                          [](const Source& x, const Source& y) { return x.variance < y.variance; });
+
+    const Vector v = subspace_.whitened(best.weights);
+    const Vector partner = std::conj(first.dot(v)) * second - std::conj(second.dot(v)) * first;
+    const bool is_new = std::max(std::norm(first.dot(v)), std::norm(last.dot(v))) < kSameSource;
+    const bool in_pair = partner.squaredNorm() > kSameSource;
+    // A sum of two constellations can be as sharp as its parts, but has more rings.
+    const bool is_simpler =
+        2 * ring_width(best.history) < std::min(ring_width(a.history), ring_width(b.history));
+    const double allowed = is_simpler ? 1 / (kClearlyBetter * kClearlyBetter) : kClearlyBetter;
+    if (is_new && in_pair && best.variance <= allowed * std::min(a.variance, b.variance)) {
+        a = best;
+        b = refined(partner.normalized());
+    }
 }
 
 /// Two outputs are one source if nearly equal. Strictly, they may not even be more correlated than
 /// their noise explains: a sum of two constellations has thin rings too, and can trap a score.
 bool Extraction::depend(const Source& a, const Source& b, bool strictly) const
 {
-    const auto odds = [](const Source& source) {
-        return source.noise_bound() / (1.001 - source.noise_bound());
-    };
-    const double explained = kChanceCorrelation + 4 / window_.count() + odds(a) * odds(b);
-    const auto colouring = subspace_.colouring().adjoint();
-    return std::norm((colouring * a.weights).dot(colouring * b.weights)) >
+    const double explained =
+        kChanceCorrelation + 4 / window_.count() + odds(a.noise_bound()) * odds(b.noise_bound());
+    return std::norm(subspace_.whitened(a.weights).dot(subspace_.whitened(b.weights))) >
            (strictly ? std::min(explained, kSameSource) : kSameSource);
 }
 
 bool Extraction::drop_dependent(Sources& sources, bool strictly) const
 {
     const auto departure = [&](const Source& source) {
-        return std::abs(kurtosis(source.history) - (window_.layout().real ? 3 : 2));
+        return std::abs(kurtosis(source.history) - window_.layout().gaussian_kurtosis());
     };
     Sources distinct;
     for (Source& source : sources) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/linear/meter.h"
-#include "core/linear/subspace.h"
+#include "core/linear/scene.h"
 
 namespace amlss::linear
 {
@@ -38,7 +38,10 @@ public:
 private:
     void read(const std::vector<Source*>& sources, const std::vector<int>& degrees);
     double step(Source& source) const;
+    Source refined(const Vector& column);
+    bool may_be_stuck(const Source& source) const;
     void escape_false_optima(Sources& sources);
+    void restart_between(Source& a, Source& b);
     bool depend(const Source& a, const Source& b, bool strictly) const;
     bool drop_dependent(Sources& sources, bool strictly) const;
     Sources complete(const Sources& sources);
@@ -48,8 +51,5 @@ private:
     Meter& meter_;
     std::vector<int> axes_; // of the last rotation
 };
-
-/// The sources' whitened weights, as columns.
-Matrix whitened(const Subspace& subspace, const Sources& sources);
 
 } // namespace amlss::linear

@@ -3,7 +3,6 @@
 #include "core/linear/recall.h"
 #include "core/linear/report.h"
 #include "core/linear/search.h"
-#include "core/linear/survey.h"
 
 namespace amlss::linear
 {
@@ -27,28 +26,39 @@ constexpr size_t kFewestRemembered = 96;
 /// A record of fewer first windows than this is never split into scenes.
 constexpr size_t kShortestSplit = 16;
 
-/// Surveys that find nothing come ever further apart, up to this many windows.
-constexpr size_t kLongSurvey = 8192;
-constexpr uint64_t kSurveyBackoff = 4, kMovingBackoff = 64, kRarestSurvey = 8192;
+/// A change began at most this long before its alarm.
+constexpr uint64_t kAlarmDelay = 2 * kEagerInterval;
+
+size_t first_window(const Layout& layout)
+{
+    // With taps, every source has copies, and fewer samples cannot tell them from other sources.
+    return kernels::Planes::padded(std::max(layout.taps > 1 ? 512 : 32, 6 * layout.inputs()));
+}
+
+size_t longest_window(const Layout& layout)
+{
+    return std::clamp(128 * layout.inputs(), 2048, 8192);
+}
+
+/// Short windows grow slowly, since each search then gains much and costs little.
+size_t growth(size_t length)
+{
+    return length < 128 ? 32 : length < 256 ? 64 : length;
+}
+
+uint64_t before(uint64_t position, uint64_t samples)
+{
+    return position - std::min(position, samples);
+}
 } // namespace
 
 Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
-    : layout_(layout), schedule_(schedule), window_(layout), meter_(layout), structure_(layout),
-      scene_(layout), tracker_(layout, scene_, meter_, structure_), roster_(num_ports),
-      beams_(schedule.silence())
-{
-    window_end_ = first_window();
-}
 
-size_t Learner::first_window() const
+    : layout_(layout), first_window_(first_window(layout)), longest_window_(longest_window(layout)),
+      schedule_(schedule), window_(layout), meter_(layout), structure_(layout), scene_(layout),
+      tracker_(layout, scene_, meter_, structure_), roster_(num_ports), surveys_(longest_window_),
+      beams_(schedule.silence()), window_end_(first_window_)
 {
-    // With taps, every source has copies, and fewer samples cannot tell them from other sources.
-    return kernels::Planes::padded(std::max(layout_.taps > 1 ? 512 : 32, 6 * layout_.inputs()));
-}
-
-size_t Learner::longest_window() const
-{
-    return std::clamp(128 * layout_.inputs(), 2048, 8192);
 }
 
 size_t Learner::observe(Inputs in, size_t count)
@@ -59,7 +69,7 @@ size_t Learner::observe(Inputs in, size_t count)
     count = std::min<uint64_t>(count, (collecting ? window_end_ : window_start_) - position_);
     const bool alarm = watchdog_->watch(in, count);
     if (position_ == window_start_)
-        window_.begin(std::max<size_t>(longest_window(), window_end_ - window_start_));
+        window_.begin(std::max<size_t>(longest_window_, window_end_ - window_start_));
     if (collecting)
         window_.append(in, count);
     position_ += count;
@@ -80,7 +90,7 @@ void Learner::skip(size_t count)
         tracker_.pause(count);
     const bool acquiring = task_ == Task::acquire;
     plan(acquiring ? Task::acquire : Task::check,
-         loaded_ ? window_end_ - window_start_ : first_window(), 0);
+         loaded_ ? window_end_ - window_start_ : first_window_, 0);
 }
 
 bool Learner::fit_whole(Inputs in, size_t count)
@@ -88,7 +98,7 @@ bool Learner::fit_whole(Inputs in, size_t count)
     window_.begin(count);
     window_.append(in, count);
     window_.close();
-    if (count >= kShortestSplit * first_window() && window_.ends_differ())
+    if (count >= kShortestSplit * first_window_ && window_.ends_differ())
         return false;
     window_end_ = position_ = count;
     search_window();
@@ -123,16 +133,13 @@ void Learner::retune()
 void Learner::load(Beams beams)
 {
     reset();
-    const int rows = layout_.rows();
-    for (size_t port = 0; port < beams.identities.size(); ++port) {
-        const auto row = beams.weights.begin() + port * rows;
-        if (std::any_of(row, row + rows, [](Sample weight) { return weight != Sample(); }))
+    for (int port = 0; port < beams.num_ports(); ++port)
+        if (!beams.of(port).isZero(0))
             beams.identities[port] = roster_.reserve_port(port);
-    }
     schedule_.post(position_, beams);
     loaded_ = true;
     // Good weights should not give way to a rough first fit.
-    plan(Task::acquire, longest_window() / 2, 0);
+    plan(Task::acquire, longest_window_ / 2, 0);
 }
 
 /// The next window is `length` long, and ends `interval` from now if that leaves room.
@@ -148,7 +155,7 @@ void Learner::plan(Task task, size_t length, size_t interval)
 /// The first sample from `position` on that is sure not to have been put out.
 uint64_t Learner::reachable(uint64_t position) const
 {
-    return std::max(position, position_ - std::min<uint64_t>(position_, lookahead_));
+    return std::max(position, before(position_, lookahead_));
 }
 
 void Learner::arm()
@@ -156,7 +163,7 @@ void Learner::arm()
     size_t interval = window_start_ > position_ + kSettledGap ? kSettledInterval : kBusyInterval;
     if (roster_.has_free_port() || task_ == Task::acquire)
         interval = kOpenInterval;
-    watchdog_->set_doubt(task_ == Task::acquire ? 1 + 2.0 * first_window() / window_.count() : 1);
+    watchdog_->set_doubt(task_ == Task::acquire ? 1 + 2.0 * first_window_ / window_.count() : 1);
     watchdog_->arm(scene_, lookahead_ ? kEagerInterval : interval);
 }
 
@@ -164,13 +171,13 @@ void Learner::on_alarm()
 {
     if (task_ != Task::acquire) {
         // Without a floor, a change takes more samples to show.
-        plan(Task::check, first_window() * (scene_.subspace.floor_size() || quiet_since_ ? 1 : 4),
+        plan(Task::check, first_window_ * (scene_.subspace.floor_size() || quiet_since_ ? 1 : 4),
              0);
         return;
     }
     watchdog_->forgive(); // there is no telling, and restarts must come to an end
     end_scene();
-    begin_acquisition(position_ - std::min<uint64_t>(position_, 2 * kEagerInterval), has_scene_);
+    begin_acquisition(before(position_, kAlarmDelay), has_scene_);
 }
 
 void Learner::decide()
@@ -201,7 +208,7 @@ void Learner::begin_acquisition(uint64_t changed_at, bool may_recall)
     may_recall_ = may_recall;
     quiet_since_.reset();
     searched_length_ = 0;
-    plan(Task::acquire, first_window(), 0);
+    plan(Task::acquire, first_window_, 0);
 }
 
 void Learner::acquire()
@@ -220,13 +227,12 @@ void Learner::acquire()
     if (std::exchange(may_recall_, false) && try_recall())
         return;
     search_window();
-    if (acquired())
+    if (acquired()) {
+        surveys_.start(scene_, position_);
         return begin_tracking(window_.count());
-    const size_t growth = window_.length() < 128   ? 32
-                          : window_.length() < 256 ? 64
-                                                   : window_.length();
-    window_end_ = window_start_ + std::min(window_.length() + std::max(growth, first_window() / 2),
-                                           longest_window());
+    }
+    const size_t added = std::max(growth(window_.length()), first_window_ / 2);
+    window_end_ = window_start_ + std::min(window_.length() + added, longest_window_);
     arm();
 }
 
@@ -239,6 +245,7 @@ bool Learner::try_recall()
     if (tracker_.judge(window_, middle) != Tracker::Verdict::fits || !tracker_.recognises_outputs())
         return false;
     roster_.take_attendance(scene_.sources, position_);
+    surveys_.start(scene_, position_);
     begin_tracking(kRecalledCount);
     on_trial_ = true;
     fill_beams(position_);
@@ -254,12 +261,12 @@ void Learner::search_window()
     search(window_, earlier, meter_, structure_, scene_);
     estimate_mixing(scene_.subspace, scene_.sources);
     if (std::exchange(loaded_, false))
-        roster_.describe_reserved(columns_of(schedule_.latest(), window_.moments()));
+        roster_.describe_reserved(schedule_.latest().columns(window_.moments()));
     roster_.admit(scene_, position_, retuned_);
     searched_length_ = window_.length();
     on_trial_ = false;
     fill_beams(position_);
-    if (searched_length_ < kFewestRemembered + first_window() &&
+    if (searched_length_ < kFewestRemembered + first_window_ &&
         window_.length() == window_end_ - window_start_)
         keep_unheard_ports();
     schedule_.post(reachable(changed_at_), leaving_at_, beams_);
@@ -270,8 +277,8 @@ bool Learner::acquired() const
     const auto exact = [](const Source& source) {
         return source.leak < kAcquiredLeak * source.noise_that_matters();
     };
-    const size_t fewest = std::max(kFewestAcquired, 4 * first_window());
-    return window_.length() >= longest_window() ||
+    const size_t fewest = std::max(kFewestAcquired, 4 * first_window_);
+    return window_.length() >= longest_window_ ||
            (window_.length() >= fewest && !scene_.sources.empty() &&
             std::all_of(scene_.sources.begin(), scene_.sources.end(), exact));
 }
@@ -279,36 +286,21 @@ bool Learner::acquired() const
 void Learner::begin_tracking(double count)
 {
     tracker_.start(position_ - window_.length() / 2.0, count);
-    surveyed_rank_ = std::max(scene_.subspace.rank(), scene_.subspace.counted_rank());
-    last_survey_ = position_;
-    survey_wait_ = longest_window() / 2;
     task_ = Task::track;
     end_scene();
     plan_tracking();
 }
 
-/// Faint sources take many samples to find, which only a still scene can spare.
-size_t Learner::survey_length() const
-{
-    return tracker_.lag_limit() > kLongSurvey && survey_wait_ > longest_window() / 2
-               ? kLongSurvey
-               : longest_window();
-}
-
 void Learner::plan_tracking()
 {
     const Tracker::Pace pace = tracker_.pace();
-    const bool doubtful = is_doubtful(scene_) || scene_.subspace.counted_rank() > surveyed_rank_;
-    // The weights stand still during a survey, which a moving scene can seldom afford.
-    const uint64_t wait =
-        survey_wait_ * (tracker_.lag_limit() < longest_window() / 2 ? kMovingBackoff : 1);
     // What raised an alarm may be too slight for a short frame, so a full one follows at once.
     if (task_ == Task::check)
         plan(Task::track, pace.frame, 0);
     else if (tracker_.has_blurred())
-        plan(Task::survey, longest_window(), 0);
-    else if (doubtful && position_ - last_survey_ >= wait)
-        plan(Task::survey, survey_length(), 0);
+        plan(Task::survey, longest_window_, 0);
+    else if (surveys_.is_due(scene_, position_, pace.lag_limit))
+        plan(Task::survey, surveys_.length(pace.lag_limit), 0);
     else
         plan(Task::track, pace.frame, pace.interval);
     arm();
@@ -325,7 +317,7 @@ void Learner::track()
         const bool after_alarm = task_ == Task::check && !quiet_since_;
         const uint64_t start = window_start_;
         end_scene();
-        begin_acquisition(start - std::min(start, uint64_t(2 * kEagerInterval)), may_recall);
+        begin_acquisition(before(start, kAlarmDelay), may_recall);
         if (after_alarm) { // all of this window came after the change
             leaving_at_ = window_start_ = start;
             window_end_ = position_;
@@ -362,7 +354,7 @@ void Learner::wait_for_quiet_source()
         if (source.quiet)
             hold = std::min(hold, roster_.member(source.identity).hold);
     if (position_ - *quiet_since_ < hold) {
-        plan(Task::track, 2 * first_window(), 0);
+        plan(Task::track, 2 * first_window_, 0);
         if (window_.usable())
             arm();
         return;
@@ -375,8 +367,7 @@ void Learner::wait_for_quiet_source()
 
 void Learner::survey()
 {
-    last_survey_ = position_;
-    survey_wait_ = std::min(kSurveyBackoff * survey_wait_, kRarestSurvey * longest_window());
+    surveys_.note_survey(position_);
     Scene found(layout_);
     search(window_, scene_.sources, meter_, structure_, found);
     if (!improves_on(found, scene_))
@@ -387,9 +378,9 @@ void Learner::survey()
     scene_ = found;
     estimate_mixing(scene_.subspace, scene_.sources);
     roster_.admit(scene_, position_, false);
-    const uint64_t wait = survey_wait_, start = window_start_;
+    const uint64_t start = window_start_;
+    surveys_.restart(scene_, position_);
     begin_tracking(window_.count());
-    survey_wait_ = std::max(survey_wait_, wait / (kSurveyBackoff * kSurveyBackoff));
     fill_beams(position_);
     schedule_.post(reachable(start), beams_);
 }
@@ -405,9 +396,7 @@ void Learner::fill_beams(double time)
         predicted_ = source.weights;
         if (task_ != Task::acquire)
             tracker_.predict(i, time, predicted_);
-        beams_.identities[port] = source.identity;
-        for (int row = 0; row < layout_.rows(); ++row)
-            beams_.weights[port * layout_.rows() + row] = Sample(std::conj(predicted_[row]));
+        beams_.point(port, source.identity, predicted_);
     }
 }
 
@@ -423,7 +412,7 @@ void Learner::keep_unheard_ports()
 
 void Learner::report(Status& status, bool also_absent) const
 {
-    report_beams(layout_, schedule_.latest(), status);
+    report_beams(schedule_.latest(), status);
     report_sources(layout_, scene_, roster_, task_ != Task::acquire, also_absent, status);
 }
 

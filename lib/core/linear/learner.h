@@ -2,6 +2,7 @@
 
 #include "core/linear/roster.h"
 #include "core/linear/schedule.h"
+#include "core/linear/survey.h"
 #include "core/linear/tracker.h"
 #include "core/linear/watchdog.h"
 
@@ -63,11 +64,9 @@ private:
     uint64_t reachable(uint64_t position) const;
     void keep_unheard_ports();
     void arm();
-    size_t first_window() const;
-    size_t longest_window() const;
-    size_t survey_length() const;
 
     const Layout layout_;
+    const size_t first_window_, longest_window_; // of an acquisition
     size_t lookahead_ = 0;
     Schedule& schedule_;
     Window window_;
@@ -76,6 +75,7 @@ private:
     Scene scene_;
     Tracker tracker_;
     Roster roster_;
+    SurveyClock surveys_;
     std::optional<Watchdog> watchdog_; // made on first use: a short record needs none
     Beams beams_;
     Vector predicted_;
@@ -84,8 +84,7 @@ private:
     uint64_t position_ = 0, window_start_ = 0, window_end_ = 0;
     uint64_t changed_at_ = 0, leaving_at_ = 0;
     std::optional<uint64_t> quiet_since_;
-    uint64_t last_survey_ = 0, survey_wait_ = 0;
-    int surveyed_rank_ = 0;
+
     size_t searched_length_ = 0;
     double settled_noise_ = 0;
     bool on_trial_ = false; // the scene was recalled, and no full frame has confirmed it

@@ -44,12 +44,12 @@ std::vector<int> bad_antennas(const Layout& layout, const Subspace& subspace,
 }
 } // namespace
 
-void report_beams(const Layout& layout, const Beams& beams, Status& status)
+void report_beams(const Beams& beams, Status& status)
 {
-    for (size_t port = 0; port < beams.identities.size(); ++port) {
-        const auto row = beams.weights.begin() + port * layout.rows();
-        status.active[port] = beams.identities[port] != Beams::kSilent;
-        status.demixing.emplace_back(row + 1, row + layout.rows());
+    for (int port = 0; port < beams.num_ports(); ++port) {
+        const auto row = beams.of(port);
+        status.active[port] = !beams.is_silent(port);
+        status.demixing.emplace_back(row.begin() + 1, row.end());
     }
 }
 
@@ -76,15 +76,6 @@ void report_sources(const Layout& layout, const Scene& scene, const Roster& rost
         ++reported;
     }
     status.model_fit /= std::max(reported, 1);
-}
-
-Matrix columns_of(const Beams& beams, const Matrix& moments)
-{
-    const Eigen::Map<const Eigen::MatrixXcf> weights(beams.weights.data(), moments.rows(),
-                                                     beams.identities.size());
-    Matrix columns = moments * Matrix(weights.cast<Complex>().conjugate());
-    columns.row(0).setZero();
-    return columns;
 }
 
 } // namespace amlss::linear

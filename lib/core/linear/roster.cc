@@ -40,7 +40,7 @@ double likeness(const Subspace& subspace, const Source& source, const Vector& co
     const Vector powers = white.cwiseAbs2().cwiseProduct(subspace.powers());
     const double among_signals = powers.segment(1, rank).sum().real() /
                                  (powers.segment(1, subspace.live()).sum().real() + 1e-300);
-    const Vector v = (subspace.colouring().adjoint() * source.weights).segment(1, rank);
+    const Vector v = subspace.whitened(source.weights).segment(1, rank);
     const double by_output = std::norm(v.dot(white.segment(1, rank))) /
                              (v.squaredNorm() * white.segment(1, rank).squaredNorm() + 1e-300);
     return std::max(cosine(source.column, column, subspace.gains()),

@@ -14,4 +14,22 @@ struct Scene {
     Sources sources;
 };
 
+/// The sources' weights, as columns.
+inline Matrix weights_of(const Sources& sources, int rows)
+{
+    Matrix columns(rows, sources.size());
+    for (size_t i = 0; i < sources.size(); ++i)
+        columns.col(i) = sources[i].weights;
+    return columns;
+}
+
+/// The same in whitened coordinates.
+inline Matrix whitened(const Subspace& subspace, const Sources& sources)
+{
+    Matrix columns(subspace.colouring().rows(), sources.size());
+    for (size_t i = 0; i < sources.size(); ++i)
+        columns.col(i) = subspace.whitened(sources[i].weights);
+    return columns;
+}
+
 } // namespace amlss::linear

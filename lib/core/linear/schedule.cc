@@ -9,9 +9,8 @@ namespace amlss::linear
 {
 
 Schedule::Schedule(int num_inputs, int num_ports)
-    : num_inputs_(num_inputs), silence_{std::vector<Sample>(num_ports * (num_inputs + 1)),
-                                        std::vector<int>(num_ports, Beams::kSilent)},
-      entries_{{0, silence_}}, playing_(silence_.identities), inputs_(num_inputs)
+    : num_inputs_(num_inputs), silence_(num_ports, num_inputs + 1), entries_{{0, silence_}},
+      playing_(silence_.identities), inputs_(num_inputs)
 {
 }
 
@@ -21,7 +20,7 @@ void Schedule::post(uint64_t from, const Beams& beams)
     while (entries_.size() > 1 && entries_.back().from >= from)
         spare_.splice(spare_.begin(), entries_, std::prev(entries_.end()));
     if (spare_.empty())
-        spare_.emplace_back();
+        spare_.push_back({0, silence_});
     entries_.splice(entries_.end(), spare_, spare_.begin());
     entries_.back().from = from;
     entries_.back().beams = beams;
@@ -39,9 +38,9 @@ void Schedule::post(uint64_t from, uint64_t leaving_at, const Beams& beams)
         for (size_t port = 0; port < playing_.size(); ++port) {
             if (beams.identities[port] == before.identities[port])
                 continue;
-            if (beams.identities[port] == Beams::kSilent)
+            if (beams.is_silent(port))
                 overlap.copy_port(before, port);
-            (beams.identities[port] == Beams::kSilent ? any_leaves : any_arrives) = true;
+            (beams.is_silent(port) ? any_leaves : any_arrives) = true;
         }
         // The sources that stay need their nulls for as long as the others are there.
         if (any_arrives || !any_leaves)
@@ -83,7 +82,7 @@ void Schedule::apply(const Beams& beams, Inputs in, Outputs out, size_t first, s
 {
     const int ports = playing_.size();
     int used = ports;
-    while (used > 0 && beams.identities[used - 1] == Beams::kSilent)
+    while (used > 0 && beams.is_silent(used - 1))
         std::fill_n(out[--used] + first, count, Sample());
     for (int input = 0; input < num_inputs_; ++input)
         inputs_[input] = in[input] + first;

@@ -1,27 +1,12 @@
 #pragma once
 
 #include "core/engine.h"
+#include "core/linear/beams.h"
 
-#include <algorithm>
 #include <list>
 
 namespace amlss::linear
 {
-
-/// The weights of all ports, as kernels::beamform takes them.
-struct Beams {
-    static constexpr int kSilent = -1;
-
-    std::vector<Sample> weights; ///< One row for each port.
-    std::vector<int> identities; ///< Of each port's source, or kSilent.
-
-    void copy_port(const Beams& from, size_t port)
-    {
-        const size_t row = weights.size() / identities.size();
-        std::copy_n(&from.weights[port * row], row, &weights[port * row]);
-        identities[port] = from.identities[port];
-    }
-};
 
 /// Which beams hold from which input sample on, and the outputs that follow from that.
 class Schedule

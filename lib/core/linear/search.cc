@@ -38,9 +38,9 @@ constexpr double kSettledLeak = 0.3;
 /// A mean with this share of an output, or this many times what chance gives, is no sign of DC.
 constexpr double kHarmlessMean = 0.001, kChanceMean = 12;
 
-bool is_spiky(const Source& source, bool real)
+bool is_spiky(const Source& source, const Layout& layout)
 {
-    return kurtosis(source.history) > (real ? 3 : 2) && source.score.merit < kSharp;
+    return kurtosis(source.history) > layout.gaussian_kurtosis() && source.score.merit < kSharp;
 }
 
 Sources non_gaussian(Sources sources)
@@ -135,7 +135,7 @@ private:
             return false;
         const Sources axes = extraction_.rotate(first, size);
         return std::any_of(axes.begin(), axes.end(), [&](const Source& axis) {
-            return !axis.gaussian && !is_spiky(axis, window_.layout().real);
+            return !axis.gaussian && !is_spiky(axis, window_.layout());
         });
     }
 
@@ -189,7 +189,7 @@ private:
         found.erase(std::remove_if(found.begin(), found.end(),
                                    [&](const Source& source) {
                                        return !allow_spiky && is_faint(source, kSpikyPower) &&
-                                              is_spiky(source, window_.layout().real);
+                                              is_spiky(source, window_.layout());
                                    }),
                     found.end());
         bound_noise(found);
@@ -277,7 +277,7 @@ private:
         const double chance = subspace_.chance_spread(subspace_.floor_size() + 1);
         Sources kept;
         for (const Source& source : sources_) {
-            const bool spiky = subspace_.floor_size() && is_spiky(source, window_.layout().real);
+            const bool spiky = subspace_.floor_size() && is_spiky(source, window_.layout());
             if (!is_faint(source, source.gaussian ? kGaussianPower * chance
                                   : spiky         ? kSpikyPower
                                                   : kLeastPower))

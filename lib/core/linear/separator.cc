@@ -43,8 +43,7 @@ public:
         require_matrix("weights", weights, num_sources(), layout_.inputs());
         Beams beams = schedule_.silence();
         for (int port = 0; port < num_sources(); ++port)
-            std::copy(weights[port].begin(), weights[port].end(),
-                      &beams.weights[port * layout_.rows() + 1]);
+            std::copy(weights[port].begin(), weights[port].end(), beams.of(port).begin() + 1);
         learner_.load(beams);
     }
 

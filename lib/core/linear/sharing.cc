@@ -32,10 +32,8 @@ void measure_sharing(const Window& window, Meter& meter, Sources& sources)
             }
         }
     for (size_t i = 0; i < sources.size(); ++i)
-        if (opposed[i] >
-            kLeastOpposed +
-                kOpposedSigmas *
-                    std::sqrt(variance[i])) // a thin ring has no room for a second signal
+        // A thin ring has no room for a second signal.
+        if (opposed[i] > kLeastOpposed + kOpposedSigmas * std::sqrt(variance[i]))
             sources[i].shared = std::min(std::sqrt(opposed[i]), kurtosis(sources[i].history) - 1);
 }
 

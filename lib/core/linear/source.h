@@ -9,6 +9,16 @@ namespace amlss::linear
 /// The variance that stands for no knowledge of a leak.
 constexpr double kUnknown = 1;
 
+/// The likelihood is no longer quadratic beyond a whitened step of this length.
+constexpr double kLongestStep = 0.5;
+
+/// Noise over signal, for this share of noise. Noise can correlate two outputs up to the product
+/// of their odds.
+inline double odds(double noise)
+{
+    return noise / (1.001 - noise);
+}
+
 /// What one window says about one output.
 struct Reading {
     RadialSums sums;
@@ -50,8 +60,7 @@ struct Source {
 
     double sinr() const { return std::max(1 / std::min(noise + leak, 1.0) - 1, 1e-2); }
 
-    /// Noise over signal. Noise can correlate two outputs up to the product of theirs.
-    double noise_odds() const { return noise / (1.001 - noise); }
+    double noise_odds() const { return odds(noise); }
 
     /// Noise 30 dB down is as good as none to a receiver.
     double noise_that_matters() const { return std::max(noise, 1e-3); }

@@ -79,6 +79,30 @@ double level_for(const Subspace& subspace, const Source& source, double error)
         level *= std::pow(error / least_error(subspace, level, v), 0.6);
     return level;
 }
+
+/// Sets `v` to the source's whitened free weights, less what is likely error on the constant and
+/// the floor. What stays there starts its leak.
+void keep_to_signal_axes(const Subspace& subspace, double level, Source& source, Matrix::ColXpr v)
+{
+    const int floor = subspace.floor_size();
+    const double variance = own_variance(source), sampling = 1 / subspace.count();
+    v.noalias() = subspace.colouring().adjoint().lazyProduct(source.free_weights);
+    v.normalize();
+    limit_constant(v);
+    const double mean_kept = share_kept(std::norm(v[0]), 1, variance, sampling);
+    v[0] *= mean_kept;
+
+    double doubt = 0; // of the floor's axes, which tilt towards weak signals
+    for (int axis = 1; axis <= subspace.rank(); ++axis) {
+        const double excess = std::max(subspace.powers()[axis] / level - 1, 0.1);
+        doubt += std::norm(v[axis]) * sampling / (excess * excess);
+    }
+    auto on_floor = v.segment(1 + subspace.rank(), floor);
+    const double kept = share_kept(on_floor.squaredNorm(), floor, variance, doubt);
+    on_floor *= kept;
+    v.normalize();
+    source.leak = source.shared + (subspace.has_dc() * mean_kept + floor * kept) * variance;
+}
 } // namespace
 
 double noise_gain(const Subspace& subspace, const Source& source)
@@ -113,68 +137,49 @@ bool leans_on_floor(const Subspace& subspace, const Source& source)
 {
     const int size = subspace.floor_size();
     const double on_floor =
-        (subspace.colouring().middleCols(1 + subspace.rank(), size).adjoint() * source.free_weights)
-            .squaredNorm();
+        subspace.whitened(source.free_weights).segment(1 + subspace.rank(), size).squaredNorm();
     return on_floor > 3 * contradiction(size) * own_variance(source) + 0.02 * source.noise;
 }
 
 Structure::Structure(const Layout& layout)
-    : free_(layout.rows(), layout.rows()), improved_(layout.rows(), layout.rows())
+    : free_(layout.rows(), layout.rows()), improved_(layout.rows())
 {
 }
 
 void Structure::impose(const Subspace& subspace, Sources& sources)
 {
-    const int count = sources.size(), floor = subspace.floor_size();
-    const double level = noise_level(subspace, sources), sampling = 1 / subspace.count();
+    const int count = sources.size();
+    const double level = noise_level(subspace, sources);
     for (int i = 0; i < count; ++i) {
-        Source& source = sources[i];
-        auto v = free_.col(i);
-        v.noalias() = subspace.colouring().adjoint().lazyProduct(source.free_weights);
-        v.normalize();
-        limit_constant(v);
-        const double variance = own_variance(source);
-        const double mean_kept = share_kept(std::norm(v[0]), 1, variance, sampling);
-        v[0] *= mean_kept;
-        source.leak = source.shared + subspace.has_dc() * mean_kept * variance;
-
-        double doubt = 0; // of the floor's axes, which tilt towards weak signals
-        for (int axis = 1; axis <= subspace.rank(); ++axis) {
-            const double excess = std::max(subspace.powers()[axis] / level - 1, 0.1);
-            doubt += std::norm(v[axis]) * sampling / (excess * excess);
-        }
-        auto on_floor = v.segment(1 + subspace.rank(), floor);
-        const double kept = share_kept(on_floor.squaredNorm(), floor, variance, doubt);
-        on_floor *= kept;
-        v.normalize();
-        source.leak += floor * kept * variance;
+        keep_to_signal_axes(subspace, level, sources[i], free_.col(i));
         // Signal axes that belong to no source hold echoes, which do little harm.
-        if (!source.gaussian)
-            source.leak += std::max(subspace.rank() - count, 0) * variance;
+        if (!sources[i].gaussian)
+            sources[i].leak += std::max(subspace.rank() - count, 0) * sources[i].variance;
     }
     for (int i = 0; i < count; ++i) {
-        Source& source = sources[i];
-        improved_.col(i) = free_.col(i);
-        source.noise = least_error(subspace, level, free_.col(i));
-        for (int j = 0; j < count; ++j) {
-            if (j == i)
-                continue;
-            const bool by_spectrum = source.gaussian && sources[j].gaussian;
-            const double own = by_spectrum ? source.variance : own_variance(source);
-            const Expected expected = expected_between(subspace, level, free_.col(j), free_.col(i));
-            const double doubt = (by_spectrum ? sources[j].variance : own_variance(sources[j])) +
-                                 expected.variance + (by_spectrum ? 0 : sampling * source.colour);
-            const Complex excess = free_.col(j).dot(free_.col(i)) - expected.correlation;
-            const double kept = share_kept(std::norm(excess), 1, 2 * own, 2 * doubt);
-            improved_.col(i) -= ((1 - kept) * excess) * free_.col(j);
+        sources[i].noise = least_error(subspace, level, free_.col(i));
+        improved_ = free_.col(i);
+        for (int j = 0; j < count; ++j)
+            if (j != i)
+                decorrelate(subspace, level, sources, i, j);
+        improved_.normalize();
+        sources[i].weights.noalias() = subspace.whitening().lazyProduct(improved_);
+    }
+}
 
-            source.leak += kept * own;
-        }
-    }
-    for (int i = 0; i < count; ++i) {
-        improved_.col(i).normalize();
-        sources[i].weights.noalias() = subspace.whitening().lazyProduct(improved_.col(i));
-    }
+/// Takes from output i the share of its correlation with output j that is likely its own error.
+void Structure::decorrelate(const Subspace& subspace, double level, Sources& sources, int i, int j)
+{
+    Source& source = sources[i];
+    const bool by_spectrum = source.gaussian && sources[j].gaussian;
+    const double own = by_spectrum ? source.variance : own_variance(source);
+    const Expected expected = expected_between(subspace, level, free_.col(j), free_.col(i));
+    const double doubt = (by_spectrum ? sources[j].variance : own_variance(sources[j])) +
+                         expected.variance + (by_spectrum ? 0 : source.colour / subspace.count());
+    const Complex excess = free_.col(j).dot(free_.col(i)) - expected.correlation;
+    const double kept = share_kept(std::norm(excess), 1, 2 * own, 2 * doubt);
+    improved_ -= ((1 - kept) * excess) * free_.col(j);
+    source.leak += kept * own;
 }
 
 void estimate_mixing(const Subspace& subspace, Sources& sources)
@@ -182,9 +187,8 @@ void estimate_mixing(const Subspace& subspace, Sources& sources)
     const int count = sources.size();
     if (count == 0)
         return;
-    Matrix v(subspace.colouring().rows(), count);
-    for (int i = 0; i < count; ++i)
-        v.col(i) = (subspace.colouring().adjoint() * sources[i].weights).normalized();
+    Matrix v = whitened(subspace, sources);
+    v.colwise().normalize();
     // The samples' chance correlation would put some of each column into the others.
     Matrix measured = v.adjoint() * v, believed = measured;
     measured.diagonal().array() += 1e-9;

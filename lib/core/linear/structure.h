@@ -1,8 +1,7 @@
 // What the model x = A s + noise adds to each source's own score.
 #pragma once
 
-#include "core/linear/source.h"
-#include "core/linear/subspace.h"
+#include "core/linear/scene.h"
 
 namespace amlss::linear
 {
@@ -44,7 +43,10 @@ public:
     void impose(const Subspace& subspace, Sources& sources);
 
 private:
-    Matrix free_, improved_; // whitened
+    void decorrelate(const Subspace& subspace, double level, Sources& sources, int i, int j);
+
+    Matrix free_; // whitened, by source
+    Vector improved_;
 };
 
 /// Sets each source's column.

@@ -155,6 +155,16 @@ void Subspace::decompose()
     }
 }
 
+Vector Subspace::whitened(const Vector& weights) const
+{
+    return colouring_.adjoint() * weights;
+}
+
+double Subspace::output_power(const Vector& weights) const
+{
+    return colouring_.adjoint().lazyProduct(weights).squaredNorm();
+}
+
 double Subspace::chance_spread(int size) const
 {
     // The Marchenko-Pastur edge, with room for its fluctuation.

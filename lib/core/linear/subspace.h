@@ -57,6 +57,10 @@ public:
     const Matrix& whitening() const { return whitening_; }
     const Matrix& colouring() const { return colouring_; }
 
+    /// The v of weights w, and their output's power. The second does not allocate.
+    Vector whitened(const Vector& weights) const;
+    double output_power(const Vector& weights) const;
+
     /// One over each input's relative noise amplitude; 0 for a bad input and for the constant.
     const RealVector& gains() const { return gains_; }
 

@@ -1,7 +1,5 @@
 #include "core/linear/survey.h"
 
-#include "core/linear/extraction.h"
-
 namespace amlss::linear
 {
 
@@ -19,14 +17,24 @@ constexpr double kSamplesToClear = 4096;
 /// A search cannot miss a source whose merit times its samples is this.
 constexpr double kPlainMerit = 500;
 
+/// Faint sources take this many samples to find, which only a still scene can spare.
+constexpr size_t kLongSurvey = 8192;
+
+/// The wait grows by the first with each survey, up to the second, in windows.
+constexpr uint64_t kBackoff = 4, kLongestWait = 8192;
+
+/// A moving scene can seldom afford a survey, and waits this many times as long.
+constexpr uint64_t kMovingBackoff = 64;
+
 /// Found x tracked: the correlations of their outputs, on the samples of the search.
 Matrix correlations(const Scene& found, const Scene& tracked)
 {
     return whitened(found.subspace, found.sources).colwise().normalized().adjoint() *
            whitened(found.subspace, tracked.sources).colwise().normalized();
 }
-} // namespace
 
+/// Whether a search might find more than the tracker can: a port is not locked, or there are axes
+/// on which a source could rise unnoticed.
 bool is_doubtful(const Scene& scene)
 {
     const Sources& sources = scene.sources;
@@ -36,6 +44,39 @@ bool is_doubtful(const Scene& scene)
            !std::all_of(sources.begin(), sources.end(), [&](const Source& source) {
                return source.locked() && (floor > 0 || source.is_thin_ring());
            });
+}
+
+} // namespace
+
+void SurveyClock::start(const Scene& scene, uint64_t time)
+{
+    rank_ = std::max(scene.subspace.rank(), scene.subspace.counted_rank());
+    last_ = time;
+    wait_ = window_ / 2;
+}
+
+void SurveyClock::restart(const Scene& scene, uint64_t time)
+{
+    const uint64_t kept = wait_ / (kBackoff * kBackoff);
+    start(scene, time);
+    wait_ = std::max(wait_, kept);
+}
+
+void SurveyClock::note_survey(uint64_t time)
+{
+    last_ = time;
+    wait_ = std::min(kBackoff * wait_, kLongestWait * window_);
+}
+
+bool SurveyClock::is_due(const Scene& scene, uint64_t time, double lag_limit) const
+{
+    return time - last_ >= wait_ * (lag_limit < window_ / 2 ? kMovingBackoff : 1) &&
+           (is_doubtful(scene) || scene.subspace.counted_rank() > rank_);
+}
+
+size_t SurveyClock::length(double lag_limit) const
+{
+    return lag_limit > kLongSurvey && wait_ > window_ / 2 ? kLongSurvey : window_;
 }
 
 bool improves_on(const Scene& found, const Scene& tracked)
