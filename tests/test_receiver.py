@@ -1,8 +1,11 @@
+import gc
+
 import numpy as np
 import pytest
 from flowgraphs import tag
 from gnuradio import amlss, blocks, digital, gr
 from scenes import gaussian, normalised, rotation
+from scipy.signal import resample
 
 CONSTELLATIONS = {
     2: digital.constellation_bpsk,
@@ -57,6 +60,23 @@ def test_mer_is_near_the_matched_filter_bound(rng):
     assert np.mean(abs(symbols) ** 2) == pytest.approx(1, abs=0.15)
 
 
+@pytest.mark.parametrize("sps", [2.5, 8, 11.3, 20, 64, 256])
+def test_mer_holds_at_any_rate_and_with_a_clock_error(rng, sps):
+    clean = transmit(rng, 2400, snr_db=np.inf)[1]
+    x = resample(clean, round(len(clean) * sps / 4 * 1.001))
+    symbols = receive(x + np.sqrt(sps / 100) * gaussian(rng, len(x)), None, sps)[1]
+    assert mer_db(symbols[1400:]) > 19
+
+
+def test_needs_no_reference_while_it_runs(rng):
+    sent, x = transmit(rng, 2000)
+    graph, bits = gr.top_block(), blocks.vector_sink_b()
+    graph.connect(blocks.vector_source_c(x.tolist()), amlss.psk_receiver(), bits)
+    gc.collect()
+    graph.run()
+    assert holds(np.array(bits.data(), np.uint8), sent[2000:-200])
+
+
 @pytest.mark.parametrize("offset", [-0.15, 0.05])
 def test_wide_carrier_offset(rng, offset):
     sent, x = transmit(rng, 12000, offset=offset)
@@ -104,6 +124,7 @@ def test_either_output_may_be_left_open(rng):
     [
         ({"constellation": digital.constellation_16qam()}, "BPSK, QPSK or 8-PSK"),
         ({"constellation": digital.constellation_qpsk()}, "constellation_dqpsk"),
+        ({"constellation": [1, -1]}, "constellation must be an object"),
         ({"samples_per_symbol": 1}, "samples_per_symbol"),
         ({"excess_bw": np.nan}, "excess_bw"),
     ],

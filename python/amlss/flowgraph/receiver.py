@@ -6,12 +6,13 @@ import numpy as np
 from gnuradio import analog, blocks, digital, gr
 from gnuradio.filter import fir_filter_ccf, firdes
 
+from .. import amlss_python
 from ..modulation import EXCESS_BANDWIDTH, PULSE_SYMBOLS
 
 # The level is averaged over this many symbols, which keeps its ripple 40 dB down.
 LEVEL_SYMBOLS = 250
-# Inputs between the inverse of this and this are levelled; their squares stay within a float.
-LEVEL_RANGE = 1e12
+# Added to the level, so that silence is not divided by zero. Its square is still a float.
+LEAST_LEVEL = 1e-12
 # Times the RMS level. No pulse shape reaches it, and symbol_sync_cc hangs on far larger jumps.
 PEAK_LIMIT = 2.5
 # The symbol clock may be off by this share. A tight limit keeps noise from dragging it away.
@@ -22,20 +23,13 @@ PULL_IN = 0.08
 BAND_EDGE_BANDWIDTH = 0.04
 # Phases closer than this, in radians, are the same point.
 PHASE_TOLERANCE = 1e-3
-
-
-class _FiniteSamples(gr.sync_block):
-    """Replaces NaN, Inf and huge values with zero: one of them would stop the loops for good."""
-
-    def __init__(self) -> None:
-        super().__init__("finite_samples", [np.complex64], [np.complex64])
-
-    def work(self, inputs: list[np.ndarray], outputs: list[np.ndarray]) -> int:
-        values = inputs[0].view(np.float32)
-        outputs[0].view(np.float32)[:] = values
-        if not -LEVEL_RANGE < values.min() <= values.max() < LEVEL_RANGE:
-            outputs[0].view(np.float32)[~(abs(values) < LEVEL_RANGE)] = 0
-        return len(outputs[0])
+# The matched filter decimates to between this and twice it. The timing loop steps in samples, so
+# with far more it cannot follow the clock; with 2, the highest MER is 4 dB lower.
+TIMING_SAMPLES_PER_SYMBOL = 4
+# VOLK's dot product takes this many taps at a time, and the rest one by one.
+TAPS_PER_STEP = 16
+# Each inner block has a thread. With the default of 8192, waking them takes a quarter of the time.
+BUFFER_ITEMS = 65536
 
 
 class psk_receiver(gr.hier_block2):
@@ -56,8 +50,9 @@ class psk_receiver(gr.hier_block2):
         timing_bandwidth: float = 0.02,
         carrier_bandwidth: float = 0.04,
     ) -> None:
-        constellation = (constellation or digital.constellation_dqpsk()).base()
-        _check_constellation(np.array(constellation.points()), differential)
+        if constellation is None:
+            constellation = digital.constellation_dqpsk()
+        _check_constellation(constellation, differential)
         for name, value, low, high in (
             ("samples_per_symbol", samples_per_symbol, 2, 256),
             ("excess_bw", excess_bw, 0.1, 1),
@@ -75,48 +70,71 @@ class psk_receiver(gr.hier_block2):
 
         sps, order = samples_per_symbol, constellation.arity()
         num_taps = int(PULSE_SYMBOLS * sps) | 1
-        self._finite = _FiniteSamples()  # a Python block lives only as long as its reference
-        self.connect(self, self._finite)
-        samples = self._finite
+        # An ideal channel only replaces NaN and Inf, one of which would stop the loops for good.
+        samples = self._chain(self, amlss_python.ula_channel_cc(1, [0], snr_db=np.inf))
         if max_offset > PULL_IN / order:
             band_edge = digital.fll_band_edge_cc(
                 sps, excess_bw, num_taps, BAND_EDGE_BANDWIDTH / sps
             )
             _limit_frequency(band_edge, max_offset / sps)
-            self.connect(self._levelled(samples, sps), band_edge)
-            samples = band_edge
-        matched = fir_filter_ccf(1, firdes.root_raised_cosine(1, sps, 1, excess_bw, num_taps))
-        self.connect(samples, matched)
+            samples = self._chain(self._levelled(samples, sps), band_edge)
 
+        pulse = list(firdes.root_raised_cosine(1, sps, 1, excess_bw, num_taps))
+        decimation = max(int(sps / TIMING_SAMPLES_PER_SYMBOL), 1)
+        matched = fir_filter_ccf(decimation, pulse + [0] * (-num_taps % TAPS_PER_STEP))
+        sps /= decimation
         timing = digital.symbol_sync_cc(
             digital.TED_GARDNER, sps, timing_bandwidth, 1.0, 1.0, MAX_CLOCK_ERROR * sps, 1
         )
         # Not constellation_receiver_cb, which writes past its output when the stream has tags.
         carrier = digital.costas_loop_cc(carrier_bandwidth, order)
         _limit_frequency(carrier, min(max_offset, PULL_IN / order))
+        symbols = self._chain(self._levelled(self._chain(samples, matched), sps), timing, carrier)
         settles_at = 0 if order == 2 else np.pi / order
         turn = np.angle(constellation.points()[0]) - settles_at
-        symbols = blocks.multiply_const_cc(complex(np.exp(1j * turn)))
-        self.connect(self._levelled(matched, sps), timing, carrier, symbols, (self, 1))
+        if abs(turn) > PHASE_TOLERANCE:
+            symbols = self._chain(symbols, blocks.multiply_const_cc(complex(np.exp(1j * turn))))
+        self.connect(symbols, (self, 1))
 
-        decoding = [digital.constellation_decoder_cb(constellation)]
-        if differential:
-            decoding.append(digital.diff_decoder_bb(order))
-        if constellation.apply_pre_diff_code():
-            decoding.append(digital.map_bb(np.argsort(constellation.pre_diff_code()).tolist()))
-        bits = blocks.unpack_k_bits_bb(order.bit_length() - 1)
-        self.connect(symbols, *decoding, bits, self)
+        bits = self._chain(symbols, *_decoders(constellation.base(), differential))
+        self.connect(bits, self)
         self.connect(bits, blocks.null_sink(gr.sizeof_char))  # so that the port may be left open
+
+    def _chain(self, source: Any, *stages: Any) -> Any:
+        """Connects the stages in a row behind `source`, and returns the last."""
+        for stage in stages:
+            stage.set_min_output_buffer(0, BUFFER_ITEMS)
+        self.connect(source, *stages)
+        return stages[-1]
 
     def _levelled(self, samples: Any, sps: float) -> Any:
         """Divides by the RMS level. Unlike a feedback AGC, this cannot wind up on a silent port."""
-        level, quotient = blocks.float_to_complex(), blocks.divide_cc()
-        rms = blocks.rms_cf(1 / (LEVEL_SYMBOLS * sps))
-        self.connect(samples, rms, blocks.add_const_ff(1 / LEVEL_RANGE), level, (quotient, 1))
-        limited = blocks.stream_to_vector(gr.sizeof_float, 2)
-        parts = blocks.vector_to_stream(gr.sizeof_float, 2)
-        self.connect(samples, quotient, parts, analog.rail_ff(-PEAK_LIMIT, PEAK_LIMIT), limited)
-        return limited
+        level = self._chain(
+            samples,
+            blocks.rms_cf(1 / (LEVEL_SYMBOLS * sps)),
+            blocks.add_const_ff(LEAST_LEVEL),
+            blocks.float_to_complex(),
+        )
+        quotient = blocks.divide_cc()
+        self.connect(level, (quotient, 1))
+        return self._chain(
+            samples,
+            quotient,
+            blocks.vector_to_stream(gr.sizeof_float, 2),
+            analog.rail_ff(-PEAK_LIMIT, PEAK_LIMIT),
+            blocks.stream_to_vector(gr.sizeof_float, 2),
+        )
+
+
+def _decoders(constellation: Any, differential: bool) -> list[Any]:
+    """The blocks that turn symbols into bits."""
+    order = constellation.arity()
+    stages = [digital.constellation_decoder_cb(constellation)]
+    if differential:
+        stages.append(digital.diff_decoder_bb(order))
+    if constellation.apply_pre_diff_code():
+        stages.append(digital.map_bb(np.argsort(constellation.pre_diff_code()).tolist()))
+    return [*stages, blocks.unpack_k_bits_bb(order.bit_length() - 1)]
 
 
 def _limit_frequency(loop: Any, cycles: float) -> None:
@@ -125,7 +143,10 @@ def _limit_frequency(loop: Any, cycles: float) -> None:
     loop.set_min_freq(-2 * np.pi * cycles)
 
 
-def _check_constellation(points: np.ndarray, differential: bool) -> None:
+def _check_constellation(constellation: Any, differential: bool) -> None:
+    if not isinstance(constellation, digital.constellation):
+        raise ValueError("constellation must be an object such as digital.constellation_dqpsk()")
+    points = np.array(constellation.points())
     order = len(points)
     turns = np.exp(2j * np.pi * np.arange(order) / order)
     relative = points / points[0]
