@@ -99,6 +99,17 @@ def test_calibration_waits_for_a_source_alone(estimator):
     assert [bearing.angle_deg for bearing in block.bearings()] == pytest.approx([-30, 10], abs=0.01)
 
 
+def test_a_backlog_yields_to_calibration_and_to_the_newest_status():
+    block = amlss.bearing_estimator(LINE)
+    post, gains = block.to_basic_block()._post, np.exp([0, 2j, -1j, 1.5j])
+    for angle in range(-20, 11):
+        post(pmt.intern("status"), status([angle, 50], active=(1, 0), gains=gains))
+    post(pmt.intern("calibrate"), pmt.from_double(10))
+    block._on_status(status([-30, 50], active=(1, 0), gains=gains))
+    np.testing.assert_allclose(block.calibration(), gains, atol=1e-5)
+    assert block.nmsgs(pmt.intern("status")) == 0
+
+
 def test_monitor(qt, estimator):
     block, ask = estimator
     gains = np.exp([0, 2j, -1j, 1.5j])
@@ -116,3 +127,6 @@ def test_monitor(qt, estimator):
     ]
     assert np.interp(-30, monitor.plot.angles_deg, monitor.plot.patterns_db[0]) < -60
     assert not monitor.qwidget().grab().isNull()
+    monitor._on_status(ask(status([-0.02, -30], gains=gains)))
+    monitor.refresh()
+    assert monitor.rows[0].bearing.text() == "+0.0°"

@@ -1,5 +1,7 @@
 """Where an array's elements are, and how it responds to a plane wave."""
 
+from typing import TypeGuard
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -20,6 +22,17 @@ def circular_array(num_antennas: int, radius: float) -> list[tuple[float, float]
     """Element positions in wavelengths: element k is at a bearing of 360 k / num_antennas."""
     turns = 2 * np.pi * np.arange(num_antennas) / num_antennas
     return [(-radius * float(np.sin(turn)), radius * float(np.cos(turn))) for turn in turns]
+
+
+def is_given(values: ArrayLike | None) -> TypeGuard[ArrayLike]:
+    """GRC says "none" with an empty list."""
+    return values is not None and np.asarray(values, object).size > 0
+
+
+def checked_angle(angle_deg: float) -> float:
+    if not np.isfinite(angle_deg):
+        raise ValueError(f"angle_deg must be finite, not {angle_deg}")
+    return float(angle_deg)
 
 
 class Geometry:
@@ -60,7 +73,7 @@ class Geometry:
 
     def gains(self, calibration: ArrayLike | None) -> np.ndarray:
         """`calibration` checked against this array; ones if there is none."""
-        if calibration is None or not np.size(calibration):
+        if not is_given(calibration):
             return np.ones(self.num_antennas, complex)
         gains = np.asarray(calibration, complex)
         if gains.shape != (self.num_antennas,) or not np.all(np.isfinite(gains) & (gains != 0)):

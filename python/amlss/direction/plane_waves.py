@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .geometry import Geometry
+from .geometry import Geometry, checked_angle, is_given
 
 # A plane wave must explain this share of a column: gain errors up to 8 degrees or 1.2 dB RMS.
 MIN_FIT = 0.98
@@ -16,18 +16,20 @@ RIVAL_MISFIT = 4
 LEAST_MISFIT = 1e-4
 # Grid points for each radian and wavelength of aperture: some twenty across the main lobe.
 GRID_DENSITY = 20
-# Each zoom narrows a peak tenfold; four leave under a thousandth of a degree.
-ZOOMS = 4
+# A peak of the grid this far below the highest can become neither the best nor its rival.
+CONTENDING_FIT = 0.1
+# Four zooms, each tenfold, leave under a thousandth of a degree.
+ZOOMS, ZOOM_FACTOR = 4, 10
+# In steps of the grid: for each zoom, the angles to try around a peak.
+ZOOM_OFFSETS = np.linspace(-1, 1, 2 * ZOOM_FACTOR + 1) / ZOOM_FACTOR ** np.arange(ZOOMS)[:, None]
 # An antenna this far below the strongest hears only noise, and cannot be calibrated.
 WEAKEST_GAIN = 1e-3
-
-STATES = ("ok", "no source", "unlocked", "uncalibrated", "ambiguous")
 
 
 class Bearing(NamedTuple):
     angle_deg: float | None  # None unless the state is "ok"
     fit: float  # from 0 to 1: the share of the column that a plane wave explains
-    state: str  # one of STATES
+    state: str  # "ok", "no source", "unlocked", "uncalibrated" or "ambiguous"
 
 
 def bearings(
@@ -43,8 +45,7 @@ def bearings(
     geometry = Geometry(positions)
     columns = _columns(mixing, geometry) / geometry.gains(calibration)[:, None]
     good = np.setdiff1d(np.arange(geometry.num_antennas), bad_antennas)
-    calibrated = calibration is not None and np.size(calibration) > 0
-    if len(good) < (2 if calibrated else 3):
+    if len(good) < (2 if is_given(calibration) else 3):
         return [Bearing(None, 0.0, "uncalibrated" if c.any() else "no source") for c in columns.T]
     return [_bearing(column[good], geometry, good) for column in columns.T]
 
@@ -55,9 +56,7 @@ def calibrate(column: ArrayLike, positions: ArrayLike, angle_deg: float) -> np.n
     columns = _columns(column, geometry)
     if columns.shape[1] != 1:
         raise ValueError(f"calibration takes the column of one source, not {columns.shape[1]}")
-    if not np.isfinite(angle_deg):
-        raise ValueError(f"angle_deg must be finite, not {angle_deg}")
-    gains = (columns / geometry.steering(angle_deg))[:, 0]
+    gains = (columns / geometry.steering(checked_angle(angle_deg)))[:, 0]
     if abs(gains).min() <= WEAKEST_GAIN * abs(gains).max():
         raise ValueError(f"antenna {abs(gains).argmin()} does not hear the source: check its cable")
     return gains / gains[0]
@@ -89,10 +88,12 @@ def _bearing(column: np.ndarray, geometry: Geometry, antennas: np.ndarray) -> Be
     count = int(np.radians(high - low) * GRID_DENSITY * max(geometry.aperture, 1))
     grid, step = np.linspace(low, high, count, endpoint=geometry.is_line, retstep=True)
     coarse = fit(grid)
-    around = np.pad(coarse, 1, "constant" if geometry.is_line else "wrap")  # type: ignore[call-overload]
-    peaks = grid[(coarse >= around[:-2]) & (coarse >= around[2:])]
-    for zoom in range(ZOOMS):
-        near = peaks[:, None] + np.linspace(-step, step, 21) / 10**zoom
+    before, after = ([0], [0]) if geometry.is_line else ([coarse[-1]], [coarse[0]])
+    around = np.concatenate([before, coarse, after])
+    is_peak = coarse >= np.maximum(around[:-2], around[2:])
+    peaks = grid[is_peak & (coarse > coarse.max() - CONTENDING_FIT)]
+    for offsets in step * ZOOM_OFFSETS:
+        near = peaks[:, None] + offsets
         near = near.clip(low, high) if geometry.is_line else near
         peaks = near[np.arange(len(near)), fit(near).argmax(1)]
 

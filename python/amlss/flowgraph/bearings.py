@@ -1,19 +1,21 @@
 """Bearings in a flowgraph."""
 
+import time
 from threading import Lock
 from typing import Any
 
-import numpy as np
 import pmt
 from numpy.typing import ArrayLike
 
 from ..direction import plane_waves
-from ..direction.geometry import Geometry
+from ..direction.geometry import Geometry, checked_angle, is_given
 from ..direction.plane_waves import Bearing
 from .message_block import MessageBlock
 from .status import PortStatus, parse_status
 
-# A fast radio sends statuses faster than Python fits them; older ones than this are skipped.
+# The most of one core that fitting takes. A fast stream sends enough statuses to fill a whole one.
+CPU_SHARE = 0.05
+# Up to this many waiting statuses are all answered. Of more, only the newest is.
 MAX_BACKLOG = 8
 
 
@@ -30,6 +32,7 @@ class bearing_estimator(MessageBlock):
         self._lock = Lock()
         self._bearings: list[Bearing] = []
         self._reference_deg: float | None = None
+        self._rests_until = 0.0
         self.set_calibration(calibration)
         self._listen("status", self._on_status)
         self._listen("calibrate", self._on_calibrate)
@@ -44,24 +47,29 @@ class bearing_estimator(MessageBlock):
         return self._calibration
 
     def set_calibration(self, calibration: ArrayLike | None) -> None:
-        given = calibration is not None and np.size(calibration) > 0
-        gains = self._geometry.gains(calibration).tolist() if given else []
+        gains = self._geometry.gains(calibration).tolist() if is_given(calibration) else []
         with self._lock:
             self._calibration: list[complex] = gains
 
     def calibrate(self, angle_deg: float) -> None:
         """Calibrates as soon as one source, taken to be at this angle, is alone and locked."""
-        if not np.isfinite(angle_deg):
-            raise ValueError(f"angle_deg must be finite, not {angle_deg}")
         with self._lock:
-            self._reference_deg = float(angle_deg)
+            self._reference_deg = checked_angle(angle_deg)
 
     def _on_calibrate(self, message: Any) -> None:
         self.calibrate(pmt.to_python(pmt.cdr(message) if pmt.is_pair(message) else message))
 
     def _on_status(self, message: Any) -> None:
+        time.sleep(max(self._rests_until - time.monotonic(), 0))
+        # GNU Radio turns to another port only once this one is empty, which it may never be.
+        self._serve("calibrate")
         if self.nmsgs(pmt.intern("status")) > MAX_BACKLOG:
-            return
+            *_, message = self._waiting("status")
+        start = time.thread_time()
+        self._answer(message)
+        self._rests_until = time.monotonic() + (time.thread_time() - start) * (1 / CPU_SHARE - 1)
+
+    def _answer(self, message: Any) -> None:
         status = parse_status(message)
         with self._lock:
             self._calibrate_if_asked(status)

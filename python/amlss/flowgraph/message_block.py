@@ -1,6 +1,6 @@
 """The base of the blocks that have only message ports."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pmt
@@ -27,6 +27,16 @@ class MessageBlock(gr.basic_block):
         setattr(self, guarded.__name__, guarded)
         self.message_port_register_in(pmt.intern(port))
         self.set_msg_handler(pmt.intern(port), guarded)
+
+    def _waiting(self, port: str) -> Iterator[Any]:
+        """Takes the messages that wait at a port."""
+        name = pmt.intern(port)
+        return (self.delete_head_nowait(name) for _ in range(self.nmsgs(name)))
+
+    def _serve(self, port: str) -> None:
+        """Handles them out of turn."""
+        for message in self._waiting(port):
+            getattr(self, f"_handle_{port}")(message)
 
     def _complain(self, text: str) -> None:
         """Logs once what would recur with every status."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PyQt5 import QtCore, QtWidgets
 
-from ..direction.geometry import Geometry
+from ..direction.geometry import Geometry, is_given
 from .message_block import MessageBlock
 from .monitor_widgets import PatternPlot, PortRow
 from .status import PortStatus, parse_status
@@ -25,7 +25,7 @@ class status_monitor(MessageBlock):
     """
 
     def __init__(self, positions: ArrayLike | None = None) -> None:
-        self._geometry = None if positions is None or not len(positions) else Geometry(positions)  # type: ignore[arg-type]
+        self._geometry = Geometry(positions) if is_given(positions) else None
         if QtWidgets.QApplication.instance() is None:
             raise ValueError("the monitor needs a QApplication: set Generate Options to QT GUI")
         super().__init__("status_monitor")
@@ -69,7 +69,7 @@ class status_monitor(MessageBlock):
         states = status.fields.get("bearing_state") or [""] * ports
         self.rows += [PortRow(self._grid, port) for port in range(len(self.rows), ports)]
         for port, row in enumerate(self.rows[:ports]):
-            bearing = states[port] if angles[port] is None else f"{angles[port]:+.1f}°"
+            bearing = states[port] if angles[port] is None else _degrees(angles[port])
             row.show(status.active[port], status.locked[port], status.sinr_db[port], bearing)
         bad = ", ".join(map(str, status.bad_antennas))
         self.summary.setText(
@@ -87,3 +87,7 @@ class status_monitor(MessageBlock):
             )
             self.plot.patterns_db = {int(p): patterns[p] for p in np.flatnonzero(status.active)}
         self.plot.update()
+
+
+def _degrees(angle: float) -> str:
+    return f"{round(angle, 1) + 0.0:+.1f}°"  # the sum turns -0.0 into 0.0
