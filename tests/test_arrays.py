@@ -181,3 +181,15 @@ def test_reordering_and_rescaling_the_antennas_leaves_the_quality():
         )
         changes.append(abs(changed - plain))
     assert np.median(changes) < 0.1 and np.percentile(changes, 80) < 0.5
+
+
+def test_refused_weights_leave_no_trace(rng):
+    separator = amlss.Separator(2, 2)
+    with pytest.raises(ValueError, match="rows"):
+        separator.set_demixing([[1, 2]])
+    assert separator.process(rng.laplace(size=(2, 500))).shape == (2, 500)
+
+
+def test_unknown_option_is_refused_even_without_a_source():
+    with pytest.raises(ValueError, match="no option 'rate'"):
+        amlss.separate(np.zeros((2, 500)), method="easi", rate=0.1)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .methods import find_method, make_engine
+from .methods import check_options, find_method, make_engine
 
 MAX_ANTENNAS = 32
 
@@ -71,6 +71,7 @@ def separate(
     if num_sources is None and method != "amlss":
         if not find_method(method).linear:
             raise ValueError(f"method {method!r} cannot count the sources: give num_sources")
+        check_options(method, options)
         counted = separate(x)
         if not len(counted.sources):
             return counted
@@ -167,8 +168,9 @@ class Separator:
 
     def set_demixing(self, weights: ArrayLike) -> None:
         """Load weights in the form that `demixing` returns."""
-        self._loaded_weights = np.atleast_2d(np.asarray(weights, complex)).tolist()
-        self._call("set_demixing", self._loaded_weights)
+        rows = np.atleast_2d(np.asarray(weights, complex)).tolist()
+        self._call("set_demixing", rows)
+        self._loaded_weights = rows
 
     def set_frozen(self, frozen: bool) -> None:
         """Stop or resume learning."""

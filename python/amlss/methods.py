@@ -39,10 +39,15 @@ def find_method(name: str) -> Method:
     return METHODS[name]
 
 
-def make_engine(name: str, num_antennas: int, num_sources: int, real: bool, **options: Any) -> Any:
-    method = find_method(name)
+def check_options(name: str, options: dict[str, Any]) -> None:
+    known = find_method(name).options
     for option in options:
-        if option not in method.options:
-            known = ", ".join(method.options) or "none"
-            raise ValueError(f"method {name!r} has no option {option!r}; its options: {known}")
-    return getattr(amlss_python, method.factory)(num_antennas, num_sources, real=real, **options)
+        if option not in known:
+            listed = ", ".join(known) or "none"
+            raise ValueError(f"method {name!r} has no option {option!r}; its options: {listed}")
+
+
+def make_engine(name: str, num_antennas: int, num_sources: int, real: bool, **options: Any) -> Any:
+    check_options(name, options)
+    factory = getattr(amlss_python, find_method(name).factory)
+    return factory(num_antennas, num_sources, real=real, **options)
