@@ -6,8 +6,9 @@ from ..modulation import EXCESS_BANDWIDTH
 
 # A spectral line stands this far above the bins around it; noise alone does so once in 10^9 bins.
 LINE_RATIO = 30
+# Those bins: enough for a steady median, and too few for the spectrum to change.
 NEIGHBOURS = 128
-# The spectrum is this much finer than the excerpt's own, so that a line's phase holds across it.
+# The spectrum is padded at least this much, so that a line's phase holds across the excerpt.
 PADDING = 16
 # In cycles per sample. Slower lines come from fading and packets, not from a symbol clock.
 SLOWEST_CLOCK = 1 / 128
@@ -58,17 +59,17 @@ def _line(values: np.ndarray, lowest: float | None = None) -> tuple[float, float
     """The frequency and phase of the strongest line, at `lowest` or above if that is given."""
     if len(values) < 2 * NEIGHBOURS:
         return None
-    spectrum = np.fft.fft(
-        values if lowest is None else values - values.mean(), PADDING * len(values)
-    )
-    frequencies = np.fft.fftfreq(len(spectrum), 1)
+    size = PADDING << (len(values) - 1).bit_length()  # other sizes can take ten times as long
+    spectrum = np.fft.fft(values if lowest is None else values - values.mean(), size)
+    per_bin = size // len(values)
+    frequencies = np.fft.fftfreq(size, 1)
     power = abs(spectrum) ** 2
     candidates = power if lowest is None else power * (frequencies >= lowest)
     peak = int(candidates.argmax())
     if lowest is not None:  # square pulses have harmonics as strong as their clock
         first = int(np.argmax(candidates >= candidates[peak] / 2))
-        peak = first + int(candidates[first : first + PADDING].argmax())
-    around = power.take(peak + PADDING * np.arange(-NEIGHBOURS // 2, NEIGHBOURS // 2), mode="wrap")
+        peak = first + int(candidates[first : first + per_bin].argmax())
+    around = power.take(peak + per_bin * np.arange(-NEIGHBOURS // 2, NEIGHBOURS // 2), mode="wrap")
     if not power[peak] > LINE_RATIO * np.median(around):
         return None
     return float(frequencies[peak]), float(np.angle(spectrum[peak]))

@@ -1,5 +1,6 @@
 """Writes cf32 SigMF recordings piece by piece."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -8,6 +9,8 @@ import numpy as np
 from .capture import Segment
 from .staging import Staging
 
+# The specification that the metadata follows. The sigmf library is slow to import, and not needed.
+VERSION = "1.2.6"
 SAMPLE = np.dtype("<c8")
 # The only form of time that SigMF allows.
 DATETIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
@@ -41,8 +44,6 @@ class SigmfWriter:
         spans: Sequence[tuple[int, int]] = (),
     ) -> None:
         """Writes the metadata, with an annotation for each (start, stop) of `spans`."""
-        from sigmf import SigMFFile
-
         with self._data.open("r+b") as file:
             file.truncate(length * self._num_channels * SAMPLE.itemsize)
         fields = {
@@ -51,6 +52,8 @@ class SigmfWriter:
             "core:sample_rate": sample_rate,
             "core:description": description,
             "core:recorder": "gr-amlss",
+            "core:offset": 0,
+            "core:version": VERSION,
         }
         captures = [
             {
@@ -71,7 +74,7 @@ class SigmfWriter:
             "captures": list(map(_known, captures)),
             "annotations": annotations,
         }
-        self._meta.write_text(SigMFFile(metadata).dumps() + "\n")
+        self._meta.write_text(json.dumps(metadata, indent=4) + "\n")
 
 
 def _known(fields: dict) -> dict:
