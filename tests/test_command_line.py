@@ -108,6 +108,29 @@ def test_simulate_then_separate(command, tmp_path):
     assert mer_db(symbols.recover(recording.read_samples(0, 8192))[0][20:-20]) > 24
 
 
+def test_a_newcomer_s_spellings(command, separated):
+    assert "separate" in command()[2]
+    assert command("simulate", "--samples", "4.1k", "--sample-rate", "2.4M")[0] == 0
+    report, _ = separated(["capture"], "--frequency", "1.09G")
+    assert (report["samples"], report["sample_rate"]) == (4100, 2.4e6)
+    assert report["frequency"] == 1.09e9
+    assert command("demo", "-o", "mine")[1].endswith("mine.png\n") and Path("mine.png").exists()
+
+
+def test_mixtures_get_advice(rng, tmp_path, command):
+    paths = write.npy(tmp_path / "x.npy", scene(rng, kinds="gaussian").x)
+    assert "another --method" in command("separate", *paths, "-o", "out", "--no-picture")[1]
+
+
+def test_only_reading_sigmf_needs_its_library(rng, tmp_path):
+    program = "import sys; sys.modules['sigmf'] = None; import gnuradio.amlss.__main__"
+    without = [sys.executable, "-c", program, "separate", "--no-picture", "-o"]
+    write.npy(tmp_path / "x.npy", scene(rng, length=500).x)
+    subprocess.run([*without, "out", "x.npy"], check=True)
+    ended = subprocess.run([*without, "again", "out/source_0"], capture_output=True, text=True)
+    assert ended.stderr == "gr_amlss: this needs the Python package sigmf: install it\n"
+
+
 def test_simulated_antenna_may_lead(command, separated):
     assert command("simulate", "--samples", 20_000, "--delays", 0, 400.5, -20, 3)[0] == 0
     report, y = separated(["capture.sigmf-meta"])
@@ -285,6 +308,10 @@ def test_overwrites_only_when_told_and_then_wholly(rng, tmp_path, command, separ
         ("separate x.npy -o out --method joint --sources 3", "--constellation"),
         ("separate x.npy -o out --method joint --constellation qpsk", "--sources"),
         ("separate x.npy -o out --method easi --taps 3", "--taps"),
+        ("separate x.npy -o out --method spectral --sources 2 --fft-size 100", "power of two"),
+        ("separate x.npy -o out --frequency 433MHz", "2.4M"),
+        ("separate x.npy -o out --samples=", "2.4M"),
+        ("grc elsewhere/packets.grc", "is no file"),
         ("simulate out/x --angles 200", "angle"),
         ("experiment fifth", "choose from"),
         ("demo -o out/x.png", "No such file"),

@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import tracemalloc
 
 import h5py
@@ -63,6 +64,7 @@ FORMS = {
     "sigmf": (lambda d: write.sigmf(d / "v1.2 cap", X), {}, True),
     "sigmf big-endian": (lambda d: write.sigmf(d / "cap", X, "big"), {}, True),
     "sigmf by pattern": (lambda d: then_everything(write.sigmf(d / "c", X, "cu8"), d), {}, True),
+    "sigmf without an ending": (lambda d: write.sigmf(d / "v1.2", X) and d / "v1.2", {}, True),
     "sigmf upper case": (upper_case, {}, True),
     "sigmf with headers": (with_headers, {}, True),
     "sigmf from Windows": (
@@ -90,6 +92,17 @@ FORMS = {
     "mat of channels": (
         lambda d: write.mat(d / "a.mat", t=TIME, **{f"ch{k}": X[k] for k in range(11, -1, -1)}),
         {},
+        False,
+    ),
+    "mat chosen by one name": (
+        lambda d: write.mat(d / "a.mat", tx=2 * X, rx=X),
+        {"variables": "rx", "samples": 3e2},
+        False,
+    ),
+    "mat of I and Q": (lambda d: write.mat(d / "a.mat", Q=X.imag, I=X.real, t=TIME), {}, False),
+    "mat of halves, chosen": (
+        lambda d: write.mat73(d / "a.mat", rxRe=X.real, rxIm=X.imag, tx=X),
+        {"variables": ["rxIm", "rxRe"], "iq": True},
         False,
     ),
     "mat 7.3": (lambda d: write.mat73(d / "a.mat", rx=X, **EXTRAS), {}, True),
@@ -139,6 +152,30 @@ def test_kraken_retune_starts_a_segment(tmp_path):
     (tmp_path / "a.iqf").write_bytes(b"".join(frames))
     with amlss.open_capture(tmp_path / "a.iqf") as capture:
         assert [(s.start, s.frequency) for s in capture.segments] == [(0, 100), (600, 200)]
+
+
+def test_given_frequency_holds_until_a_retune(tmp_path):
+    frames = [write.kraken_frame(X, k, frequency=f) for k, f in [(0, 100), (5, 100), (6, 200)]]
+    with amlss.open_capture(holding(tmp_path / "a.iqf", b"".join(frames)), frequency=7) as capture:
+        assert [segment.frequency for segment in capture.segments] == [7, 7, 200]
+
+
+def read_whole(paths):
+    with amlss.open_capture(paths) as capture:
+        return capture.read()
+
+
+def test_mat_opens_in_a_pool_worker(tmp_path):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        np.testing.assert_array_equal(
+            pool.apply(read_whole, [write.mat(tmp_path / "a.mat", x=X)]), X
+        )
+
+
+@pytest.mark.parametrize("span", [(-10, 5), (0, -5)])
+def test_negative_spans_are_refused(tmp_path, span):
+    with amlss.open_capture(write.npy(tmp_path / "a.npy", X)) as capture:
+        pytest.raises(ValueError, capture.read, *span).match("at least 0")
 
 
 def holding(path, data):

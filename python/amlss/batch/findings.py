@@ -30,8 +30,8 @@ class Source:
 
     @property
     def sinr_db(self) -> float | None:
-        """The mean of the estimates."""
-        return self.sinr_sum_db / self.estimates if self.estimates else None
+        """The mean of the estimates, rounded here so that every display agrees."""
+        return round(self.sinr_sum_db / self.estimates, 2) if self.estimates else None
 
     @property
     def locked(self) -> bool:
@@ -79,7 +79,8 @@ class Findings:
                 source.locked_estimates += bool(locked[port])
                 source.sinr_sum_db += float(sinr_db[port])
                 source.mixing = mixing[:, port]
-                self.model_fit, self.bad_antennas = estimates.model_fit, estimates.bad_antennas
+                self.model_fit = round(estimates.model_fit, 3)
+                self.bad_antennas = estimates.bad_antennas
 
     def add_samples(self, y: np.ndarray) -> None:
         for port, source in self._by_port.items():

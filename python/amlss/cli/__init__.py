@@ -1,6 +1,8 @@
 """The gr_amlss command. Each subcommand's module has `add_arguments` and `run`."""
 
 import argparse
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -17,21 +19,27 @@ COMMANDS = {
 }
 # The shell's convention for a command that a signal ended.
 SIGNALLED = 128
+USAGE_ERROR = 2
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+        self.exit(USAGE_ERROR, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # as a whole program, skip the last garbage collection, which is slow
+        atexit.register(gc.freeze)
     parser = _Parser(prog="gr_amlss", description="Blind separation of co-channel transmitters.")
-    commands = parser.add_subparsers(dest="command", required=True)
+    commands = parser.add_subparsers(dest="command")
     for name, module in COMMANDS.items():
         module.add_arguments(
             commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         )
     arguments = parser.parse_args(argv)
+    if arguments.command is None:
+        parser.print_help(sys.stderr)
+        return USAGE_ERROR
 
     # Leaving by an exception removes unfinished results. Under nohup, a hang-up stays ignored.
     endings = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) == signal.SIG_DFL]
@@ -45,6 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return SIGNALLED + signal.SIGPIPE
     except MemoryError:
         return _fail("out of memory: ask for fewer samples, sources or taps")
+    except ModuleNotFoundError as error:
+        return _fail(f"this needs the Python package {str(error.name).split('.')[0]}: install it")
     except OSError as error:
         place = error.filename or getattr(arguments, "output", arguments.command)
         return _fail(f"{place}: {error.strerror}" if error.strerror else str(error))

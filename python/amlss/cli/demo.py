@@ -67,8 +67,9 @@ def run(arguments: argparse.Namespace) -> None:
     for axes, port, angle, value in zip(after, ports, ANGLES_DEG, sinr_db, strict=True):
         title = f"After: the source at {angle}°, SINR {value:.1f} dB"
         plots.constellation(axes, y[port], title, plots.colour(port))
-    figure.savefig(arguments.output)
-    print(f"The constellations before and after are in {arguments.output}")
+    picture = arguments.output if arguments.output.suffix else Path(f"{arguments.output}.png")
+    figure.savefig(picture)
+    print(f"The constellations before and after are in {picture}")
 
 
 def _flow(sent: np.ndarray, channel: Any, separator: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -33,21 +33,21 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.list:
         print("\n".join(examples))
         return
+    flowgraph = Path(arguments.example)
+    example = examples.get(arguments.example.removesuffix(".grc"))
+    if not flowgraph.is_file() and example is None:
+        raise ValueError(f"{flowgraph} is no file and none of: {', '.join(examples)}")
     companion = shutil.which("gnuradio-companion")
     if companion is None:
         raise FileNotFoundError("gnuradio-companion is not on PATH: install GNU Radio Companion")
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
         raise ValueError("GNU Radio Companion needs a display; gr_amlss demo runs without one")
 
-    flowgraph = Path(arguments.example)
-    if not flowgraph.is_file():
-        if flowgraph.stem not in examples:
-            raise ValueError(f"{flowgraph} is no file and none of: {', '.join(examples)}")
+    if example and not flowgraph.is_file():
         # GRC writes beside a flowgraph, and users edit it, so they get a copy, once.
-        installed = examples[flowgraph.stem]
-        flowgraph = Path(installed.name)
+        flowgraph = Path(example.name)
         if not flowgraph.exists():
-            shutil.copyfile(installed, flowgraph)
+            shutil.copyfile(example, flowgraph)
             print(f"Copied the example to {flowgraph.resolve()}", flush=True)
 
     search = [str(shared / "grc/blocks"), os.environ.get("GRC_BLOCKS_PATH", "")]

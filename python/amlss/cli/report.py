@@ -7,6 +7,11 @@ from ..batch.findings import Findings
 from ..recordings import Capture
 from .terminal import table
 
+UNLOCKED_ADVICE = (
+    "A source without lock may be weak, or a mixture. For multipath try --taps 8, and for more "
+    "transmitters than antennas another --method."
+)
+
 
 def _plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
@@ -33,14 +38,14 @@ def summary(
         "sample_rate": capture.sample_rate,
         "frequency": capture.segments[0].frequency,
         "method": method,
-        "model_fit": round(found.model_fit, 3),
+        "model_fit": found.model_fit,
         "delays": [round(delay, 3) for delay in found.delays],
         "bad_antennas": found.bad_antennas,
         "picture": picture and str(picture),
         "sources": [
             {
                 "file": str(folder / f"{source.recording.name}.sigmf-meta"),
-                "sinr_db": None if source.sinr_db is None else round(source.sinr_db, 2),
+                "sinr_db": source.sinr_db,
                 "locked": source.locked,
                 "active_share": round(source.active_samples / capture.length, 4),
                 "mixing": [[gain.real, gain.imag] for gain in source.mixing.tolist()],
@@ -64,6 +69,8 @@ def as_text(title: str, report: dict[str, Any]) -> str:
     if rows:
         lines += [table([("recording", "estimated SINR", "locked", "on the air"), *rows]), ""]
         lines.append(f"Model fit: {report['model_fit']:.2f} of 1, by {report['method']}")
+    if any(not source["locked"] and source["sinr_db"] is not None for source in report["sources"]):
+        lines.append(UNLOCKED_ADVICE)
     if any(report["delays"]):
         lines.append("Delays removed, in samples: " + " ".join(f"{d:g}" for d in report["delays"]))
     if report["bad_antennas"]:

@@ -15,15 +15,17 @@ from ..recordings import open_capture
 from ..recordings.opening import ENDINGS
 from ..recordings.staging import staged
 from . import report
-from .options import add_overwrite, whole
+from .options import add_overwrite, number, whole
 from .terminal import progress
 
 PICTURE = "overview.png"
+# The names that an earlier run may have left.
 RESULTS = r"source_[0-9]+\.sigmf-(meta|data)|overview\.png"
 # The command line's name for each option of a method.
 METHOD_OPTIONS = {
     "num_taps": "--taps",
     "constellation": "--constellation",
+    "fft_size": "--fft-size",
     "mixing": "--mixing",
     "learning_rate": "--learning-rate",
     "score": "--score",
@@ -49,8 +51,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--iq", action="store_const", const=True, help="pairs of real channels are I and Q")
     add("--real", dest="iq", action="store_const", const=False, help="they are real sensors")
-    add("--sample-rate", type=float, metavar="HZ")
-    add("--frequency", type=float, metavar="HZ")
+    add("--sample-rate", type=number, metavar="HZ", help="such as 2.4M")
+    add("--frequency", type=number, metavar="HZ", help="that the radio was tuned to")
     add("--samples", type=whole(1), metavar="N", help="read only the first N of each antenna")
     add("--no-checksum", dest="checksum", action="store_false", help="skip SigMF's core:sha512")
 
@@ -63,13 +65,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=whole(1, 65536),
         default=1024,
         metavar="N",
-        help="between antennas, in samples (default: 1024)",
+        help="between antennas, in samples (default: %(default)s)",
     )
     add("--taps", dest="num_taps", type=whole(1, 256), metavar="N", help="amlss: for multipath")
     add("--constellation", type=str.lower, choices=CONSTELLATIONS, help="joint: of all the sources")
+    add("--fft-size", type=whole(1), metavar="N", help="spectral: about 60 ms for speech")
     add("--mixing", type=Path, metavar="FILE.npy", help="focuss: the matrix, antennas by sources")
     add("--learning-rate", type=float, metavar="RATE", help="of a sample-by-sample rule")
-    add("--score", help="of a sample-by-sample rule")
+    add("--score", help="of a sample-by-sample rule: sub_gaussian or super_gaussian")
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -14,7 +14,7 @@ from ..modulation import CONSTELLATIONS, EXCESS_BANDWIDTH, PULSE_SYMBOLS
 from ..recordings.capture import Segment, hertz
 from ..recordings.sigmf_writer import SigmfWriter
 from ..recordings.staging import staged
-from .options import add_overwrite, whole
+from .options import add_overwrite, number, whole
 from .terminal import progress
 
 # Bounds the memory. A seed gives other symbols if it changes.
@@ -41,8 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--delays", type=float, nargs="+", default=[], metavar="SAMPLES", help="of each antenna")
     add("--samples", type=whole(1), default=200_000, metavar="N", help="default: 200000")
-    add("--sample-rate", type=float, default=1e6, metavar="HZ", help="default: 1e6")
-    add("--frequency", type=float, default=915e6, metavar="HZ", help="default: 915e6")
+    add("--sample-rate", type=number, default=1e6, metavar="HZ", help="default: 1e6")
+    add("--frequency", type=number, default=915e6, metavar="HZ", help="default: 915e6")
     add("--seed", type=whole(0), default=0)
     add_overwrite(parser)
 

@@ -100,6 +100,8 @@ class Capture:
 
     def read(self, start: int = 0, count: int | None = None) -> np.ndarray:
         """(antennas, samples) as complex64 or float32: `count` samples, or those that are left."""
+        if start < 0 or (count or 0) < 0:
+            raise ValueError(f"start and count must be at least 0, not {start} and {count}")
         left = max(self.length - start, 0)
         shape = (self.num_antennas, left if count is None else min(count, left))
         x = np.empty(shape, np.float32 if self.real else np.complex64)

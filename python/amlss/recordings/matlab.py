@@ -1,6 +1,7 @@
 """MATLAB files, and which of their variables hold the samples."""
 
 import math
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import MAX_ANTENNAS
-from .capture import Capture, Hints, RecordingError, Segment, hertz
-from .names import in_antenna_order, numbered_alike
-from .storage import Table, check_loadable, is_complex, is_numeric
+from .capture import Capture, Channels, Hints, RecordingError, Segment, hertz
+from .names import as_i_and_q, in_antenna_order, numbered_alike
+from .storage import Quadrature, Table, check_loadable, is_complex, is_numeric
 
 RATE_NAMES = ("fs", "samplerate", "samprate")
 FREQUENCY_NAMES = ("fc", "centerfreq", "centerfrequency", "centrefrequency")
@@ -33,9 +34,14 @@ def read_mat(path: Path, hints: Hints, files: ExitStack) -> list[Capture]:
     names = hints.variables or _sample_variables(variables)
     for name in names:
         _check_stored(name, variables[name].shape, path.stat().st_size)
+    parts: list[Channels]
+    if hints.iq is not False and (pair := _i_and_q(names, variables)):
+        parts = [Quadrature(*(Table(variables[n], f"variable {n}", Hints()) for n in pair))]
+    else:
+        parts = [Table(variables[name], f"variable {name}", hints) for name in names]
     return [
         Capture(
-            [Table(variables[name], f"variable {name}", hints) for name in names],
+            parts,
             _scalar(variables, RATE_NAMES, positive=True),
             [Segment(frequency=_scalar(variables, FREQUENCY_NAMES))],
         )
@@ -52,8 +58,10 @@ def _check_stored(name: str, shape: tuple[int, ...], file_size: int) -> None:
 def _loaded_apart(path: Path, hints: Hints) -> dict[str, Any]:
     """Loads in a child process, since SciPy's reader crashes on some corrupt files."""
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import get_context
+    from multiprocessing import current_process, get_context
 
+    if current_process().daemon:  # a worker of a multiprocessing.Pool may have no children
+        return _loaded_variables(path, hints)
     # Any other start method would run the caller's script again.
     with ProcessPoolExecutor(1, get_context("fork")) as child:
         try:
@@ -120,9 +128,18 @@ def _sample_variables(variables: dict[str, Any]) -> list[str]:
         for name, own in merits.items()
         if not any(other != own and min(np.greater_equal(other, own)) for other in merits.values())
     ]
+    if _i_and_q(best, variables):
+        return best
     if len(best) > 1 and (any(merits[name][1] for name in best) or not numbered_alike(best)):
         raise RecordingError(f"any of {', '.join(best)} may hold the samples: give --variable NAME")
     return in_antenna_order(best)
+
+
+def _i_and_q(names: Sequence[str], variables: dict[str, Any]) -> tuple[str, str] | None:
+    """The names, I first, if they are those of the two halves of complex samples."""
+    arrays = [variables[name] for name in names]
+    alike = len({array.shape for array in arrays}) == 1 and not any(map(is_complex, arrays))
+    return as_i_and_q(names) if alike else None
 
 
 def _scalar(variables: dict[str, Any], names: tuple[str, ...], positive: bool = False) -> Any:

@@ -38,7 +38,7 @@ def open_capture(
     *,
     format: str | None = None,
     channels: int | None = None,
-    variables: Sequence[str] = (),
+    variables: str | Sequence[str] = (),
     iq: bool | None = None,
     sample_rate: float | None = None,
     frequency: float | None = None,
@@ -47,11 +47,13 @@ def open_capture(
 ) -> Capture:
     """Opens one file with all the antennas, or several that hold some each.
 
-    The keywords are the options of `gr_amlss separate`. Raises RecordingError.
+    The keywords do what the options of `gr_amlss separate` do. Raises RecordingError.
     """
-    paths = in_antenna_order(
-        [Path(f) for f in ([files] if isinstance(files, str | Path) else files)]
-    )
+    files = [files] if isinstance(files, str | Path) else files
+    variables = [variables] if isinstance(variables, str) else variables
+    if samples is not None and (not samples >= 1 or samples % 1):
+        raise RecordingError(f"samples must be a whole number of at least 1, not {samples}")
+    paths = in_antenna_order([_completed(Path(file)) for file in files])
     if not paths:
         raise RecordingError("no file was given")
     formats = [_format_of(path, format) for path in paths]
@@ -69,7 +71,7 @@ def open_capture(
                 with _reading(path, kind):
                     captures += _read(path, replace(hints, format=kind), stack)
                 captures = _each_once(captures)
-        capture = _side_by_side(captures, sample_rate, frequency, samples)
+        capture = _side_by_side(captures, sample_rate, frequency, samples and int(samples))
         if channels not in (None, capture.num_antennas):
             raise RecordingError(
                 f"--channels is {channels}, but the recording has {capture.num_antennas} antennas"
@@ -78,6 +80,12 @@ def open_capture(
             claim.verify()
         capture.files = stack.pop_all()
     return capture
+
+
+def _completed(path: Path) -> Path:
+    """A SigMF recording also goes by its name without an ending."""
+    meta = Path(f"{path}.sigmf-meta")
+    return meta if not path.is_file() and meta.is_file() else path
 
 
 def _format_of(path: Path, given: str | None) -> str:
@@ -101,6 +109,8 @@ def _reading(path: Path, kind: str) -> Iterator[None]:
         yield
     except RecordingError as error:
         raise RecordingError(f"{path}: {error}") from None
+    except ModuleNotFoundError:
+        raise
     except PermissionError as error:
         raise RecordingError(f"{error.filename}: {error.strerror}") from None
     except Exception as error:
@@ -170,7 +180,8 @@ def _side_by_side(
     first = hertz(frequency, "--frequency")
     if first is None:
         first = _agreed([c.segments[0].frequency for c in captures], "frequency", "--frequency")
-    segments = [replace(segments[0], frequency=first), *segments[1:]]
+    stated = segments[0].frequency  # segments that differ from it are retunes, and keep theirs
+    segments = [replace(s, frequency=first) if s.frequency == stated else s for s in segments]
     by_start: dict[int, Segment] = {s.start: s for s in segments if s.start < length}
     notes = [note for capture in captures for note in capture.notes]
     if samples is None and length < longest:

@@ -115,6 +115,20 @@ class Table:
             out[:] = decode(values)
 
 
+class Quadrature:
+    """Complex samples whose I and Q are two real tables."""
+
+    real = False
+
+    def __init__(self, i: Table, q: Table) -> None:
+        self._i, self._q = i, q
+        self.count, self.length = i.count, i.length
+
+    def read(self, start: int, out: np.ndarray) -> None:
+        self._i.read(start, out.real)
+        self._q.read(start, out.imag)
+
+
 def is_complex(array: Any) -> bool:
     """MATLAB keeps complex numbers in HDF5 as records of two fields."""
     return array.dtype.kind == "c" or array.dtype.names == ("real", "imag")
