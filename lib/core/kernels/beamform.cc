@@ -4,16 +4,14 @@
 #define HWY_TARGET_INCLUDE "core/kernels/beamform.cc"
 #include <hwy/foreach_target.h>
 
-#include "core/complex-inl.h"
+#include "core/kernels/beam-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace amlss::kernels::HWY_NAMESPACE
 {
 
-using namespace amlss::HWY_NAMESPACE;
-
 struct Beams {
-    const float* weights;
+    const Sample* weights;
     Inputs in;
     int num_inputs;
     Outputs out;
@@ -25,47 +23,38 @@ template <int kRows, int kUnroll, bool kGuarded, typename D>
 HWY_INLINE hn::Vec<D> beams(D d, const Beams job, size_t first, size_t last)
 {
     using V = hn::Vec<D>;
-    const size_t lanes = hn::Lanes(d), stride = 2 * (job.num_inputs + 1);
-    const V signs = hn::OddEven(hn::Set(d, 1), hn::Set(d, -1)), limit = hn::Set(d, kOutputLimit);
-    V energy = hn::Zero(d), bias[kRows];
+    const size_t lanes = hn::Lanes(d), stride = job.num_inputs + 1;
+    const V limit = hn::Set(d, kOutputLimit);
+    V energy = hn::Zero(d);
+    Beam<D> offsets[kRows];
     float* out[kRows];
     for (int row = 0; row < kRows; ++row) {
-        const float* offset = job.weights + row * stride;
-        bias[row] = hn::OddEven(hn::Set(d, offset[1]), hn::Set(d, offset[0]));
+        offsets[row].start(job.weights[row * stride]);
         out[row] = reinterpret_cast<float*>(job.out[row]);
     }
     for (size_t at = first; at < last; at += kUnroll * lanes) {
-        // Sums by the weights' real and imaginary parts; one swap at the end joins them.
-        V by_real[kRows][kUnroll], by_imag[kRows][kUnroll];
+        Beam<D> sums[kRows][kUnroll];
         for (int row = 0; row < kRows; ++row)
-            for (int u = 0; u < kUnroll; ++u) {
-                by_real[row][u] = bias[row];
-                by_imag[row][u] = hn::Zero(d);
-            }
+            for (int u = 0; u < kUnroll; ++u)
+                sums[row][u] = offsets[row];
         int k = 0;
         do {
             V x[kUnroll];
             for (int u = 0; u < kUnroll; ++u) {
-                x[u] = hn::LoadU(d, reinterpret_cast<const float*>(job.in[k]) + at + u * lanes);
+                x[u] = hn::LoadU(d, parts(job.in[k]) + at + u * lanes);
                 if (kGuarded)
-                    x[u] = hn::IfThenElseZero(hn::IsFinite(x[u]), x[u]);
+                    x[u] = if_finite(x[u]);
             }
-            for (int row = 0; row < kRows; ++row) {
-                const float* weight = job.weights + row * stride + 2 * (k + 1);
-                const V real = hn::Set(d, weight[0]), imag = hn::Set(d, weight[1]);
-                for (int u = 0; u < kUnroll; ++u) {
-                    by_real[row][u] = hn::MulAdd(real, x[u], by_real[row][u]);
-                    by_imag[row][u] = hn::MulAdd(imag, x[u], by_imag[row][u]);
-                }
-            }
+            for (int row = 0; row < kRows; ++row)
+                for (int u = 0; u < kUnroll; ++u)
+                    sums[row][u].add(job.weights[row * stride + k + 1], x[u]);
         } while (++k < job.num_inputs);
         V added = hn::Zero(d);
         for (int row = 0; row < kRows; ++row)
             for (int u = 0; u < kUnroll; ++u) {
-                V y = hn::MulAdd(hn::Reverse2(d, by_imag[row][u]), signs, by_real[row][u]);
+                V y = sums[row][u].sum();
                 if (kGuarded)
-                    y = hn::Min(hn::Max(hn::IfThenElseZero(hn::IsFinite(y), y), hn::Neg(limit)),
-                                limit);
+                    y = hn::Min(hn::Max(if_finite(y), hn::Neg(limit)), limit);
                 added = hn::MulAdd(y, y, added);
                 hn::StoreU(y, d, out[row] + at + u * lanes);
             }
@@ -79,7 +68,10 @@ void guarded_beams(const Beams job, size_t first, size_t last)
 {
     const size_t whole = last - (last - first) % kLanes;
     beams<kRows, 1, true>(kTag, job, first, whole);
-    beams<kRows, 1, true>(hn::CappedTag<float, 2>(), job, whole, last);
+    if (whole < last && last >= kLanes) // the last vector repeats some samples
+        beams<kRows, 1, true>(kTag, job, last - kLanes, last);
+    else
+        beams<kRows, 1, true>(hn::CappedTag<float, 2>(), job, whole, last);
 }
 
 /// Runs without guards, and again with them only over a stretch whose energy is suspect.
@@ -95,72 +87,34 @@ void checked_beams(const Beams job, size_t first, size_t last)
         guarded_beams<kRows>(job, clean ? whole : first, last);
 }
 
+void beam_stretch(Beams job, int num_outputs, size_t first, size_t last)
+{
+    constexpr int kAtOnce = 4;
+    static constexpr decltype(&checked_beams<1>) kByRows[kAtOnce] = {
+        checked_beams<1>, checked_beams<2>, checked_beams<3>, checked_beams<4>};
+    for (int left = num_outputs; left > 0; left -= kAtOnce) {
+        kByRows[HWY_MIN(left, kAtOnce) - 1](job, first, last);
+        job.weights += kAtOnce * (job.num_inputs + 1);
+        job.out += kAtOnce;
+    }
+}
+
 void Beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int num_outputs,
               size_t count)
 {
+    if (num_outputs == 0)
+        return;
+    const Beams job{weights, in, num_inputs, out};
+    const size_t floats = 2 * count;
+    // A vector that straddles two cache lines costs two, and a scheduler's buffers share one
+    // misalignment. So the first vector stands alone, and the rest start on a boundary.
+    size_t first = 2 * (-reinterpret_cast<uintptr_t>(out[0]) / sizeof(Sample) % (kLanes / 2));
+    if (first > 0)
+        beam_stretch(job, num_outputs, 0, HWY_MIN(size_t(kLanes), floats));
     // Ordinary outputs then gather a quarter of the suspect energy in a lane.
     constexpr size_t kStretch = 64 * kLanes;
-    for (size_t first = 0; first < 2 * count; first += kStretch) {
-        const size_t last = HWY_MIN(first + kStretch, 2 * count);
-        for (int row = 0; row < num_outputs; row += 4) {
-            const Beams job{reinterpret_cast<const float*>(weights + row * (num_inputs + 1)), in,
-                            num_inputs, out + row};
-            switch (num_outputs - row) {
-            case 1:
-                checked_beams<1>(job, first, last);
-                break;
-            case 2:
-                checked_beams<2>(job, first, last);
-                break;
-            case 3:
-                checked_beams<3>(job, first, last);
-                break;
-            default:
-                checked_beams<4>(job, first, last);
-            }
-        }
-    }
-}
-
-HWY_INLINE Mask outside(Real powers, Band band)
-{
-    return hn::Or(powers<all(band.low), powers> all(band.high));
-}
-
-int FirstAlarm(const Sample* samples, int num_probes, Expectation& expectation)
-{
-    constexpr size_t kVectors = 2 * kProbeLength / kLanes;
-    const float* next = reinterpret_cast<const float*>(samples);
-    const Band each = expectation.each, mean = expectation.mean;
-    const Real centre = all(expectation.centre);
-    constexpr float kQuick = 1.f / 4, kSlow = 1.f / 128;
-    const Real slow_limit = all(expectation.slow_limit);
-    Real means[kVectors], slow_means[kVectors];
-    for (size_t v = 0; v < kVectors; ++v) {
-        means[v] = load(expectation.means + v * kLanes);
-        slow_means[v] = load(expectation.slow_means + v * kLanes);
-    }
-    int probe = 0;
-    for (; probe < num_probes; ++probe) {
-        size_t strays = 0, stray_means = 0; // each counted twice
-        for (size_t v = 0; v < kVectors; ++v, next += kLanes) {
-            const Real parts = hn::LoadU(kTag, next), squares = hn::Mul(parts, parts);
-            const Real power = hn::Add(squares, hn::Reverse2(kTag, squares));
-            const Real distance = hn::AbsDiff(hn::Min(power, all(each.high)), centre);
-            means[v] = hn::MulAdd(means[v], all(1 - kQuick), distance * all(kQuick));
-            slow_means[v] = hn::MulAdd(slow_means[v], all(1 - kSlow), distance * all(kSlow));
-            strays += hn::CountTrue(kTag, outside(power, each));
-            stray_means +=
-                hn::CountTrue(kTag, hn::Or(outside(means[v], mean), slow_means[v] > slow_limit));
-        }
-        if (strays >= kProbeLength || stray_means >= 3 * kProbeLength / 2)
-            break;
-    }
-    for (size_t v = 0; v < kVectors; ++v) {
-        store(means[v], expectation.means + v * kLanes);
-        store(slow_means[v], expectation.slow_means + v * kLanes);
-    }
-    return probe;
+    for (; first < floats; first += kStretch)
+        beam_stretch(job, num_outputs, first, HWY_MIN(first + kStretch, floats));
 }
 
 } // namespace amlss::kernels::HWY_NAMESPACE
@@ -170,7 +124,6 @@ HWY_AFTER_NAMESPACE();
 namespace amlss::kernels
 {
 HWY_EXPORT(Beamform);
-HWY_EXPORT(FirstAlarm);
 
 void beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int num_outputs,
               size_t count)
@@ -178,9 +131,5 @@ void beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int
     HWY_DYNAMIC_DISPATCH(Beamform)(weights, in, num_inputs, out, num_outputs, count);
 }
 
-int first_alarm(const Sample* samples, int num_probes, Expectation& expectation)
-{
-    return HWY_DYNAMIC_DISPATCH(FirstAlarm)(samples, num_probes, expectation);
-}
 } // namespace amlss::kernels
 #endif

@@ -24,6 +24,10 @@ private:
 /// Orthonormal columns that are orthogonal to the given ones.
 Matrix orthogonal_complement(const Matrix& columns);
 
+/// Fills the upper triangle of `whitening` so that whitening^H moments whitening is the identity,
+/// from the upper triangle of `moments`. Rows with no power get no weight. It does not allocate.
+void whiten(const Eigen::Ref<const Matrix>& moments, Eigen::Ref<Matrix> whitening);
+
 /// Solves a x = b for a Hermitian, positive definite a.
 Matrix solve_positive(const Matrix& a, const Matrix& b);
 

@@ -19,7 +19,7 @@ constexpr double kLoosening = 1.1, kTightening = 0.99;
 
 void FloorTest::start(const Subspace& subspace)
 {
-    on_floor_.resize(subspace.moments().rows(), subspace.floor_size());
+    on_floor_.resize(subspace.moments().rows());
     floor_moments_.resize(subspace.floor_size(), subspace.floor_size());
     scatter_ = 1;
     unrest_ = 0;
@@ -32,8 +32,10 @@ bool FloorTest::rejects(const Subspace& subspace, const Window& frame, double co
     if (size == 0)
         return false;
     const auto axes = subspace.whitening().middleCols(1 + subspace.rank(), size);
-    on_floor_.noalias() = frame.moments() * axes;
-    floor_moments_.noalias() = axes.adjoint() * on_floor_;
+    for (int axis = 0; axis < size; ++axis) {
+        on_floor_.noalias() = frame.moments().adjoint().lazyProduct(axes.col(axis));
+        floor_moments_.col(axis).noalias() = axes.adjoint().lazyProduct(on_floor_);
+    }
     const double level = floor_moments_.trace().real() / size;
     floor_moments_.diagonal().array() -= 1;
     // Under noise alone, this is `sampling` times a chi-squared with size^2 degrees of freedom.

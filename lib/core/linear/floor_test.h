@@ -24,7 +24,8 @@ public:
     void tighten();
 
 private:
-    Matrix on_floor_, floor_moments_;
+    Vector on_floor_;
+    Matrix floor_moments_;
     double surprise_ = 0;
     double unrest_ = 0;  // the usual distance from the floor, beyond chance
     double scatter_ = 1; // the same when nothing moves: noise need not be Gaussian

@@ -6,7 +6,7 @@
 namespace amlss::linear
 {
 
-/// Fills the lower half of `sums` with the sums of y(t + row) conj(y(t + column)) over t in
+/// Fills `sums` with the sums of y(t + row) conj(y(t + column)) over t in
 /// [first, last), a whole number of paddings. Every entry runs over the same t, so the matrix is
 /// positive.
 inline void lagged_moments(kernels::Plane y, size_t first, size_t last, Eigen::Ref<Matrix> sums)
@@ -18,6 +18,8 @@ inline void lagged_moments(kernels::Plane y, size_t first, size_t last, Eigen::R
             sums(lag + k, k) = sums(lag + k - 1, k - 1) -
                                at(first + lag + k - 1) * std::conj(at(first + k - 1)) +
                                at(last + lag + k - 1) * std::conj(at(last + k - 1));
+        for (int k = 0; lag + k < sums.rows(); ++k)
+            sums(k, lag + k) = std::conj(sums(lag + k, k));
     }
 }
 

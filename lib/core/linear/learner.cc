@@ -26,6 +26,9 @@ constexpr size_t kFewestRemembered = 96;
 /// A record of fewer first windows than this is never split into scenes.
 constexpr size_t kShortestSplit = 16;
 
+/// The frames that listen for a quiet source, before it is taken to have left.
+constexpr size_t kFramesPerHold = 16;
+
 /// A change began at most this long before its alarm.
 constexpr uint64_t kAlarmDelay = 2 * kEagerInterval;
 
@@ -57,17 +60,16 @@ Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
     : layout_(layout), first_window_(first_window(layout)), longest_window_(longest_window(layout)),
       schedule_(schedule), window_(layout), meter_(layout), structure_(layout), scene_(layout),
       tracker_(layout, scene_, meter_, structure_), roster_(num_ports), surveys_(longest_window_),
-      beams_(schedule.silence()), window_end_(first_window_)
+      watchdog_(layout), beams_(schedule.silence()), window_end_(first_window_)
 {
 }
 
 size_t Learner::observe(Inputs in, size_t count)
 {
-    if (!watchdog_)
-        watchdog_.emplace(layout_);
+
     const bool collecting = position_ >= window_start_;
     count = std::min<uint64_t>(count, (collecting ? window_end_ : window_start_) - position_);
-    const bool alarm = watchdog_->watch(in, count);
+    const bool alarm = watchdog_.watch(in, count);
     if (position_ == window_start_)
         window_.begin(std::max<size_t>(longest_window_, window_end_ - window_start_));
     if (collecting)
@@ -148,8 +150,7 @@ void Learner::plan(Task task, size_t length, size_t interval)
     task_ = task;
     window_end_ = position_ + std::max(interval, length);
     window_start_ = window_end_ - length;
-    if (watchdog_)
-        watchdog_->disarm();
+    watchdog_.disarm();
 }
 
 /// The first sample from `position` on that is sure not to have been put out.
@@ -161,10 +162,10 @@ uint64_t Learner::reachable(uint64_t position) const
 void Learner::arm()
 {
     size_t interval = window_start_ > position_ + kSettledGap ? kSettledInterval : kBusyInterval;
-    if (roster_.has_free_port() || task_ == Task::acquire)
+    if (roster_.has_free_port() || task_ == Task::acquire || quiet_since_)
         interval = kOpenInterval;
-    watchdog_->set_doubt(task_ == Task::acquire ? 1 + 2.0 * first_window_ / window_.count() : 1);
-    watchdog_->arm(scene_, lookahead_ ? kEagerInterval : interval);
+    watchdog_.set_doubt(task_ == Task::acquire ? 1 + 2.0 * first_window_ / window_.count() : 1);
+    watchdog_.arm(scene_, lookahead_ ? kEagerInterval : interval);
 }
 
 void Learner::on_alarm()
@@ -175,7 +176,7 @@ void Learner::on_alarm()
              0);
         return;
     }
-    watchdog_->forgive(); // there is no telling, and restarts must come to an end
+    watchdog_.forgive(); // there is no telling, and restarts must come to an end
     end_scene();
     begin_acquisition(before(position_, kAlarmDelay), has_scene_);
 }
@@ -327,12 +328,12 @@ void Learner::track()
     }
     if (verdict == Tracker::Verdict::quiet)
         return wait_for_quiet_source();
-    quiet_since_.reset();
-    if (task_ == Task::check) {
-        watchdog_->forgive();
+    const bool returned = std::exchange(quiet_since_, std::nullopt).has_value();
+    if (task_ == Task::check && !returned) {
+        watchdog_.forgive();
         tracker_.wake();
     } else {
-        watchdog_->tighten();
+        watchdog_.tighten();
         on_trial_ = false;
     }
     tracker_.learn(window_);
@@ -354,7 +355,8 @@ void Learner::wait_for_quiet_source()
         if (source.quiet)
             hold = std::min(hold, roster_.member(source.identity).hold);
     if (position_ - *quiet_since_ < hold) {
-        plan(Task::track, 2 * first_window_, 0);
+        // The watchdog listens for its return meanwhile, unless all is silent.
+        plan(Task::track, 2 * first_window_, window_.usable() ? hold / kFramesPerHold : 0);
         if (window_.usable())
             arm();
         return;

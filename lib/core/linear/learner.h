@@ -76,7 +76,7 @@ private:
     Tracker tracker_;
     Roster roster_;
     SurveyClock surveys_;
-    std::optional<Watchdog> watchdog_; // made on first use: a short record needs none
+    Watchdog watchdog_;
     Beams beams_;
     Vector predicted_;
 

@@ -1,8 +1,7 @@
 #include "core/linear/noise_bounds.h"
 
+#include "core/linear/eigenvectors.h"
 #include "core/linear/lagged_moments.h"
-
-#include <Eigen/Cholesky>
 
 namespace amlss::linear
 {
@@ -21,6 +20,20 @@ constexpr double kLeastRadius = 0.3;
 
 /// A shift must change the distribution at least this much, for the bound to mean anything.
 constexpr double kLeastDistance = 0.2;
+
+/// The last bin takes all that lies beyond.
+std::array<int, kBins + 1> count_radii(kernels::Plane y, size_t length)
+{
+    constexpr size_t kRun = kernels::Planes::kPadding;
+    std::array<int, kBins + 1> counts{};
+    for (size_t first = 0; first < length; first += kRun) {
+        const Eigen::Map<const Eigen::Array<float, kRun, 1>> re(y.re + first), im(y.im + first);
+        const Eigen::Array<float, kRun, 1> bins = (re * re + im * im).sqrt() * float(1 / kBinWidth);
+        for (size_t t = 0; t < std::min(kRun, length - first); ++t)
+            ++counts[bins[t] < kBins ? int(bins[t]) : kBins];
+    }
+    return counts;
+}
 } // namespace
 
 double spectral_floor(const Window& window, kernels::Plane y)
@@ -34,23 +47,23 @@ double spectral_floor(const Window& window, kernels::Plane y)
     lagged_moments(y, 0, last, sums);
     const double energy = sums(0, 0).real();
     sums.diagonal().array() += 1e-6 * energy;
-    const Eigen::LLT<Toeplitz> cholesky(sums);
-    if (cholesky.info() != Eigen::Success)
-        return 1;
-    const Toeplitz root = cholesky.matrixL().solve(Toeplitz::Identity());
+    Toeplitz root = Toeplitz::Zero();
+    whiten(sums, root);
     // The sum of 1 / eigenvalue over that of 1 / eigenvalue^2: a mean of the lowest.
-    const double floor = root.squaredNorm() / (root.adjoint() * root).squaredNorm();
+    double squares = 0;
+    for (int i = 0; i < kFloorOrder; ++i)
+        for (int j = i; j < kFloorOrder; ++j)
+            squares +=
+                (i == j ? 1 : 2) * std::norm(root.col(i).head(i + 1).dot(root.col(j).head(i + 1)));
+    if (!(squares > 0))
+        return 1;
+    const double floor = root.squaredNorm() / squares;
     return std::min(floor / energy, 1.0);
 }
 
 double ring_noise(const Window& window, kernels::Plane y)
 {
-    std::array<float, kBins> counts{};
-    for (size_t t = 0; t < window.length(); ++t) {
-        const float radius = std::sqrt(y.re[t] * y.re[t] + y.im[t] * y.im[t]);
-        if (radius < kBins * kBinWidth)
-            ++counts[int(radius / kBinWidth)];
-    }
+    std::array<int, kBins + 1> counts = count_radii(y, window.length());
     // Shifted by d, a density blurred by noise of variance s keeps a Bhattacharyya overlap with
     // itself of at least exp(-d^2 / 8 s). The smallest shift that moves it gives the best bound.
     for (int bins = kBins; bins >= 16; bins /= 2) {

@@ -16,7 +16,7 @@ constexpr size_t kOneScene = 4096;
 /// How far the learner runs ahead in a longer record: past the end of the longest acquisition.
 constexpr size_t kRecordLookahead = 16384;
 
-/// Samples taken into the delay line at once.
+/// Samples that are learned from, then separated while they are still in the cache.
 constexpr size_t kChunk = 4096;
 
 class Separator : public Engine
@@ -74,19 +74,34 @@ private:
 
     void separate(Inputs in, Outputs out, size_t count) override
     {
+        // Past its first history_ samples, a long call holds its own history.
+        const size_t delayed = count > 2 * history_ ? history_ : count;
         for (size_t done = 0, span; done < count; done += span) {
-            span = std::min(count - done, kChunk);
-            Inputs antennas = history_ ? line_.data() : in;
-            const size_t at = history_ ? delay(in, done, span) : done;
-            learn(antennas, at, span);
-            const size_t lead_in = std::min<uint64_t>(
-                span, lookahead_ - std::min<uint64_t>(lookahead_, position() + done));
-            for (int port = 0; port < num_sources() && lead_in; ++port)
-                std::fill_n(out[port] + done, lead_in, Sample());
-            schedule_.render(taps_at(antennas, at + lead_in - lookahead_),
-                             advanced(out, num_sources(), done + lead_in).data(), span - lead_in,
-                             lookahead_, events());
+            span = std::min((done < delayed ? delayed : count) - done, kChunk);
+            if (done < delayed)
+                separate_span(line_.data(), delay(in, done, span), out, done, span);
+            else
+                separate_span(in, done, out, done, span);
         }
+        if (delayed < count && history_ > 0) {
+            for (int antenna = 0; antenna < layout_.antennas; ++antenna)
+                std::copy_n(in[antenna] + count - history_, history_, line_[antenna]);
+            filled_ = history_;
+        }
+    }
+
+    /// Learns from `count` samples at `at`, which have their history before them, and fills the
+    /// outputs from `first` on.
+    void separate_span(Inputs antennas, size_t at, Outputs out, size_t first, size_t count)
+    {
+        learn(antennas, at, count);
+        const size_t lead_in = std::min<uint64_t>(
+            count, lookahead_ - std::min<uint64_t>(lookahead_, position() + first));
+        for (int port = 0; port < num_sources() && lead_in; ++port)
+            std::fill_n(out[port] + first, lead_in, Sample());
+        schedule_.render(taps_at(antennas, at + lead_in - lookahead_),
+                         advanced(out, num_sources(), first + lead_in).data(), count - lead_in,
+                         lookahead_, events());
     }
 
     /// Appends samples to the delay line, and returns where they start in it.

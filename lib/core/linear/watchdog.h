@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/channels.h"
-#include "core/kernels/beamform.h"
+#include "core/kernels/probes.h"
 #include "core/linear/scene.h"
 
 namespace amlss::linear
@@ -32,27 +32,23 @@ public:
     void set_doubt(double doubt) { doubt_ = doubt; }
 
 private:
-    static constexpr int kProbesAtOnce = 32;
-
-    struct Row {
-        kernels::Expectation expectation;
-        double room = 1;
-    };
-
-    void gather(Inputs in, size_t first, size_t count);
     void add_row(const Vector& weights, kernels::Band each, kernels::Band mean, float centre = 0,
                  float usual = 1);
-    int first_alarm(int num_probes);
+    void add_floor(const Subspace& subspace);
+    void add_source(const Source& source, bool has_floor);
+    int first_alarm(Inputs in, size_t first, int num_probes);
+    void carry(Inputs in, ptrdiff_t start, size_t count);
 
     const Layout layout_;
-    std::vector<Row> limits_;
+    std::vector<double> rooms_; // by row
+    std::vector<kernels::BeamPair> pairs_;
     std::vector<Sample> weights_;
-    Channels probes_, outputs_;
+    Channels carried_; // a probe that spans calls
     Vector floor_beam_;
     int rows_ = 0, suspect_ = 0;
     double doubt_ = 1;
     size_t interval_ = 0;
-    size_t phase_ = 0; // samples into the present interval, which ends with its probe
+    ptrdiff_t next_probe_ = 0; // where it starts, from the next sample
 };
 
 } // namespace amlss::linear

@@ -3,8 +3,6 @@
 #include "core/kernels/second_order.h"
 #include "core/linear/eigenvectors.h"
 
-#include <Eigen/Cholesky>
-
 namespace amlss::linear
 {
 
@@ -31,7 +29,7 @@ double colour_of(double product_of_correlations)
 
 Window::Window(const Layout& layout)
     : layout_(layout), moments_(layout.rows(), layout.rows()),
-      factor_(layout.rows(), layout.rows()), whitening_(layout.rows(), layout.rows()),
+      whitening_(Matrix::Zero(layout.rows(), layout.rows())),
       narrow_weights_(layout.rows() * layout.rows())
 {
 }
@@ -73,18 +71,10 @@ void Window::take_moments()
 bool Window::drop_outliers()
 {
     const int rows = layout_.rows();
-    int last_live = 0;
-    factor_ = moments_;
-    for (int row = 0; row < rows; ++row) {
-        if (factor_(row, row).real() > 0)
-            last_live = row;
-        else
-            factor_(row, row) = 1;
-    }
-    const Eigen::LLT<Eigen::Ref<Matrix>> cholesky(factor_);
-    whitening_.setIdentity();
-    for (int row = 0; row < rows; ++row)
-        cholesky.matrixU().solveInPlace(whitening_.col(row));
+    int last_live = rows - 1;
+    while (!(moments_(last_live, last_live).real() > 0))
+        --last_live;
+    whiten(moments_, whitening_);
     project(whitening_, rows, whitened_);
 
     // What the other inputs cannot predict of the last one is noise, if anything is.

@@ -50,7 +50,7 @@ private:
     kernels::Planes samples_, whitened_;
     size_t length_ = 0, capacity_ = 0;
     double count_ = 0, noise_colour_ = 1;
-    Matrix moments_, factor_, whitening_;
+    Matrix moments_, whitening_;
     mutable std::vector<Sample> narrow_weights_;
 };
 
