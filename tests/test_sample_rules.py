@@ -38,7 +38,7 @@ def by_the_equations(method, x, mixing, rate, score, track_subspace=False):
 
 
 @pytest.mark.parametrize("score", SCORES)
-@pytest.mark.parametrize(("m", "n"), [(4, 2), (3, 1), (7, 5), (19, 3)])
+@pytest.mark.parametrize(("m", "n"), [(4, 2), (3, 1), (7, 5), (11, 4), (19, 3)])
 @pytest.mark.parametrize(
     ("method", "options"),
     [("amlss_sample", {"track_subspace": on}) for on in (False, True)]
@@ -86,6 +86,14 @@ def test_a_record_is_separated_from_its_first_sample(rng, method, length):
     assert made.loss_db(result.sources, 0, 200) < 2
     assert result.events == [(0, 0, True), (0, 1, True)]
     assert result.converged or length < 1000
+
+
+@each_method
+def test_a_given_start_is_trained_on_a_record_that_begins_in_silence(rng, method):
+    made = scene(rng, snr_db=10, length=4000)
+    x = np.hstack([np.zeros((4, 20_000), np.complex64), made.x])
+    result = amlss.separate(x, 2, method, initial_mixing=made.mixing @ [[1, 0.6], [-0.6, 1]])
+    assert made.loss_db(result.sources[:, 20_000:], 0, 100) < 2
 
 
 @each_method

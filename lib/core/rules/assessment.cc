@@ -11,6 +11,8 @@ constexpr int kFewestSamples = 128; // fourth moments of fewer say nothing
 constexpr double kChance = 8; // 4 deviations, if only a quarter of the samples are independent
 constexpr double kLockedLeakage = 0.1;  // other sources and jitter lie 10 dB down
 constexpr double kCopyCoherence = 0.8;  // two outputs this alike carry one source
+constexpr double kNoiseImpurity = 0.5;  // an SINR of 0 dB; below it, only kurtosis shows a source
+constexpr double kLeastPower = 1e-30;   // keeps a silent output from dividing by zero
 constexpr double kLeastImpurity = 1e-6; // no estimate claims more than 60 dB
 
 /// The moments of outputs of unit power.
@@ -70,6 +72,13 @@ double envelope_impurity(double fourth_moment, bool real)
 {
     return 1 - std::sqrt(std::max(0.0, real ? (3 - fourth_moment) / 2 : 2 - fourth_moment));
 }
+
+/// The strongest direction beyond the sources holds the noise; failing that, the weakest does.
+double noise_power(const Matrix& x, int live_antennas, int ports)
+{
+    const int direction = std::clamp(live_antennas - 1, 0, ports);
+    return std::max(principal_axes(x.transpose()).values()[direction], 0.0);
+}
 } // namespace
 
 void assess(const Eigen::MatrixXcf& all_x, const Eigen::MatrixXcf& all_y,
@@ -85,17 +94,14 @@ void assess(const Eigen::MatrixXcf& all_x, const Eigen::MatrixXcf& all_y,
     const Matrix x = all_x(sound, Eigen::seqN(0, antennas)).cast<Complex>();
     Matrix y = all_y(sound, Eigen::seqN(0, ports)).cast<Complex>();
 
-    const SmallMatrix covariance = x.adjoint().lazyProduct(x) / double(count);
     for (int antenna = 0; antenna < antennas; ++antenna)
-        if (covariance(antenna, antenna) == 0.0)
+        if (x.col(antenna).isZero(0))
             status.bad_antennas.push_back(antenna);
-    // The strongest direction beyond the sources holds the noise; failing that, the weakest does.
-    const int live = antennas - status.bad_antennas.size();
-    const double noise = Spectrum(covariance).values[std::clamp(live - 1, 0, ports)];
+    const double noise = noise_power(x, antennas - status.bad_antennas.size(), ports);
 
     RealVector leakage(ports), noise_share(ports);
     for (int i = 0; i < ports; ++i) {
-        const double power = std::max(y.col(i).squaredNorm() / count, 1e-30);
+        const double power = std::max(y.col(i).squaredNorm() / count, kLeastPower);
         // Each of the present and the past weights brings half of the jitter between them.
         const Vector weights = demixing.row(i).transpose();
         leakage[i] = (x * weights - y.col(i)).squaredNorm() / (2 * count * power);
@@ -120,7 +126,7 @@ void assess(const Eigen::MatrixXcf& all_x, const Eigen::MatrixXcf& all_y,
             std::clamp(std::max(modelled, 2 * mirrored[i]), kLeastImpurity, 1 - kLeastImpurity);
         status.sinr_db[i] = 10 * std::log10(1 / impurity - 1);
         status.locked[i] = std::min(leakage[i], envelope) + mirrored[i] < kLockedLeakage &&
-                           (impurity < 0.5 || moments.non_gaussian(i));
+                           (impurity < kNoiseImpurity || moments.non_gaussian(i));
         for (int j = 0; j < i; ++j)
             if (status.locked[j] && std::norm(moments.correlation(i, j)) > kCopyCoherence)
                 status.locked[i] = false;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/engine.h"
-#include "core/rules/subspace.h"
+#include "core/rules/algebra.h"
 
 namespace amlss::rules
 {

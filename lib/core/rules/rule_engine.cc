@@ -15,19 +15,21 @@ using rules::SmallMatrix;
 
 constexpr int kStartSamples = 256;      // fix the subspace to within 0.1 dB at an SNR of 0 dB
 constexpr double kGrowthPerFrame = 2.5; // nepers: the most that W may grow between two checks
-constexpr double kLongestFrame = 1024;
-constexpr double kLargestGain = 1e4;  // of W on the input's level: more only amplifies rounding
-constexpr int kFramesPerInverse = 64; // rounding parts W from A's inverse far more slowly
-constexpr int kRecentSamples = 2048;  // judge the SINR to about 0.5 dB
-constexpr double kPrimingSteps = 150; // over the rate: 16-QAM leaves an even mixture in time
-constexpr double kLongestPriming = 1 << 20;
+constexpr double kLongestFrame = 1024;  // samples; rarer checks would save nothing
+constexpr double kLargestGain = 1e4;    // of W on the input's level: more only amplifies rounding
+constexpr int kFramesPerInverse = 64;   // rounding parts W from A's inverse far more slowly
+constexpr int kRecentSamples = 2048;    // judge the SINR to about 0.5 dB
+constexpr double kPrimingSteps = 150;   // over the rate: 16-QAM leaves an even mixture in time
+constexpr double kLongestPriming = 1 << 20; // samples; bounds the wait at a tiny rate
+constexpr double kMostScaleOctaves = 8;  // of W from its scale; its squares stay far within a float
+constexpr double kLargestExponent = 126; // of a float whose inverse is normal too
 
 class SampleRule final : public RuleEngine
 {
 public:
     SampleRule(Rule rule, int num_antennas, int num_sources, bool real, double learning_rate,
                const Rows& initial_mixing, const std::string& score)
-        : RuleEngine(num_antennas, num_sources), real_(real),
+        : RuleEngine(num_antennas, num_sources), real_(real), singular_(num_sources),
           snapshots_(num_antennas, kStartSamples), recent_x_(kRecentSamples, num_antennas),
           recent_y_(kRecentSamples, num_sources)
     {
@@ -45,7 +47,7 @@ public:
         if (!initial_mixing.empty()) {
             const SmallMatrix mixing =
                 checked("initial_mixing", initial_mixing, num_antennas, num_sources);
-            initial_demixing_ = rules::pseudo_inverse(mixing);
+            initial_demixing_ = singular_.pseudo_inverse(mixing.adjoint()).adjoint();
             require(rules::product(initial_demixing_, mixing).trace().real() > num_sources - 0.5,
                     "the columns of initial_mixing must be independent, or no rule can part them");
         }
@@ -80,7 +82,7 @@ public:
         const SmallMatrix weights = demixing();
         status.active.assign(num_sources(), true);
         status.demixing = to_rows(weights);
-        status.mixing = to_rows(rules::pseudo_inverse(weights));
+        status.mixing = to_rows(rules::SingularValues(num_sources()).pseudo_inverse(weights));
         const int recent = std::min<uint64_t>(remembered_, kRecentSamples);
         rules::assess(recent_x_.topRows(recent), recent_y_.topRows(recent), weights, real_, status);
         return status;
@@ -96,19 +98,18 @@ protected:
         }
     }
 
-    /// Runs the rule on the record's beginning, over again if the record is short.
+    /// Runs the rule from the record's first signal, over again if the record is short.
     void prime(Inputs in, size_t count) override
     {
         size_t first = 0;
-        while (first < count && gathered_ == 0 && !running_)
-            gather(in, first++);
+        while (first < count && !holds_signal(in, num_antennas(), first))
+            ++first;
         for (size_t time = first; time < count && !running_; ++time)
             gather(in, time);
         if (!running_ && gathered_ > 0)
             start(rules::whitener(snapshots_.leftCols(gathered_), num_sources()));
-        if (!running_ || learning_rate_ == 0 || count == 0)
+        if (!running_ || learning_rate_ == 0 || first == count)
             return;
-        first -= first > 0;
         const Channels dropped(num_sources(), kLongestFrame);
         size_t left = std::min(kPrimingSteps / learning_rate_, kLongestPriming);
         const size_t end = std::min(count, first + left);
@@ -131,7 +132,8 @@ private:
 
     size_t frame() const
     {
-        return std::min(kGrowthPerFrame / std::max(learning_rate_, 1e-9), kLongestFrame);
+        return learning_rate_ > 0 ? std::min(kGrowthPerFrame / learning_rate_, kLongestFrame)
+                                  : kLongestFrame;
     }
 
     /// Takes at least one of the samples, and returns how many.
@@ -163,13 +165,11 @@ private:
 
     void gather(Inputs in, size_t time)
     {
-        if (frozen())
+        if (frozen() || !holds_signal(in, num_antennas(), time))
             return;
         for (int antenna = 0; antenna < num_antennas(); ++antenna)
             snapshots_(antenna, gathered_) = in[antenna][time];
-        const double power = snapshots_.col(gathered_).squaredNorm();
-        gathered_ += power > 0 && std::isfinite(power);
-        if (gathered_ == kStartSamples)
+        if (++gathered_ == kStartSamples)
             start(rules::whitener(snapshots_, num_sources()));
     }
 
@@ -207,9 +207,9 @@ private:
             if (!std::isfinite(size * level))
                 stop();
             else if (size * level > kLargestGain)
-                load(rules::capped(weights, kLargestGain / level));
+                load(singular_.capped(weights, kLargestGain / level));
             else if (++frames_ % kFramesPerInverse == 0 ||
-                     std::abs(std::log2(size / state_.input_scale)) > 8)
+                     std::abs(std::log2(size / state_.input_scale)) > kMostScaleOctaves)
                 load(weights);
         }
         begin_frame();
@@ -217,12 +217,12 @@ private:
 
     void load(const SmallMatrix& weights)
     {
-        state_.input_scale =
-            std::exp2(std::clamp(std::round(std::log2(weights.norm())), -126.0, 126.0));
+        state_.input_scale = std::exp2(
+            std::clamp(std::round(std::log2(weights.norm())), -kLargestExponent, kLargestExponent));
         const SmallMatrix scaled = weights / double(state_.input_scale);
         split(scaled, state_.demixing);
         if (state_.rule == Rule::tracking_amlss)
-            split(rules::pseudo_inverse(scaled).transpose(), state_.mixing);
+            split(singular_.pseudo_inverse(scaled).transpose(), state_.mixing);
     }
 
     void split(const SmallMatrix& matrix, SplitRows& rows) const
@@ -254,6 +254,7 @@ private:
     }
 
     const bool real_;
+    rules::SingularValues singular_;
     RuleState state_{};
     double learning_rate_ = 0;
     SmallMatrix initial_demixing_;

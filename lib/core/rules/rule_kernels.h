@@ -41,6 +41,9 @@ struct RuleState {
 /// So many misfits are a change of level, not an impulse.
 constexpr int kMostMisfits = 32;
 
+/// Whether a snapshot is finite, and not all zero.
+bool holds_signal(Inputs in, int num_antennas, size_t time);
+
 /// Puts out each sample's estimate, then learns from it. Stops early at kMostMisfits, and returns
 /// the number of samples done. Silence, misfits, NaN and Inf give zeros and teach nothing.
 size_t run_rule(RuleState& state, bool learn, Inputs in, Outputs out, size_t count);
