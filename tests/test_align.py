@@ -186,6 +186,13 @@ def test_a_record_is_aligned_from_its_first_sample(rng, length):
     assert np.array_equal(np.hstack(parts)[:, aligner.latency() :], y)
 
 
+def test_a_second_record_is_searched_past_its_silent_beginning(rng):
+    x, aligner = scene(rng, kinds="shaped", length=LENGTH).x, amlss.Aligner(4)
+    aligner.prime(x)
+    aligner.prime(np.hstack([np.zeros_like(x), skewed(x, SKEWS)]))
+    assert aligner.delays() == pytest.approx(SKEWS, abs=0.1)
+
+
 def test_tags_arrive_once_and_with_their_sample(rng):
     result = run(amlss.align_cc(3, 50), gaussian(rng, 3, 500), 3, tags=[tag(100, "rx_time", 1)])
     assert result.tags == [[(166, "rx_time", 1)]] * 3

@@ -14,15 +14,17 @@ namespace amlss
 
 namespace
 {
+using alignment::Finding;
+
 constexpr int kMostDelaySum = 1 << 18; // max_delay x antennas; memory stays near 100 MB
 
 // A look costs as much as hundreds of hops of plain streaming, so looks are rationed.
-constexpr int kHopsPerWindow = 2;
-constexpr int kPauseGrowth = 4;     // after each look that changes nothing
-constexpr int kLongestPause = 2048; // hops; catches what the alarm is too coarse for
-constexpr int kAlarmPrice = 64;     // hops of credit that answering an alarm costs
-constexpr int kMostCredit = 8 * kAlarmPrice;
-constexpr size_t kMostPrimingLooks = 64; // spread over a record, to find its first signal
+constexpr int kHopsPerWindow = 2;            // the first look needs only half a window
+constexpr int kPauseGrowth = 4;              // after each look that changes nothing
+constexpr int kLongestPause = 2048;          // hops; catches what the alarm is too coarse for
+constexpr int kAlarmPrice = 64;              // hops of credit that answering an alarm costs
+constexpr int kMostCredit = 8 * kAlarmPrice; // a few changes in a row are all answered at once
+constexpr size_t kMostPrimingLooks = 64;     // spread over a record, to find its first signal
 
 int checked_max_delay(int num_antennas, int max_delay)
 {
@@ -77,9 +79,9 @@ void Aligner::prime(Inputs in, size_t count)
     const size_t stride = std::max<size_t>(estimator_->window(), count / kMostPrimingLooks);
     for (size_t first = 0; first < count; first += stride) {
         const size_t start = std::min(first, count - length);
-        estimator_->update(advanced(in, num_antennas(), start).data(), length);
-        const std::vector<bool>& found = estimator_->locked();
-        if (start + length == count || std::find(found.begin(), found.end(), true) != found.end())
+        const Finding found =
+            estimator_->update(advanced(in, num_antennas(), start).data(), length);
+        if (start + length == count || found != Finding::nothing_shared)
             break;
     }
     apply_delays();
@@ -132,7 +134,7 @@ void Aligner::look()
     std::array<const Sample*, kMaxAntennas> recent;
     for (int antenna = 0; antenna < num_antennas(); ++antenna)
         recent[antenna] = lines_[antenna].last(count);
-    const bool moved = estimator_->update(recent.data(), count);
+    const bool moved = estimator_->update(recent.data(), count) == Finding::new_delays;
     if (moved)
         apply_delays();
     // A move is checked on fresh samples. A scene that never settles must not take every hop.

@@ -132,17 +132,17 @@ bool DelayEstimator::analyse(Inputs in, int count, const std::vector<int>& shift
     return true;
 }
 
-bool DelayEstimator::update(Inputs in, int count)
+Finding DelayEstimator::update(Inputs in, int count)
 {
     std::vector<int> shifts;
     for (const double delay : delays_)
         shifts.push_back(std::lround(delay));
     if (!analyse(in, count, shifts))
-        return false;
+        return Finding::nothing_shared;
     const Placement placed = search_lags(spectra_, shifts, max_delay_, updates_++);
     const std::vector<int>& antennas = placed.antennas;
     if (antennas.empty())
-        return false;
+        return Finding::nothing_shared;
 
     locked_.assign(locked_.size(), false);
     RealVector present(antennas.size()), rough(antennas.size());
@@ -160,7 +160,7 @@ bool DelayEstimator::update(Inputs in, int count)
             shift += step, present[k] -= step, rough[k] -= step;
         }
         if (!analyse(in, count, shifts))
-            return false;
+            return Finding::nothing_shared;
     }
     const auto better = improve(spectra_, antennas, present, rough, staying);
     for (size_t k = 0; better && k < antennas.size(); ++k) {
@@ -168,7 +168,7 @@ bool DelayEstimator::update(Inputs in, int count)
         delays_[antennas[k]] = std::clamp<double>(delay, -max_delay_, max_delay_);
         locked_[antennas[k]] = std::abs(delay) < max_delay_ + kSmallMove;
     }
-    return better.has_value();
+    return better ? Finding::new_delays : Finding::same_delays;
 }
 
 } // namespace amlss::alignment

@@ -6,6 +6,8 @@
 namespace amlss::alignment
 {
 
+enum class Finding { nothing_shared, same_delays, new_delays };
+
 class DelayEstimator
 {
 public:
@@ -17,9 +19,9 @@ public:
     /// The samples that a full window needs, whatever the delays.
     int history() const { return window() + 2 * max_delay_; }
 
-    /// Looks at the latest window in `count` samples, and returns whether the delays changed. They
-    /// change only on strong evidence, so they do not jitter.
-    bool update(Inputs in, int count);
+    /// Looks at the latest window in `count` samples. The delays change only on strong evidence, so
+    /// they do not jitter.
+    Finding update(Inputs in, int count);
 
     void reset();
 

@@ -1,4 +1,4 @@
-// The sample loops of a delay line.
+// The sample loops of delays, in time and in frequency.
 #pragma once
 
 #include "core/types.h"
@@ -6,13 +6,18 @@
 namespace amlss
 {
 
-/// Samples that a kernel may read past the end of a padded buffer: four of the widest vectors.
-constexpr size_t kPadding = 32;
+/// Samples that a kernel may touch past the end of a padded buffer: eight of the widest vectors.
+constexpr size_t kPadding = 64;
+
+constexpr size_t kFilterTaps = 32;
 
 /// Copies, with 0 for each part that is not finite or that later gains could overflow.
 void copy_finite(const Sample* in, Sample* out, size_t count);
 
-/// out[t] = the sum of taps[k] * in[t + k]. `in` is padded.
-void filter(const Sample* in, const float* taps, size_t num_taps, Sample* out, size_t count);
+/// out[t] = the sum of taps[k] * in[t + k], over kFilterTaps. `in` is padded.
+void filter(const Sample* in, const float* taps, Sample* out, size_t count);
+
+/// out[t] = in[t] * start * turns[t]. All are padded, or `count` is a multiple of 16.
+void rotate(const Sample* in, Sample start, const Sample* turns, Sample* out, size_t count);
 
 } // namespace amlss

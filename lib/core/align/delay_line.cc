@@ -1,7 +1,5 @@
 #include "core/align/delay_line.h"
 
-#include "core/align/delay_kernels.h"
-
 #include <algorithm>
 #include <cmath>
 
@@ -11,11 +9,12 @@ namespace amlss
 namespace
 {
 constexpr double kKaiserBeta = 7.5; // about the most that leaves 85% of the band flat
+constexpr int kBesselTerms = 24;    // the next is below rounding, up to kKaiserBeta
 
 double bessel_i0(double x) // libc++ has no std::cyl_bessel_i
 {
     double sum = 1, term = 1;
-    for (int k = 1; k < 24; ++k)
+    for (int k = 1; k < kBesselTerms; ++k)
         sum += term *= x * x / (4 * k * k);
     return sum;
 }
@@ -55,7 +54,7 @@ void DelayLine::read(const Delay& delay, Sample* out, size_t count) const
 {
     const Sample* oldest = samples_.data() + end_ - count - delay.span();
     if (delay.fractional_)
-        filter(oldest, delay.taps_.data(), delay.taps_.size(), out, count);
+        filter(oldest, delay.taps_.data(), out, count);
     else
         std::copy_n(oldest, count, out);
 }

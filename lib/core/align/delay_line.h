@@ -1,7 +1,7 @@
 // Whole and fractional delays of one channel.
 #pragma once
 
-#include "core/types.h"
+#include "core/align/delay_kernels.h"
 
 #include <array>
 
@@ -13,7 +13,7 @@ class Delay
 {
 public:
     /// A fractional delay is at least this long. It keeps errors below -70 dB in 85% of the band.
-    static constexpr int kReach = 16;
+    static constexpr int kReach = kFilterTaps / 2;
 
     explicit Delay(double samples = 0);
 
@@ -24,7 +24,7 @@ private:
     friend class DelayLine;
     size_t whole_;
     bool fractional_;
-    std::array<float, 2 * kReach> taps_{};
+    std::array<float, kFilterTaps> taps_{};
 };
 
 /// The recent past of a channel, in one piece. Parts that are not finite or are huge become 0.

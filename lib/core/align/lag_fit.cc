@@ -1,5 +1,8 @@
 #include "core/align/lag_fit.h"
 
+#include "core/align/delay_kernels.h"
+#include "core/align/spectrum_kernels.h"
+
 #include <Eigen/Cholesky>
 
 #include <algorithm>
@@ -15,6 +18,8 @@ constexpr double kCapOverNoise = 4;   // leaves the noise most of its weight, an
 constexpr double kWidestBand = 2;     // times the median spread; one source's bands differ less
 constexpr double kRoomyNoise = 4;     // three sources on four antennas raise the mean threefold
 constexpr int kMostSteps = 12;        // a good start needs about three
+constexpr int kMostFailures = 5;      // in a row: by then the step is a sixteenth of the longest
+constexpr double kDampingGrowth = 4;  // after each failure
 constexpr double kSettledGain = 0.05; // nats; far below what chance gives
 constexpr double kLongestTurn = 0.5;  // radians across a band's spread, in one step
 
@@ -50,56 +55,58 @@ double LagFit::median(Value&& of_band) const
 LagFit::LagFit(const Spectra& spectra, const std::vector<int>& antennas, const RealVector& lags)
     : centre_(lags)
 {
-    const int count = antennas.size(), size = spectra.size();
-    Eigen::MatrixXcf bins(size, count);
-    Eigen::ArrayXf flattened = Eigen::ArrayXf::Zero(size);
-    for (int k = 0; k < count; ++k) {
-        spectra.advanced(antennas[k], lags[k], bins.col(k));
-        bins.col(k).array() *= spectra.unweighting();
-        flattened += spectra.bins().col(antennas[k]).array().abs2();
-    }
-    const Eigen::ArrayXd weight = flattened.cast<double>();
-    const auto samples_in = [&](int first, int end) {
-        const auto own = weight.segment(first, end - first);
-        return own.isZero(0) ? 0
-                             : spectra.independence() * own.sum() * own.sum() / own.square().sum();
-    };
-    const auto add_cell = [&](int first, int end) {
-        Cell cell{Matrix(count, count)};
-        const auto own = bins.middleRows(first, end - first);
-        for (int i = 0; i < count; ++i)
-            for (int j = 0; j <= i; ++j)
-                cell.covariance(j, i) =
-                    std::conj(cell.covariance(i, j) = own.col(j).dot(own.col(i)));
-        for (int bin = first; bin < end; ++bin) {
-            const double power = weight[bin] * std::pow(spectra.unweighting()[bin], 2);
-            cell.power += power;
-            cell.frequency += power * spectra.frequency(bin);
-        }
-        cell.frequency /= cell.power;
-        if (cell.power > 0)
-            cells_.push_back(std::move(cell));
-    };
-    // Equal shares of the squared weight, so that even a narrow signal spans most of the bands.
-    const double share = weight.square().sum() / (kBands * kCellsPerBand);
-    double passed = 0;
-    for (int band = 0, bin = 0; band < kBands; ++band) {
-        const int first_bin = bin, first_cell = cells_.size();
-        for (int cell = band * kCellsPerBand + 1; cell <= (band + 1) * kCellsPerBand; ++cell) {
-            const int first = bin;
-            for (; bin < size && passed < cell * share; ++bin)
-                passed += weight[bin] * weight[bin];
-            add_cell(first, bin);
-        }
-        add_band(first_cell, cells_.size(), bin - first_bin, samples_in(first_bin, bin));
-    }
-    add_band(0, cells_.size(), size, samples_in(0, size));
-
+    divide(spectra, antennas);
     // A band that spans the gap between two sources has false minima.
     const double widest = kWidestBand * median([](const Band& band) { return band.spread; });
     for (int band = 0; band < kBands; ++band)
         if (bands_[band].spread > widest)
             bands_[band].samples *= std::pow(widest / bands_[band].spread, 4);
+}
+
+/// Cells get equal shares of the squared weight, so that even a narrow signal spans most bands.
+void LagFit::divide(const Spectra& spectra, const std::vector<int>& antennas)
+{
+    const int count = antennas.size(), size = spectra.size();
+    Eigen::VectorXcf bins(count * size + kPadding);
+    bins.tail<kPadding>().setZero();
+    Eigen::ArrayXf weight = Eigen::ArrayXf::Zero(size);
+    for (int k = 0; k < count; ++k) {
+        Sample* const spectrum = &bins[k * size];
+        spectra.advanced(antennas[k], centre_[k], spectrum);
+        add_power(spectrum, 1, weight.data(), size);
+        weigh(spectrum, 0, spectra.unweighting().data(), size);
+    }
+    const Eigen::ArrayXf squared = weight.square(), power = weight * spectra.unweighting().square();
+    const auto samples_in = [&](int first, int end) {
+        const double sum = weight.segment(first, end - first).sum();
+        const double squares = squared.segment(first, end - first).sum();
+        return squares > 0 ? spectra.independence() * sum * sum / squares : 0;
+    };
+    const auto add_cell = [&](int first, int end) {
+        double sum = 0, moment = 0;
+        for (int bin = first; bin < end; ++bin) {
+            sum += power[bin];
+            moment += double(power[bin]) * bin;
+        }
+        if (sum == 0)
+            return;
+        cells_.push_back({Matrix::Zero(count, count), spectra.frequency(moment / sum), sum});
+        covariance(&bins[first], count, size, end - first, cells_.back().covariance.data());
+    };
+    constexpr int kCells = kBands * kCellsPerBand;
+    const double share = squared.sum() / kCells;
+    double passed = 0;
+    for (int band = 0, bin = 0; band < kBands; ++band) {
+        const int first_bin = bin, first_cell = cells_.size();
+        for (int cell = band * kCellsPerBand + 1; cell <= (band + 1) * kCellsPerBand; ++cell) {
+            const int first = bin;
+            for (; bin < size && (passed < cell * share || cell == kCells); ++bin)
+                passed += squared[bin];
+            add_cell(first, bin);
+        }
+        add_band(first_cell, cells_.size(), bin - first_bin, samples_in(first_bin, bin));
+    }
+    add_band(0, cells_.size(), size, samples_in(0, size));
 }
 
 void LagFit::adopt_scale(const LagFit& other)
@@ -136,21 +143,27 @@ void LagFit::add_band(size_t first, size_t end, int bins, double samples)
 LagFit::Moments LagFit::moments(const Band& band, const RealVector& lags, bool with_slope) const
 {
     const int count = lags.size();
-    const Matrix zero = Matrix::Zero(count, count);
-    Moments sums{zero, zero, zero};
-    Matrix turned(count, count);
-    Vector turns(count);
+    const int slope_size = with_slope ? count : 0;
+    Moments sums{Matrix::Zero(count, count), Matrix::Zero(slope_size, slope_size),
+                 Matrix::Zero(slope_size, slope_size)};
+    std::array<Complex, kMaxAntennas> turns;
     for (size_t index = band.first; index < band.end; ++index) {
-        const double frequency = cells_[index].frequency - band.frequency;
+        const Cell& cell = cells_[index];
+        const double frequency = cell.frequency - band.frequency;
         for (int k = 0; k < count; ++k)
-            turns[k] = std::polar(1.0, frequency * (lags[k] - centre_[k]));
-        turned = turns.asDiagonal() * cells_[index].covariance * turns.conjugate().asDiagonal();
-        sums.covariance += turned;
-        if (with_slope) {
-            sums.linear += frequency * turned;
-            sums.square += frequency * frequency * turned;
-        }
+            turns[k] = std::polar(1.f, float(frequency * (lags[k] - centre_[k])));
+        for (int j = 0; j < count; ++j)
+            for (int i = j; i < count; ++i) {
+                const Complex turned = turns[i] * std::conj(turns[j]) * cell.covariance(i, j);
+                sums.covariance(i, j) += turned;
+                if (with_slope) {
+                    sums.linear(i, j) += frequency * turned;
+                    sums.square(i, j) += frequency * frequency * turned;
+                }
+            }
     }
+    for (Matrix* lower : {&sums.linear, &sums.square})
+        lower->triangularView<Eigen::StrictlyUpper>() = lower->adjoint();
     auto diagonal = sums.covariance.diagonal().array();
     diagonal = (1 + kLoading) * diagonal + double(std::numeric_limits<float>::min());
     return sums;
@@ -200,11 +213,11 @@ RealVector LagFit::minimise(RealVector lags, int num_bands) const
 
     Slope slope, next_slope;
     double lowest = evaluate(lags, num_bands, &slope).sum();
-    // After each failure, a more cautious curvature: the Hessian, its bound, then that ever
-    // steeper.
-    for (int steps = 0, failures = 0; steps < kMostSteps && failures < 5;) {
+    // Each failure brings a more cautious curvature: the Hessian, its bound, then that damped.
+    for (int steps = 0, failures = 0; steps < kMostSteps && failures < kMostFailures;) {
         const double damping =
-            failures < 2 ? 0 : slope.gradient.norm() / longest * std::pow(4, failures - 2);
+            failures < 2 ? 0
+                         : slope.gradient.norm() / longest * std::pow(kDampingGrowth, failures - 2);
         RealVector step =
             newton_step(failures ? slope.bound : slope.hessian, slope.gradient, damping);
         ++failures;

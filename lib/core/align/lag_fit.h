@@ -40,7 +40,7 @@ public:
 private:
     /// Neighbouring bins, so close that a small lag turns them all alike.
     struct Cell {
-        Matrix covariance;
+        Matrix covariance; ///< The lower triangle.
         double frequency = 0, power = 0;
     };
     /// A run of cells. The last band is the whole.
@@ -49,7 +49,7 @@ private:
         int bins = 0;
         double samples = 0, frequency = 0, spread = 0, cap = 0;
     };
-    /// A band's covariance, and its first two moments in frequency.
+    /// The lower triangle of a band's covariance, and all of its first two moments in frequency.
     struct Moments {
         Matrix covariance, linear, square;
     };
@@ -59,6 +59,7 @@ private:
         Eigen::MatrixXd bound; ///< Steeper than the Hessian, but convex much further out.
     };
 
+    void divide(const Spectra& spectra, const std::vector<int>& antennas);
     void add_band(size_t first, size_t end, int bins, double samples);
     template <typename Value>
     double median(Value&& of_band) const;

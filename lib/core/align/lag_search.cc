@@ -8,10 +8,13 @@ namespace amlss::alignment
 
 namespace
 {
-constexpr int kMostAnchors = 4;       // each costs an FFT for every antenna not yet placed
+constexpr int kMostAnchors = 4;       // each costs an FFT for every antenna still in doubt
 constexpr float kChancePeak = 32;     // noise passes it at about 1 lag in 10^12; so do no few tones
 constexpr float kChancePerAnchor = 3; // keeps that rate as more correlations are summed
 constexpr float kRivalShare = 0.7f;   // peaks this near the best are as good, given noise and taper
+constexpr float kClearShare =
+    0.2f; // a lone peak that explains this much is no remnant of one that cancelled
+constexpr float kCopyResidue = 1e-6f; // of an anchor's energy: only rounding is left of it
 constexpr int kSeeds = 3;             // first antennas to try, in case one hears nothing
 
 /// The share of one antenna that the anchors explain, at each lag in a range.
@@ -24,15 +27,20 @@ public:
     {
     }
 
-    void add(Spectra& spectra, const Eigen::VectorXcf& cross)
+    void add(Spectra& spectra, int antenna, const Sample* anchor)
     {
-        spectra.add_correlation(cross, power_);
-        chance_ = std::max(chance_, cross.squaredNorm() / float(spectra.independence()));
+        chance_ = std::max(chance_, spectra.add_correlation(antenna, anchor, power_.data()));
         threshold_ = chance_ * (kChancePeak + kChancePerAnchor * anchors_++);
         best_ = first_;
+        float highest = 0;
         for (int lag = first_; lag <= last_; ++lag)
-            best_ = at(lag) > at(best_) ? lag : best_;
+            if (at(lag) > highest)
+                highest = at(best_ = lag);
+        rivals_ = strength() > 0 ? rivals() : std::vector<int>();
     }
+
+    /// Whether further anchors would add nothing.
+    bool clear() const { return strength() > kClearShare && rivals_.size() == 1; }
 
     /// 0 unless a peak stands out from chance.
     float strength() const
@@ -43,7 +51,7 @@ public:
 
     double lag() const
     {
-        const std::vector<int> peaks = rivals();
+        const std::vector<int>& peaks = rivals_;
         // An echo makes equal peaks either side of the true lag, and can cancel the one there.
         const double middle = (peaks.front() + peaks.back()) / 2.0;
         const int whole = std::lround(middle);
@@ -86,9 +94,24 @@ private:
     }
 
     Eigen::VectorXf power_;
+    std::vector<int> rivals_;
     int first_, last_, best_ = 0, anchors_ = 0;
     float chance_ = 0, threshold_ = 0;
 };
+
+/// Sets column `rank` to the part of an antenna's aligned spectrum that the earlier columns lack,
+/// with unit norm.
+const Sample* add_anchor(Eigen::MatrixXcf& anchors, int rank, const Spectra& spectra, int antenna,
+                         double lag)
+{
+    auto anchor = anchors.col(rank);
+    spectra.advanced(antenna, lag, anchor.data());
+    for (int earlier = 0; earlier < rank; ++earlier)
+        anchor -= anchors.col(earlier).dot(anchor) * anchors.col(earlier);
+    const float residue = anchor.squaredNorm();
+    anchor *= residue > kCopyResidue ? 1 / std::sqrt(residue) : 0;
+    return anchor.data();
+}
 
 Placement grow_from(int seed, Spectra& spectra, const std::vector<int>& shifts, int max_delay)
 {
@@ -96,28 +119,21 @@ Placement grow_from(int seed, Spectra& spectra, const std::vector<int>& shifts, 
     std::vector<std::optional<Profile>> waiting(count);
     for (int antenna = 0; antenna < count; ++antenna) {
         const int centre = shifts[seed] - shifts[antenna];
-        waiting[antenna].emplace(spectra.size(), centre - reach, centre + reach);
+        if (antenna != seed && spectra.live(antenna))
+            waiting[antenna].emplace(spectra.size(), centre - reach, centre + reach);
     }
+    const auto in_doubt = [](const auto& profile) { return profile && !profile->clear(); };
     Placement placed{{}, std::vector<double>(count)};
-    Eigen::MatrixXcf anchors(spectra.size(), kMostAnchors); // orthonormal
-    Eigen::VectorXcf cross;
+    Eigen::MatrixXcf anchors(spectra.size(), kMostAnchors);
     for (int next = seed; next >= 0;) {
         waiting[next].reset();
         const int rank = placed.antennas.size();
         placed.antennas.push_back(next);
-        if (rank < kMostAnchors) {
-            auto anchor = anchors.col(rank);
-            spectra.advanced(next, placed.lags[next], anchor);
-            for (int earlier = 0; earlier < rank; ++earlier)
-                anchor -= anchors.col(earlier).dot(anchor) * anchors.col(earlier);
-            if (anchor.squaredNorm() < 1e-6f) // a copy of the others: only rounding is left
-                anchor.setZero();
-            anchor.normalize();
+        if (rank < kMostAnchors && std::any_of(waiting.begin(), waiting.end(), in_doubt)) {
+            const Sample* anchor = add_anchor(anchors, rank, spectra, next, placed.lags[next]);
             for (int antenna = 0; antenna < count; ++antenna)
-                if (waiting[antenna]) {
-                    cross = spectra.bins().col(antenna).cwiseProduct(anchor.conjugate());
-                    waiting[antenna]->add(spectra, cross);
-                }
+                if (in_doubt(waiting[antenna]))
+                    waiting[antenna]->add(spectra, antenna, anchor);
         }
         next = -1;
         float strongest = 0;
@@ -137,7 +153,7 @@ Placement search_lags(Spectra& spectra, const std::vector<int>& shifts, int max_
 {
     std::vector<int> live;
     for (int antenna = 0; antenna < spectra.num_antennas(); ++antenna)
-        if (!spectra.bins().col(antenna).isZero(0))
+        if (spectra.live(antenna))
             live.push_back(antenna);
     const int others = int(live.size()) - 1, seeds = std::min(kSeeds, others);
     for (int attempt = 0; attempt < seeds; ++attempt) {

@@ -1,5 +1,7 @@
 #include "core/align/slip_alarm.h"
 
+#include "core/align/spectrum_kernels.h"
+
 namespace amlss::alignment
 {
 
@@ -40,10 +42,9 @@ void SlipAlarm::measure()
                      std::numeric_limits<float>::min());
         own *= 1 / size;
         unexplained_[i] = 2 * std::log(size);
-        for (int j = 0; j <= i; ++j)
-            covariance_(i, j) = samples_.col(j).dot(own);
-        covariance_(i, i) = covariance_(i, i).real() * (1 + kLoading) + kLoading;
     }
+    covariance(samples_.data(), samples_.cols(), kSamples, kSamples, covariance_.data());
+    covariance_.diagonal() = (1 + kLoading) * covariance_.diagonal().array() + kLoading;
     inverse_.setIdentity();
     factors_.compute(covariance_).solveInPlace(inverse_);
     unexplained_ -= inverse_.diagonal().real().array().log();

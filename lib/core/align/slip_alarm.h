@@ -12,7 +12,7 @@ namespace amlss::alignment
 class SlipAlarm
 {
 public:
-    static constexpr int kSamples = 512;
+    static constexpr int kSamples = 512; // a power to 0.06 nepers, from an eighth of a hop or less
 
     explicit SlipAlarm(int num_antennas);
 

@@ -1,6 +1,7 @@
 #include "core/align/spectra.h"
 
 #include "core/align/delay_kernels.h"
+#include "core/align/spectrum_kernels.h"
 
 #include <algorithm>
 
@@ -9,25 +10,27 @@ namespace amlss::alignment
 
 namespace
 {
-constexpr double kTaperedShare =
-    0.125;                            // at each end: hard edges would look aligned on all antennas
-constexpr float kImpulseSize = 8;     // times the size of all but a tenth of the samples
-constexpr float kKnee = 100;          // bins this far above the noise floor all weigh the same
-constexpr float kLowestFloor = 1e-6f; // of the mean power; below it lies only the taper's leakage
+constexpr double kTaperedShare = 0.125; // at each end: hard edges look aligned on all antennas
+constexpr double kUsualShare = 0.9;     // of the samples, which hold no impulse
+constexpr double kFloorShare = 0.25;    // of the bins, which lie at the noise floor
+constexpr float kImpulseSize = 8;       // times the largest usual sample, which no signal reaches
+constexpr float kKnee = 100;            // bins this far above the noise floor all weigh the same
+constexpr float kLowestFloor = 1e-6f;   // of the mean power; below it lies only the taper's leakage
 constexpr int kLineBand = 64; // bins: far wider than a line, and narrower than a modulated signal
-constexpr float kLineRatio = 30;     // times its band's median, which noise does not reach
-constexpr float kLineShare = 0.002f; // of the power; less is the edge of a signal's band
-constexpr int kLineReach = 16;       // bins to each side, over which the taper spreads a line
-constexpr size_t kMostTones = 6;     // more lines are a periodic source, which does show delay
-constexpr int kSubsample = 512;      // values enough for a quantile
+constexpr float kLineRatio = 30;      // times its band's median, which noise does not reach
+constexpr float kLineShare = 0.002f;  // of the power; less is the edge of a signal's band
+constexpr int kLineReach = 16;        // bins to each side, over which the taper spreads a line
+constexpr size_t kMostTones = 6;      // more lines are a periodic source, which does show delay
+constexpr int kSamplesForLevel = 128; // clipping needs only a rough centre and size
+constexpr int kBinsForFloor = 512;    // find the floor to about half a decibel
 
-/// Of `value(index)` for indices below `count`, leaving out zeros.
-template <typename Value>
+/// Of `value(index)` for about kSome of the indices below `count`, leaving out zeros.
+template <int kSome, typename Value>
 float quantile(int count, double share, Value&& value)
 {
-    std::array<float, 2 * kSubsample> some;
+    std::array<float, 2 * kSome> some;
     int found = 0;
-    for (int index = 0; index < count; index += (count / kSubsample) | 1)
+    for (int index = 0; index < count; index += (count / kSome) | 1)
         found += (some[found] = value(index)) != 0;
     float* const wanted = some.data() + int(share * found);
     std::nth_element(some.data(), wanted, some.data() + found);
@@ -42,12 +45,10 @@ Eigen::ArrayXf without_tones(const Eigen::ArrayXf& power)
     const float least = kLineShare * power.sum();
     std::vector<int> lines;
     for (int first = 0; first < size; first += kLineBand) {
-        Eigen::Array<float, kLineBand, 1> band = power.segment<kLineBand>(first);
-        int highest;
-        const float peak = band.maxCoeff(&highest);
-        std::nth_element(band.begin(), band.begin() + kLineBand / 2, band.end());
-        if (peak > kLineRatio * band[kLineBand / 2] && peak > least)
-            lines.push_back(first + highest);
+        const auto band = power.segment<kLineBand>(first);
+        const float peak = band.maxCoeff();
+        if (peak > least && (kLineRatio * band < peak).count() > kLineBand / 2)
+            lines.push_back(std::find(&power[first], power.data() + size, peak) - power.data());
     }
     Eigen::ArrayXf kept = Eigen::ArrayXf::Ones(size);
     for (const int line : lines)
@@ -56,80 +57,101 @@ Eigen::ArrayXf without_tones(const Eigen::ArrayXf& power)
     return kept;
 }
 
-float size_of(Sample sample)
+float larger_part(Sample sample)
 {
     return std::max(std::abs(sample.real()), std::abs(sample.imag()));
 }
 } // namespace
 
-Spectra::Spectra(int num_antennas, int size) : bins_(size, num_antennas), scratch_(size)
+Spectra::Spectra(int num_antennas, int size)
+    : bins_(Eigen::MatrixXcf::Zero(size, num_antennas)), fft_in_(Eigen::VectorXcf::Zero(size)),
+      fft_out_(size), taper_(size), live_(num_antennas)
 {
-    fft_.SetFlag(Eigen::FFT<float>::Unscaled);
+    fft_.fwd(fft_out_.data(), fft_in_.data(), size); // plans now, and not in a block's thread
+}
+
+void Spectra::shape_taper(int count)
+{
+    const double ramp = kTaperedShare * count;
+    taper_.head(count).setOnes();
+    taper_.tail(size() - count).setZero();
+    for (int time = 0; time + 0.5 < ramp; ++time)
+        taper_[time] = taper_[count - 1 - time] =
+            0.5f - 0.5f * std::cos(float(M_PI * (time + 0.5) / ramp));
+    for (int time = 1; time < count; time += 2)
+        taper_[time] *= -1; // centres the spectrum
+    independence_ = (1 - kTaperedShare) * count / size();
+    tapered_ = count;
 }
 
 void Spectra::analyse(Inputs windows, int count)
 {
-    if (taper_.size() != count) {
-        taper_.resize(count);
-        for (int time = 0; time < count; ++time) {
-            const double rise = std::min(time + 0.5, count - time - 0.5) / (kTaperedShare * count);
-            const double gain = rise < 1 ? 0.5 - 0.5 * std::cos(M_PI * rise) : 1;
-            taper_[time] = time % 2 ? -gain : gain; // the sign centres the spectrum
-        }
-        independence_ = (1 - kTaperedShare) * count / size();
-    }
-    for (int antenna = 0; antenna < num_antennas(); ++antenna)
-        transform(windows[antenna], count, bins_.col(antenna).data());
-
+    if (count != tapered_)
+        shape_taper(count);
     Eigen::ArrayXf power = Eigen::ArrayXf::Zero(size());
-    for (const auto spectrum : bins_.colwise())
-        power += spectrum.array().abs2();
-    const float floor = std::max(quantile(size(), 0.25, [&](int bin) { return power[bin]; }),
-                                 kLowestFloor * power.mean());
+    for (int antenna = 0; antenna < num_antennas(); ++antenna) {
+        Sample* const spectrum = bins_.col(antenna).data();
+        const float energy = transform(windows[antenna], count, spectrum);
+        live_[antenna] = energy > 0;
+        if (live_[antenna])
+            add_power(spectrum, 1 / energy, power.data(), size());
+    }
+    const float floor =
+        std::max(quantile<kBinsForFloor>(size(), kFloorShare, [&](int bin) { return power[bin]; }),
+                 kLowestFloor * power.mean());
     if (floor == 0)
         return;
     unweighting_ = (power + kKnee * floor).sqrt();
-    const Eigen::ArrayXf weights = unweighting_.inverse() * without_tones(power);
-    for (auto spectrum : bins_.colwise()) {
-        spectrum.array() *= weights;
-        spectrum.normalize();
+    const Eigen::ArrayXf weights = without_tones(power) / unweighting_;
+    for (int antenna = 0; antenna < num_antennas(); ++antenna) {
+        const float energy = weigh(bins_.col(antenna).data(), 0, weights.data(), size());
+        live_[antenna] = live_[antenna] && energy > 0;
+        bins_.col(antenna) *= live_[antenna] ? 1 / std::sqrt(energy) : 0;
     }
 }
 
-void Spectra::transform(const Sample* window, int count, Sample* spectrum)
+float Spectra::transform(const Sample* window, int count, Sample* spectrum)
 {
-    auto samples = scratch_.head(count);
-    copy_finite(window, samples.data(), count);
-    scratch_.tail(size() - count).setZero();
+    Sample* const samples = fft_in_.data();
+    copy_finite(window, samples, count);
+    fft_in_.tail(size() - count).setZero();
+    const auto level = [&](double share, auto&& of_sample) {
+        return quantile<kSamplesForLevel>(count, share, [&](int time) {
+            return samples[time] == Sample() ? 0 : of_sample(samples[time]);
+        });
+    };
     // Medians first, so that DC does not hide impulses. A constant channel leaves exact zeros.
-    const Sample centre(quantile(count, 0.5, [&](int time) { return samples[time].real(); }),
-                        quantile(count, 0.5, [&](int time) { return samples[time].imag(); }));
-    for (Sample& sample : samples) // a gap stays a gap
-        sample = sample == Sample() ? sample : sample - centre;
-    const float usual = quantile(count, 0.9, [&](int time) { return size_of(samples[time]); });
+    const Sample centre(level(0.5, [](Sample x) { return x.real(); }),
+                        level(0.5, [](Sample x) { return x.imag(); }));
+    const float usual = level(kUsualShare, [&](Sample x) { return larger_part(x - centre); });
     const float limit = std::max(kImpulseSize * usual, std::numeric_limits<float>::min());
-    for (Sample& sample : samples)
-        sample *= 1 / std::max(limit, size_of(sample));
-    samples = (samples.array() - samples.mean()) * taper_.array();
-    samples.normalize();
-    fft_.fwd(spectrum, scratch_.data(), size());
+    const Sample mean = clip(samples, centre, limit, size()) / float(count);
+    const float energy = weigh(samples, mean, taper_.data(), size());
+    fft_.fwd(spectrum, samples, size());
+    return energy;
 }
 
-void Spectra::advanced(int antenna, double lag, Eigen::Ref<Eigen::VectorXcf> spectrum) const
+void Spectra::advanced(int antenna, double lag, Sample* spectrum) const
 {
-    constexpr int kRun = 64;
-    Eigen::Array<Sample, kRun, 1> turns;
-    for (int bin = 0; bin < kRun; ++bin)
-        turns[bin] = Sample(std::polar(1.0, (frequency(bin) - frequency(0)) * lag));
-    for (int first = 0; first < size(); first += kRun)
-        spectrum.segment<kRun>(first) = bins_.col(antenna).segment<kRun>(first).array() * turns *
-                                        Sample(std::polar(1.0, frequency(first) * lag));
+    constexpr int kRun = 256; // bins that share one table of turns
+    const Complex step = std::polar(1.0, (frequency(1) - frequency(0)) * lag);
+    std::array<Sample, kRun> turns;
+    Complex over_run = 1, start = std::polar(1.0, frequency(0) * lag);
+    for (Sample& turn : turns) {
+        turn = Sample(over_run);
+        over_run *= step;
+    }
+    for (int first = 0; first < size(); first += kRun, start *= over_run)
+        rotate(&bins_(first, antenna), Sample(start), turns.data(), spectrum + first, kRun);
 }
 
-void Spectra::add_correlation(const Eigen::VectorXcf& cross, Eigen::Ref<Eigen::VectorXf> power)
+float Spectra::add_correlation(int antenna, const Sample* spectrum, float* power)
 {
-    fft_.inv(scratch_.data(), cross.data(), size());
-    power += scratch_.cwiseAbs2();
+    // The forward transform of the conjugate has the same power as the inverse transform.
+    const float energy = multiply_conjugate(spectrum, &bins_(0, antenna), fft_in_.data(), size());
+    fft_.fwd(fft_out_.data(), fft_in_.data(), size());
+    add_power(fft_out_.data(), 1, power, size());
+    return energy / independence_;
 }
 
 } // namespace amlss::alignment

@@ -28,6 +28,9 @@ public:
     /// For each bin, the factor that takes the weighting out again.
     const Eigen::ArrayXf& unweighting() const { return unweighting_; }
 
+    /// Whether an antenna's spectrum is not zero.
+    bool live(int antenna) const { return live_[antenna]; }
+
     /// In radians per sample.
     double frequency(double bin) const { return 2 * M_PI * (bin / size() - 0.5); }
 
@@ -35,19 +38,23 @@ public:
     double independence() const { return independence_; }
 
     /// The spectrum of an antenna that is `lag` samples late, with that lag removed.
-    void advanced(int antenna, double lag, Eigen::Ref<Eigen::VectorXcf> spectrum) const;
+    void advanced(int antenna, double lag, Sample* spectrum) const;
 
-    /// Adds a cross-spectrum's squared correlation at each lag to `power`. Negative lags wrap.
-    void add_correlation(const Eigen::VectorXcf& cross, Eigen::Ref<Eigen::VectorXf> power);
+    /// Adds an antenna's squared correlation with a spectrum to `power`, at each lag. Negative lags
+    /// wrap. Returns what chance adds on average.
+    float add_correlation(int antenna, const Sample* spectrum, float* power);
 
 private:
-    void transform(const Sample* window, int count, Sample* spectrum);
+    void shape_taper(int count);
+    /// Returns the spectrum's energy, up to a factor that all antennas share.
+    float transform(const Sample* window, int count, Sample* spectrum);
 
     Eigen::FFT<float> fft_;
     Eigen::MatrixXcf bins_;
-    Eigen::VectorXcf scratch_;
-    Eigen::VectorXf taper_;
-    Eigen::ArrayXf unweighting_;
+    Eigen::VectorXcf fft_in_, fft_out_;
+    Eigen::ArrayXf taper_, unweighting_;
+    std::vector<bool> live_;
+    int tapered_ = 0; // samples
     double independence_ = 0;
 };
 

@@ -226,9 +226,10 @@ void Channel::receive(Inputs in, Outputs out, size_t count)
     for (int index = 0; index < num_sources(); ++index) {
         Source& source = sources_[index];
         source.line.write(in[index], count);
+        Sample* const samples = source.line.last(count);
         if (!source.turns.empty())
-            rotate(source.line.last(count), Sample(source.carrier.phasor(position_ - into_frame)),
-                   source.turns.data() + into_frame, count);
+            rotate(samples, Sample(source.carrier.phasor(position_ - into_frame)),
+                   source.turns.data() + into_frame, samples, count);
     }
     for (size_t index = 0; index < paths_.size(); ++index) {
         Path& path = paths_[index];

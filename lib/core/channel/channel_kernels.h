@@ -15,9 +15,6 @@ struct NoiseState {
 /// Complex Gaussian noise of unit power, out to 6.6 deviations. `count` is a multiple of 16.
 void draw_noise(NoiseState& state, Sample* out, size_t count);
 
-/// samples[t] *= start * turns[t]
-void rotate(Sample* samples, Sample start, const Sample* turns, size_t count);
-
 /// out[t] = offset + noise_gain * noise[t] + the sum of (gains + (first + t) * slopes) * paths[t]
 struct Mixture {
     Inputs paths;
