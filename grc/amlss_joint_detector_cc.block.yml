@@ -47,6 +47,7 @@ outputs:
 asserts:
 - ${ 1 <= num_antennas <= 16 }
 - ${ 1 <= num_sources <= 12 }
+- ${ hasattr(constellation, 'points') }
 - ${ not hasattr(constellation, 'points') or len(constellation.points()) ** num_sources <= 4096 }
 - ${ status_interval >= 1 }
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from gnuradio import amlss, blocks, gr
 from gnuradio.amlss import cli
 from test_receiver import mer_db, receive
@@ -99,6 +100,18 @@ def test_every_example_compiles(compiled):
     assert len(EXAMPLES) >= 8
     for example in EXAMPLES:
         compile((compiled / f"{example.stem}.py").read_text(), example.name, "exec")
+
+
+@pytest.mark.parametrize("constellation", ["", "qpsk.points()"])
+def test_grc_refuses_a_joint_detector_without_a_constellation_object(tmp_path, constellation):
+    (example,) = [path for path in EXAMPLES if path.stem == "three_on_two"]
+    graph = yaml.safe_load(example.read_text())
+    (detector,) = [block for block in graph["blocks"] if block["name"] == "separator"]
+    detector["parameters"]["constellation"] = constellation
+    (tmp_path / example.name).write_text(yaml.dump(graph))
+    command = [sys.executable, shutil.which("grcc"), "-o", tmp_path, tmp_path / example.name]
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert ended.returncode and "points" in ended.stdout + ended.stderr
 
 
 def test_live_separation_follows_its_sliders(load, running):

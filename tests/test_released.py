@@ -13,6 +13,7 @@ import pytest
 import yaml
 from flowgraphs import stream
 from gnuradio import amlss
+from gnuradio.amlss.cli import main
 from PyQt5 import QtWidgets
 from scenes import scene
 
@@ -65,8 +66,6 @@ def test_output_recording_opens():
 
 
 def test_outputs_keep_the_released_metadata(tmp_path):
-    from gnuradio.amlss.cli import main
-
     capture = str(tmp_path / "capture.sigmf-meta")
     main(["simulate", capture, "--samples", "256", "--samples-per-symbol", "1"])
     main(["separate", capture, "-o", str(tmp_path), "--no-picture"])
