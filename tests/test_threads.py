@@ -104,7 +104,7 @@ def repeating(*actions):
 def disturbed(block, x, *actions, relock=True):
     """Inputs and outputs of a run with lock()/unlock() after each eighth, `actions` all along.
 
-    Relocking makes even a graph of stock blocks repeat samples, so it rules out exact comparison.
+    GNU Radio empties every buffer in unlock(), which rules out exact comparison.
     """
     real = not np.iscomplexobj(x)
     source = blocks.vector_source_f if real else blocks.vector_source_c
