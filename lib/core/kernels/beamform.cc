@@ -10,6 +10,9 @@ HWY_BEFORE_NAMESPACE();
 namespace amlss::kernels::HWY_NAMESPACE
 {
 
+/// The sums that the registers hold, beside the samples and a weight.
+constexpr int kMostSums = HWY_ARCH_X86 && kLanes < 16 ? 6 : 12;
+
 struct Beams {
     const Sample* weights;
     Inputs in;
@@ -78,8 +81,7 @@ void guarded_beams(const Beams job, size_t first, size_t last)
 template <int kRows>
 void checked_beams(const Beams job, size_t first, size_t last)
 {
-    constexpr int kRegisters = HWY_ARCH_X86 && kLanes < 16 ? 16 : 32;
-    constexpr int kUnroll = 8 * kRows <= kRegisters / 2 ? 4 : 4 * kRows <= kRegisters - 4 ? 2 : 1;
+    constexpr int kUnroll = 4 * kRows <= kMostSums ? 4 : 2;
     const size_t whole = last - (last - first) % (kUnroll * kLanes);
     const Real energy = beams<kRows, kUnroll, false>(kTag, job, first, whole);
     const bool clean = hn::AllTrue(kTag, hn::Le(energy, all(kOutputLimit * kOutputLimit)));
@@ -87,15 +89,25 @@ void checked_beams(const Beams job, size_t first, size_t last)
         guarded_beams<kRows>(job, clean ? whole : first, last);
 }
 
+template <int kMostRows>
+void some_beams(int rows, const Beams job, size_t first, size_t last)
+{
+    if constexpr (kMostRows > 1)
+        if (rows < kMostRows)
+            return some_beams<kMostRows - 1>(rows, job, first, last);
+    checked_beams<kMostRows>(job, first, last);
+}
+
+/// Takes the outputs in as few passes over the inputs as the registers allow.
 void beam_stretch(Beams job, int num_outputs, size_t first, size_t last)
 {
-    constexpr int kAtOnce = 4;
-    static constexpr decltype(&checked_beams<1>) kByRows[kAtOnce] = {
-        checked_beams<1>, checked_beams<2>, checked_beams<3>, checked_beams<4>};
-    for (int left = num_outputs; left > 0; left -= kAtOnce) {
-        kByRows[HWY_MIN(left, kAtOnce) - 1](job, first, last);
-        job.weights += kAtOnce * (job.num_inputs + 1);
-        job.out += kAtOnce;
+    constexpr int kMostRows = kMostSums / 2;
+    for (int passes = (num_outputs + kMostRows - 1) / kMostRows; passes > 0; --passes) {
+        const int rows = num_outputs / passes;
+        some_beams<kMostRows>(rows, job, first, last);
+        job.weights += rows * (job.num_inputs + 1);
+        job.out += rows;
+        num_outputs -= rows;
     }
 }
 

@@ -17,6 +17,9 @@ constexpr double kMostCorrelation = 0.5;
 /// The error, as a share of the noise, allowed for drift during the pause.
 constexpr double kStaleness = 0.02;
 
+/// A power that has changed by less than this is as good as the old one, which is more exact.
+constexpr double kSamePower = 0.1;
+
 /// The least-squares signals of some columns.
 struct Fit {
     Fit(const Matrix& covariance, const Matrix& columns)
@@ -99,7 +102,7 @@ bool recall(const Window& window, const Roster& roster, double level, Structure&
             if (std::norm(signals(i, j)) > kMostCorrelation * power * signals(j, j).real())
                 return false;
         const double spread = std::sqrt((kurtosis(source.history) - 1) * 4 * source.colour / count);
-        const double allowed = kSigmas * spread + 0.1;
+        const double allowed = kSigmas * spread + kSamePower;
         if (stepped && std::abs(std::log(power / gain)) > allowed + std::log(kSameNoise))
             return false;
         if (stepped || std::abs(std::log(power)) > allowed)

@@ -1,12 +1,17 @@
 #include "core/linear/roster.h"
 
+#include "core/linear/retune.h"
+
 namespace amlss::linear
 {
 
 namespace
 {
-/// How alike two columns must be: to continue a source that is present, or to be one that left.
-constexpr double kContinues = 0.5, kReturns = 0.92;
+/// How alike two columns must be to continue a source that is present.
+constexpr double kContinues = 0.5;
+
+/// Of two equal matches, that by the columns themselves wins.
+constexpr double kOutputTrust = 0.99;
 
 /// A match with an early, rough fit yields to one with a settled source.
 constexpr double kFreshTrust = 0.8, kTrustedCount = 300;
@@ -14,22 +19,11 @@ constexpr double kFreshTrust = 0.8, kTrustedCount = 300;
 /// A source that is back within kQuickReturn holds is keyed on and off, so its hold doubles.
 constexpr size_t kLongestHold = 65536, kQuickReturn = 4;
 
-/// A retune leaves a source's power within this factor.
-constexpr double kSamePower = 2;
-
-/// A later proposal for a retune must beat an earlier one by this many votes.
-constexpr double kSimplerTurn = 0.02;
-
 /// A newcomer takes a port from another only with this many times its SINR.
 constexpr double kClearlyBetter = 4;
 
+/// Beyond this many, those gone longest are forgotten.
 constexpr size_t kMostMembers = 2 * kMaxAntennas;
-
-double cosine(const Vector& a, const Vector& b, const RealVector& gains)
-{
-    const Vector x = a.cwiseProduct(gains), y = b.cwiseProduct(gains);
-    return std::norm(x.dot(y)) / (x.squaredNorm() * y.squaredNorm() + 1e-300);
-}
 
 /// From 0 to 1. A weak source's column is known only up to traces of strong ones, so the columns
 /// are also compared by the outputs that they would reach.
@@ -43,8 +37,8 @@ double likeness(const Subspace& subspace, const Source& source, const Vector& co
     const Vector v = subspace.whitened(source.weights).segment(1, rank);
     const double by_output = std::norm(v.dot(white.segment(1, rank))) /
                              (v.squaredNorm() * white.segment(1, rank).squaredNorm() + 1e-300);
-    return std::max(cosine(source.column, column, subspace.gains()),
-                    0.99 * by_output * among_signals);
+    return std::max(column_likeness(source.column, column, subspace.gains()),
+                    kOutputTrust * by_output * among_signals);
 }
 
 void turn(Source& source, Complex towards)
@@ -104,89 +98,50 @@ bool Roster::has_free_port() const
            }) < num_ports_;
 }
 
-/// A retune turns, and a gain step scales, every column alike at each input. Each pairing of one
-/// old source with a new one proposes that change, and the other sources vote.
-void Roster::find_retune(const Scene& scene, bool retuned)
+void Roster::look_for_retune(const Scene& scene)
 {
-    const RealVector& gains = scene.subspace.gains();
-    std::vector<const Source*> before;
+    std::vector<Vector> heard, known;
     for (const Member& member : members_)
-        if (member.settled && member.was_present && !member.settled->quiet)
-            before.push_back(&*member.settled);
-    const auto votes = [&](const Vector& phases, const std::vector<const Source*>& voters) {
-        double total = 0, most = 0;
-        for (const Source* old : voters) {
-            double best = 0;
-            for (const Source& source : scene.sources)
-                best =
-                    std::max(best, cosine(old->column.cwiseProduct(phases), source.column, gains));
-            total += best;
-            most = std::max(most, best);
+        if (member.settled) {
+            known.push_back(member.settled->column);
+            if (member.was_heard())
+                heard.push_back(member.settled->column);
         }
-        return std::pair(total, most);
-    };
-    retune_.resize(0);
-    std::vector<const Source*> everyone;
-    for (const Member& member : members_)
-        if (member.settled)
-            everyone.push_back(&*member.settled);
-    const Vector unturned = Vector::Ones(gains.size());
-    // Any one source fits some retune, so it must not be one that is already known.
-    if (before.empty() ||
-        (!retuned && before.size() == 1 && votes(unturned, everyone).second > kReturns))
-        return;
-    double best = votes(unturned, before).first + (retuned ? 0 : 0.1 * before.size());
-    if (!retuned) // without a tag, it takes all of them to tell a retune from a handover
-        best = std::max(best, 0.8 * before.size());
-    const Source& leader = **std::max_element(before.begin(), before.end(), [](auto a, auto b) {
-        return a->column.squaredNorm() < b->column.squaredNorm();
-    });
-    for (const Source& source : scene.sources) {
-        const double change = source.column.squaredNorm() / leader.column.squaredNorm();
-        const bool others_vote = before.size() > 1;
-        if (!retuned && !others_vote && (change > kSamePower || change < 1 / kSamePower))
-            continue;
-        Vector ratios = source.column.cwiseProduct(leader.column.conjugate());
-        ratios *= std::polar(1.0, -std::arg(ratios.sum())); // the common phase cannot be known
-        const Vector phases = ratios.array() / (ratios.array().abs() + 1e-300);
-        ratios.array() /=
-            leader.column.array().abs2() + 0.01 * leader.column.squaredNorm() / ratios.size();
-        for (const Vector& proposal : {phases, others_vote ? ratios : phases})
-            if (const double total = votes(proposal, before).first; total > best) {
-                best = total + kSimplerTurn;
-                retune_ = proposal;
-            }
+    retune_ = find_retune(heard, known, scene, retuned_);
+}
+
+Vector Roster::settled_column(const Member& member) const
+{
+    return retune_.size() ? member.settled->column.cwiseProduct(retune_) : member.settled->column;
+}
+
+/// How likely the source is this member, from 0 for not at all to 1.
+double Roster::match(const Subspace& subspace, const Source& source, const Member& member) const
+{
+    if (source.identity == member.identity)
+        return 1;
+    double best = 0;
+    if (member.settled) {
+        const double alike = likeness(subspace, source, settled_column(member));
+        best = alike > (member.was_heard() ? kContinues : kSameColumn) ? alike : 0;
     }
+    if (member.fresh) {
+        const double alike = likeness(subspace, source, member.fresh->column);
+        if (alike > kContinues / 2 || !member.settled)
+            best = std::max(best, (subspace.count() > kTrustedCount ? 1 : kFreshTrust) * alike);
+    }
+    return best;
 }
 
 void Roster::admit(Scene& scene, uint64_t time, bool retuned)
 {
     retuned_ = retuned;
-    find_retune(scene, retuned);
+    look_for_retune(scene);
     Sources& sources = scene.sources;
-    const auto settled_column = [&](const Member& member) -> Vector {
-        return retune_.size() ? member.settled->column.cwiseProduct(retune_)
-                              : member.settled->column;
-    };
-    Eigen::MatrixXd matches = Eigen::MatrixXd::Zero(sources.size(), members_.size());
+    Eigen::MatrixXd matches(sources.size(), members_.size());
     for (int i = 0; i < matches.rows(); ++i)
-        for (int k = 0; k < matches.cols(); ++k) {
-            const Member& member = members_[k];
-            if (member.settled) {
-                const double alike = likeness(scene.subspace, sources[i], settled_column(member));
-                const bool heard = member.was_present && !member.settled->quiet;
-                matches(i, k) = alike > (heard ? kContinues : kReturns) ? alike : 0;
-            }
-            if (member.fresh) {
-                const double alike = likeness(scene.subspace, sources[i], member.fresh->column);
-                if (alike > kContinues / 2 || !member.settled)
-                    matches(i, k) = std::max(
-                        matches(i, k),
-                        (scene.subspace.count() > kTrustedCount ? 1 : kFreshTrust) * alike);
-            }
-            if (sources[i].identity == member.identity)
-                matches(i, k) = 1;
-        }
+        for (int k = 0; k < matches.cols(); ++k)
+            matches(i, k) = match(scene.subspace, sources[i], members_[k]);
     for (Source& source : sources)
         source.identity = -1;
     for (Eigen::Index i, k; matches.size() && matches.maxCoeff(&i, &k) > 0;) {
@@ -262,8 +217,8 @@ void Roster::hand_out_ports(const Sources& sources)
 void Roster::settle(const Sources& sources)
 {
     for (Member& member : members_) {
-        if (member.settled && retune_.size())
-            member.settled->column.array() *= retune_.array();
+        if (member.settled)
+            member.settled->column = settled_column(member);
         member.was_present = member.present;
         member.fresh.reset();
     }

@@ -24,6 +24,8 @@ public:
         size_t hold;                   ///< Samples of silence after which it has left.
         std::optional<Source> settled; ///< As it was when its scene ended.
         std::optional<Source> fresh;   ///< As the present acquisition last found it.
+
+        bool was_heard() const { return was_present && !settled->quiet; }
     };
 
     explicit Roster(int num_ports) : num_ports_(num_ports) {}
@@ -54,7 +56,9 @@ public:
 private:
     Member& edit(int identity);
     Member& add_member();
-    void find_retune(const Scene& scene, bool retuned);
+    void look_for_retune(const Scene& scene);
+    Vector settled_column(const Member& member) const;
+    double match(const Subspace& subspace, const Source& source, const Member& member) const;
     void hand_out_ports(const Sources& sources);
 
     const int num_ports_;

@@ -23,6 +23,9 @@ constexpr double kWorthUsing = 0.4;
 /// Above this |mean y^2| / mean |y|^2, a signal may lie on a line; above the second it does.
 constexpr double kMaybeOnLine = 0.6, kOnLine = 0.85;
 
+/// Above this kurtosis, a signal is often near zero.
+constexpr double kDwellingKurtosis = 1.7;
+
 /// No output is credited with an SINR above about 60 dB.
 constexpr double kMostMerit = 1e6;
 
@@ -40,7 +43,7 @@ struct Basis {
             for (int k = 1; k <= kMaxDegree; ++k)
                 gram(j - 1, k - 1) =
                     (sums.weighted[j + k] - sums.weighted[j] * centre[k - 1]) * scale;
-        dwells_at_zero = kurtosis(sums) > 1.7;
+        dwells_at_zero = kurtosis(sums) > kDwellingKurtosis;
         off_line_power = 2 * std::max(sums.energy() - sums.on_line, 0.0) * scale;
     }
 

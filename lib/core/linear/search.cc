@@ -23,6 +23,9 @@ constexpr double kLeastPower = 1.3;
 /// Standard deviations by which the floor's kurtosis must differ from that of noise.
 constexpr double kFloorSigmas = 3;
 
+/// A floor this many times above the noise that the sources allow must be a signal.
+constexpr double kFloorIsSignal = 3;
+
 /// With fewer samples, unequal noise could explain away a real source.
 constexpr double kSamplesToFitNoise = 200;
 
@@ -170,8 +173,8 @@ private:
         const size_t before = count_non_gaussian();
         const int size = subspace_.floor_size();
         bound_noise(sources_);
-        const bool is_signal = any_leans_on_floor() ||
-                               noise_level_bound(subspace_, sources_) < subspace_.floor_level() / 3;
+        const bool is_signal = any_leans_on_floor() || noise_level_bound(subspace_, sources_) <
+                                                           subspace_.floor_level() / kFloorIsSignal;
         // A thin ring measures the noise itself. If that is the floor, the floor is noise.
         const bool confirmed =
             std::any_of(sources_.begin(), sources_.end(),

@@ -8,6 +8,7 @@ namespace amlss::linear
 
 namespace
 {
+/// Far more than any packet needs. The delay line then takes 16 MiB for each antenna.
 constexpr int kLongestLookahead = 1 << 20;
 
 /// A record up to this long is fitted as one scene, unless it plainly is not.

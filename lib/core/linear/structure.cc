@@ -5,6 +5,9 @@ namespace amlss::linear
 
 namespace
 {
+/// How far the noise level may be off: measured on a floor, and only bounded without one.
+constexpr double kMeasuredDoubt = 0.2, kBoundedDoubt = 0.5;
+
 /// An estimate contradicts a fact when its squared distance is this many times its variance.
 double contradiction(int dimensions)
 {
@@ -64,7 +67,7 @@ template <typename A, typename B>
 Expected expected_between(const Subspace& subspace, double level, const A& a, const B& b)
 {
     const Complex correlation = -error_terms(subspace, level, a, b).second;
-    const double doubt = subspace.floor_size() ? 0.2 : 0.5;
+    const double doubt = subspace.floor_size() ? kMeasuredDoubt : kBoundedDoubt;
     return {correlation, doubt * doubt * std::norm(correlation)};
 }
 

@@ -14,6 +14,7 @@ constexpr double kEqualPowers = 1.5;
 /// Standard deviations by which a mean must stand out to count as DC.
 constexpr double kDcSigmas = 5;
 
+/// The fit of unequal noise converges slowly, but need only come within kNoiseMismatch.
 constexpr int kNoiseFitIterations = 30;
 
 bool beyond_chance(double chi_squared, int degrees)
