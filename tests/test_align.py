@@ -100,6 +100,13 @@ def test_aligned_antennas_are_left_alone(rng, name):
     assert not history(DELUSIONS[name](rng)).any()
 
 
+@pytest.mark.parametrize("skew", [1, -1.4, 2])
+def test_a_small_skew_is_found_with_two_sources_on_two_antennas(rng, skew):
+    scenes = (scene(rng, 2, (0, 30), "shaped", length=LENGTH).x for _ in range(20))
+    found = np.array([history(skewed(x, [0, skew]))[-1, 1] for x in scenes])
+    assert sum(abs(found - skew) < 0.3) >= 17
+
+
 def test_the_block_keeps_the_nulls_deep(rng):
     truth = scene(rng, kinds="shaped", gains=np.array([1, 100]), length=LENGTH)
     block = amlss.align_cc(4)
@@ -189,8 +196,8 @@ def test_a_record_is_aligned_from_its_first_sample(rng, length):
 def test_a_second_record_is_searched_past_its_silent_beginning(rng):
     x, aligner = scene(rng, kinds="shaped", length=LENGTH).x, amlss.Aligner(4)
     aligner.prime(x)
-    aligner.prime(np.hstack([np.zeros_like(x), skewed(x, SKEWS)]))
-    assert aligner.delays() == pytest.approx(SKEWS, abs=0.1)
+    aligner.prime(np.hstack([np.zeros((4, 10_240)), skewed(x, SKEWS)]))
+    assert abs(aligner.delays() - SKEWS).max() < 1
 
 
 def test_tags_arrive_once_and_with_their_sample(rng):

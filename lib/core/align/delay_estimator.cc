@@ -4,7 +4,6 @@
 #include "core/align/lag_search.h"
 
 #include <algorithm>
-#include <optional>
 
 namespace amlss::alignment
 {
@@ -14,13 +13,15 @@ namespace
 constexpr int kShortestWindow = 4096; // finds a signal 8 dB below the noise
 constexpr int kWindowsPerDelay = 8;   // two antennas at opposite limits still overlap by most
 constexpr int kFewestSamples = 128;   // no peak in fewer stands out from chance
-constexpr int kBands = LagFit::kBands;
-constexpr int kOddBands = 2;        // those where three sources meet
-constexpr double kLossWeight = 3;   // an echo's ripple then sums to a loss
-constexpr double kSmallMove = 0.25; // samples; too little to turn one source onto another
-constexpr double kCellReach = 0.1;  // samples; a fit is exact enough this far from its centre
-constexpr double kSnapCost = 4;     // nats: about three deviations of one delay
-constexpr double kLargeMove = 1.5;  // samples; beyond it, the windows are cut anew to match
+constexpr int kOddBands = 2;          // those where three sources meet
+constexpr double kLossWeight = 3;     // an echo's ripple then sums to a loss
+constexpr double kSmallMove = 0.25;   // samples; too little to turn one source onto another
+constexpr double kCellReach = 0.1;    // samples; a fit is exact enough this far from its centre
+constexpr double kSnapCost = 4;       // nats: about three deviations of one delay
+constexpr double kSnapReach = 1;      // samples; a lag further off is another peak
+constexpr double kSameSample = 0.5;   // samples; a rough lag this near says nothing new
+constexpr double kSupport = 4;     // nats from most parts; sources at two frequencies stay below it
+constexpr double kLargeMove = 1.5; // samples; beyond it, the windows are cut anew to match
 
 // Gains in log likelihood, in nats, for so many antennas.
 /// An estimate from other samples does this much better by chance less than once in a million.
@@ -39,7 +40,7 @@ double chance_gain(int antennas)
 double broad_gain(RealVector gains)
 {
     std::sort(gains.begin(), gains.end());
-    return gains.cwiseMin(kLossWeight * gains).head(kBands - kOddBands).sum();
+    return gains.cwiseMin(kLossWeight * gains).head(gains.size() - kOddBands).sum();
 }
 
 int window_for(int max_delay)
@@ -51,17 +52,16 @@ int window_for(int max_delay)
 }
 
 /// Gives each lag its present value or a whole one, if that fits as well. A whole delay is exact.
-RealVector snapped(const LagFit& fit, RealVector lags, const RealVector& present, int num_bands)
+RealVector snapped(const LagFit& fit, RealVector lags, const RealVector& present, Parts parts)
 {
-    double cost = fit.cost(lags, num_bands);
+    double cost = fit.cost(lags, parts);
     for (int k = 1; k < lags.size(); ++k)
         for (const double simpler : {present[k], std::round(lags[k] - lags[0]) + lags[0]}) {
             RealVector tried = lags;
             tried[k] = simpler;
-            if (std::abs(simpler - lags[k]) > 1)
+            if (std::abs(simpler - lags[k]) > kSnapReach)
                 continue;
-            if (const double tried_cost = fit.cost(tried, num_bands);
-                tried_cost < cost + kSnapCost) {
+            if (const double tried_cost = fit.cost(tried, parts); tried_cost < cost + kSnapCost) {
                 lags = tried, cost = tried_cost;
                 break;
             }
@@ -69,40 +69,57 @@ RealVector snapped(const LagFit& fit, RealVector lags, const RealVector& present
     return lags;
 }
 
-/// Lags better than the `present` ones, near the `rough` ones. `staying` is fitted to the present
-/// delays, perhaps in another window.
-std::optional<RealVector> improve(const Spectra& spectra, const std::vector<int>& antennas,
-                                  const RealVector& present, const RealVector& rough,
-                                  LagFit& staying)
+double distance(const RealVector& lags, const RealVector& others)
 {
-    const auto fit_near = [&](const RealVector& lags) { return LagFit(spectra, antennas, lags); };
-    const auto distance = [&](const RealVector& lags) {
-        return (lags - present).cwiseAbs().maxCoeff();
-    };
-    const int count = antennas.size();
-    const LagFit start = distance(rough) < 0.5 ? staying : fit_near(rough);
-    RealVector unbiased = start.minimise(start.centre(), kBands);
-    const bool near_start = (unbiased - start.centre()).cwiseAbs().maxCoeff() < kCellReach;
-    const LagFit fit = near_start ? start : fit_near(unbiased);
-    unbiased = fit.minimise(unbiased, kBands);
-    const RealVector precise = fit.minimise(unbiased, 1);
-    const RealVector dissent = fit.costs(precise, kBands) - fit.costs(unbiased, kBands);
-    const bool agree =
-        (fit.whole_band_has_room() ? broad_gain(dissent) : dissent.sum()) < chance_gain(count);
-    const RealVector best = snapped(fit, agree ? precise : unbiased, present, agree ? 1 : kBands);
+    return (lags - others).cwiseAbs().maxCoeff();
+}
 
+/// The best lags, and the fit that found them.
+struct Proposal {
+    LagFit fit;
+    RealVector lags;
+    bool bands_agree; ///< With the whole band, whose more precise lags these then are.
+};
+
+/// `start` is fitted to rough lags.
+Proposal propose(const Spectra& spectra, const std::vector<int>& antennas, LagFit start,
+                 const RealVector& present)
+{
+    RealVector unbiased = start.minimise(start.centre(), Parts::bands);
+    const bool near_start = distance(unbiased, start.centre()) < kCellReach;
+    LagFit fit = near_start ? std::move(start) : LagFit(spectra, antennas, unbiased);
+    if (!near_start)
+        unbiased = fit.minimise(unbiased, Parts::bands);
+    const RealVector precise = fit.minimise(unbiased, Parts::whole);
+    const RealVector dissent = fit.costs(precise, Parts::bands) - fit.costs(unbiased, Parts::bands);
+    const bool agree = (fit.whole_band_has_room() ? broad_gain(dissent) : dissent.sum()) <
+                       chance_gain(antennas.size());
+    RealVector lags =
+        snapped(fit, agree ? precise : unbiased, present, agree ? Parts::whole : Parts::bands);
+    return {std::move(fit), std::move(lags), agree};
+}
+
+/// `staying` is fitted to the `present` lags, perhaps in another window.
+bool convinces(const Proposal& proposal, LagFit staying, const RealVector& present)
+{
+    const LagFit& fit = proposal.fit;
+    if (!proposal.lags.allFinite())
+        return false;
     staying.adopt_scale(fit);
-    const double in_bands =
-        broad_gain(staying.costs(staying.centre(), kBands) - fit.costs(best, kBands));
-    const double in_whole = staying.cost(staying.centre(), 1) - fit.cost(best, 1);
-    const bool bands_convince =
-        in_bands > convincing_gain(count) && (in_whole > 0 || !fit.whole_band_has_room());
-    const bool whole_convinces =
-        agree && in_whole > convincing_gain(count) &&
-        (in_bands > kSnapCost || (fit.whole_band_has_room() && distance(best) < kSmallMove));
-    if (best.allFinite() && (bands_convince || whole_convinces))
-        return best;
-    return std::nullopt;
+    const auto gains = [&](Parts parts) -> RealVector {
+        return staying.costs(staying.centre(), parts) - fit.costs(proposal.lags, parts);
+    };
+    const double in_bands = broad_gain(gains(Parts::bands)), in_whole = gains(Parts::whole).sum();
+    const double enough = convincing_gain(present.size());
+    const bool room = fit.whole_band_has_room();
+    if (in_bands > enough && (in_whole > 0 || !room))
+        return true;
+    if (!proposal.bands_agree || !(in_whole > enough))
+        return false;
+    // The whole band would also gain by merging sources at different frequencies. A true delay
+    // turns the phase steadily: within each band, and more plainly from each band to the next.
+    return (room && distance(proposal.lags, present) < kSmallMove) || in_bands > kSupport ||
+           broad_gain(gains(Parts::pairs)) > kSupport;
 }
 } // namespace
 
@@ -152,7 +169,7 @@ Finding DelayEstimator::update(Inputs in, int count)
         rough[k] = present[0] + placed.lags[antennas[k]] - placed.lags[antennas[0]];
     }
     LagFit staying(spectra_, antennas, present);
-    if ((rough - present).cwiseAbs().maxCoeff() > kLargeMove) {
+    if (distance(rough, present) > kLargeMove) {
         for (size_t k = 0; k < antennas.size(); ++k) {
             int& shift = shifts[antennas[k]];
             const int step =
@@ -162,13 +179,18 @@ Finding DelayEstimator::update(Inputs in, int count)
         if (!analyse(in, count, shifts))
             return Finding::nothing_shared;
     }
-    const auto better = improve(spectra_, antennas, present, rough, staying);
-    for (size_t k = 0; better && k < antennas.size(); ++k) {
-        const double delay = shifts[antennas[k]] + (*better)[k];
+    const Proposal proposal = propose(
+        spectra_, antennas,
+        distance(rough, present) < kSameSample ? staying : LagFit(spectra_, antennas, rough),
+        present);
+    if (!convinces(proposal, std::move(staying), present))
+        return Finding::same_delays;
+    for (size_t k = 0; k < antennas.size(); ++k) {
+        const double delay = shifts[antennas[k]] + proposal.lags[k];
         delays_[antennas[k]] = std::clamp<double>(delay, -max_delay_, max_delay_);
         locked_[antennas[k]] = std::abs(delay) < max_delay_ + kSmallMove;
     }
-    return better ? Finding::new_delays : Finding::same_delays;
+    return Finding::new_delays;
 }
 
 } // namespace amlss::alignment

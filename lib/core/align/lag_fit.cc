@@ -47,7 +47,7 @@ template <typename Value>
 double LagFit::median(Value&& of_band) const
 {
     std::array<double, kBands> values;
-    std::transform(bands_.begin(), bands_.begin() + kBands, values.begin(), of_band);
+    std::transform(bands_.begin(), bands_.end(), values.begin(), of_band);
     std::sort(values.begin(), values.end());
     return values[kBands / 2];
 }
@@ -58,9 +58,9 @@ LagFit::LagFit(const Spectra& spectra, const std::vector<int>& antennas, const R
     divide(spectra, antennas);
     // A band that spans the gap between two sources has false minima.
     const double widest = kWidestBand * median([](const Band& band) { return band.spread; });
-    for (int band = 0; band < kBands; ++band)
-        if (bands_[band].spread > widest)
-            bands_[band].samples *= std::pow(widest / bands_[band].spread, 4);
+    for (Band& band : bands_)
+        if (band.spread > widest)
+            band.samples *= std::pow(widest / band.spread, 4);
 }
 
 /// Cells get equal shares of the squared weight, so that even a narrow signal spans most bands.
@@ -104,26 +104,30 @@ void LagFit::divide(const Spectra& spectra, const std::vector<int>& antennas)
                 passed += squared[bin];
             add_cell(first, bin);
         }
-        add_band(first_cell, cells_.size(), bin - first_bin, samples_in(first_bin, bin));
+        bands_.push_back(
+            band_of(first_cell, cells_.size(), bin - first_bin, samples_in(first_bin, bin)));
     }
-    add_band(0, cells_.size(), size, samples_in(0, size));
+    whole_ = band_of(0, cells_.size(), size, samples_in(0, size));
 }
 
 void LagFit::adopt_scale(const LagFit& other)
 {
-    for (int band = 0; band <= kBands; ++band) {
-        bands_[band].samples = other.bands_[band].samples;
-        bands_[band].cap = other.bands_[band].cap;
-    }
+    const auto adopt = [](Band& own, const Band& model) {
+        own.samples = model.samples;
+        own.cap = model.cap;
+    };
+    for (int band = 0; band < kBands; ++band)
+        adopt(bands_[band], other.bands_[band]);
+    adopt(whole_, other.whole_);
 }
 
 bool LagFit::whole_band_has_room() const
 {
     const auto density = [](const Band& band) { return band.cap / std::max(band.bins, 1); };
-    return density(bands_[kBands]) < kRoomyNoise * median(density);
+    return density(whole_) < kRoomyNoise * median(density);
 }
 
-void LagFit::add_band(size_t first, size_t end, int bins, double samples)
+LagFit::Band LagFit::band_of(size_t first, size_t end, int bins, double samples) const
 {
     double power = std::numeric_limits<double>::min(), linear = 0, square = 0;
     for (size_t index = first; index < end; ++index) {
@@ -133,11 +137,24 @@ void LagFit::add_band(size_t first, size_t end, int bins, double samples)
         square += cell.power * cell.frequency * cell.frequency;
     }
     const double mean = linear / power;
-    bands_.push_back(
-        {first, end, bins, samples, mean, std::sqrt(std::abs(square / power - mean * mean))});
-    const Eigen::LLT<Matrix> factors(moments(bands_.back(), centre_, false).covariance);
+    Band band{first, end, bins, samples, mean, std::sqrt(std::abs(square / power - mean * mean))};
+    const Eigen::LLT<Matrix> factors(moments(band, centre_, false).covariance);
     const double noise = centre_.size() / inverse_of(factors).trace().real(); // a harmonic mean
-    bands_.back().cap = kCapOverNoise * noise;
+    band.cap = kCapOverNoise * noise;
+    return band;
+}
+
+std::vector<LagFit::Band> LagFit::bands_in(Parts parts) const
+{
+    if (parts != Parts::pairs)
+        return parts == Parts::bands ? bands_ : std::vector{whole_};
+    std::vector<Band> pairs(bands_.begin(), bands_.end() - 1);
+    for (size_t k = 0; k < pairs.size(); ++k) {
+        pairs[k].end = bands_[k + 1].end;
+        pairs[k].cap += bands_[k + 1].cap;
+        pairs[k].samples = (pairs[k].samples + bands_[k + 1].samples) / 2; // a band is in two pairs
+    }
+    return pairs;
 }
 
 LagFit::Moments LagFit::moments(const Band& band, const RealVector& lags, bool with_slope) const
@@ -169,25 +186,25 @@ LagFit::Moments LagFit::moments(const Band& band, const RealVector& lags, bool w
     return sums;
 }
 
-RealVector LagFit::costs(const RealVector& lags, int num_bands) const
+RealVector LagFit::costs(const RealVector& lags, Parts parts) const
 {
-    return evaluate(lags, num_bands, nullptr);
+    return evaluate(lags, parts, nullptr);
 }
 
-RealVector LagFit::evaluate(const RealVector& lags, int num_bands, Slope* slope) const
+RealVector LagFit::evaluate(const RealVector& lags, Parts parts, Slope* slope) const
 {
     const int count = lags.size();
-    RealVector costs = RealVector::Zero(num_bands);
+    const std::vector<Band> bands = bands_in(parts);
+    RealVector costs = RealVector::Zero(bands.size());
     if (slope)
         *slope = {RealVector::Zero(count), Eigen::MatrixXd::Zero(count, count),
                   Eigen::MatrixXd::Zero(count, count)};
-    for (int k = 0; k < num_bands; ++k) {
-        const int index = num_bands == 1 ? kBands : k;
-        Moments sums = moments(bands_[index], lags, slope);
+    for (size_t k = 0; k < bands.size(); ++k) {
+        Moments sums = moments(bands[k], lags, slope);
         // log det R - log det (R + cap I)
-        for (const double scale : {2 * bands_[index].samples, -2 * bands_[index].samples}) {
+        for (const double scale : {2 * bands[k].samples, -2 * bands[k].samples}) {
             const Eigen::LLT<Matrix> factors(sums.covariance);
-            sums.covariance.diagonal().array() += bands_[index].cap;
+            sums.covariance.diagonal().array() += bands[k].cap;
             costs[k] += scale * factors.matrixLLT().diagonal().real().array().log().sum();
             if (!slope)
                 continue;
@@ -205,14 +222,13 @@ RealVector LagFit::evaluate(const RealVector& lags, int num_bands, Slope* slope)
     return costs;
 }
 
-RealVector LagFit::minimise(RealVector lags, int num_bands) const
+RealVector LagFit::minimise(RealVector lags, Parts parts) const
 {
     const auto spread = [](const Band& band) { return band.spread; };
-    const double longest =
-        kLongestTurn / (num_bands == 1 ? spread(bands_[kBands]) : median(spread));
+    const double longest = kLongestTurn / (parts == Parts::whole ? whole_.spread : median(spread));
 
     Slope slope, next_slope;
-    double lowest = evaluate(lags, num_bands, &slope).sum();
+    double lowest = evaluate(lags, parts, &slope).sum();
     // Each failure brings a more cautious curvature: the Hessian, its bound, then that damped.
     for (int steps = 0, failures = 0; steps < kMostSteps && failures < kMostFailures;) {
         const double damping =
@@ -227,8 +243,7 @@ RealVector LagFit::minimise(RealVector lags, int num_bands) const
             break;
         step /= std::max(1.0, step.cwiseAbs().maxCoeff() / longest);
         ++steps;
-        if (const double cost = evaluate(lags + step, num_bands, &next_slope).sum();
-            cost < lowest) {
+        if (const double cost = evaluate(lags + step, parts, &next_slope).sum(); cost < lowest) {
             lags += step;
             lowest = cost;
             std::swap(slope, next_slope);

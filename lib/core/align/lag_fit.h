@@ -6,6 +6,13 @@
 namespace amlss::alignment
 {
 
+/// The parts of the spectrum that each get one covariance.
+enum class Parts {
+    bands, ///< kBands of them
+    pairs, ///< each band with the next
+    whole,
+};
+
 /// The cost in nats of lags near given ones, for a chosen set of antennas. It is the Gaussian
 /// likelihood's log det of the covariance, with each eigenvalue softly capped just above the noise.
 /// Without the cap, it would pay to turn one source towards another.
@@ -15,7 +22,7 @@ namespace amlss::alignment
 class LagFit
 {
 public:
-    static constexpr int kBands = 8;
+    static constexpr int kBands = 8; // most then hold no edge between sources
 
     LagFit(const Spectra& spectra, const std::vector<int>& antennas, const RealVector& lags);
 
@@ -27,15 +34,12 @@ public:
     /// Whether the sources leave a direction free over the whole band, as far as they do in parts.
     bool whole_band_has_room() const;
 
-    /// One for each band; `num_bands` is 1 or kBands.
-    RealVector costs(const RealVector& lags, int num_bands) const;
-    double cost(const RealVector& lags, int num_bands) const
-    {
-        return costs(lags, num_bands).sum();
-    }
+    /// One for each part.
+    RealVector costs(const RealVector& lags, Parts parts) const;
+    double cost(const RealVector& lags, Parts parts) const { return costs(lags, parts).sum(); }
 
     /// The best lags near `lags`. The first antenna's stays.
-    RealVector minimise(RealVector lags, int num_bands) const;
+    RealVector minimise(RealVector lags, Parts parts) const;
 
 private:
     /// Neighbouring bins, so close that a small lag turns them all alike.
@@ -43,7 +47,7 @@ private:
         Matrix covariance; ///< The lower triangle.
         double frequency = 0, power = 0;
     };
-    /// A run of cells. The last band is the whole.
+    /// A run of cells.
     struct Band {
         size_t first = 0, end = 0;
         int bins = 0;
@@ -60,15 +64,17 @@ private:
     };
 
     void divide(const Spectra& spectra, const std::vector<int>& antennas);
-    void add_band(size_t first, size_t end, int bins, double samples);
+    Band band_of(size_t first, size_t end, int bins, double samples) const;
+    std::vector<Band> bands_in(Parts parts) const;
     template <typename Value>
     double median(Value&& of_band) const;
     Moments moments(const Band& band, const RealVector& lags, bool with_slope) const;
-    RealVector evaluate(const RealVector& lags, int num_bands, Slope* slope) const;
+    RealVector evaluate(const RealVector& lags, Parts parts, Slope* slope) const;
 
     RealVector centre_;
     std::vector<Cell> cells_;
     std::vector<Band> bands_;
+    Band whole_;
 };
 
 } // namespace amlss::alignment
