@@ -19,6 +19,11 @@ def align_record(x: np.ndarray) -> np.ndarray:
     return amlss.Aligner(len(x)).process_record(x)
 
 
+def search(aligner: amlss.Aligner, x: np.ndarray) -> None:
+    aligner.reset()
+    aligner.prime(x)
+
+
 def measure() -> Iterator[Row]:
     rng, length = np.random.default_rng(0), 1 << 15
     taps = np.sinc(np.arange(32) - 15.5)
@@ -36,5 +41,5 @@ def measure() -> Iterator[Row]:
         yield Row(f"Aligner.process_record, 4 antennas, {length} samples", rate)
     for m in (4, 8):
         x = skewed(rng, m, 1 << 14)
-        search = call_rate(partial(lambda x: amlss.Aligner(len(x)).prime(x), x), 1)
-        yield Row(f"align_cc, {m} antennas, the longest call (a search)", 1e-3 / search, "ms")
+        rate = call_rate(partial(search, amlss.Aligner(m), x), 1)
+        yield Row(f"align_cc, {m} antennas, the longest call (a search)", 1e-3 / rate, "ms")

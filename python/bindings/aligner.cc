@@ -1,15 +1,13 @@
+#include "guarded.h"
 #include "rows.h"
 
 #include "core/align/aligner.h"
-#include "core/channels.h"
 
 #include <gnuradio/amlss/align_cc.h>
 
-#include <mutex>
-
 namespace
 {
-/// The aligner for arrays. It runs without the GIL, so it has a lock of its own.
+/// The aligner for arrays.
 class ArrayAligner
 {
 public:
@@ -17,45 +15,42 @@ public:
 
     SampleArray process(const SampleArray& x)
     {
-        return run(x, [&](auto... arguments) { core_.process(arguments...); });
+        return run(x, [&](auto... arguments) { core_->process(arguments...); });
     }
     SampleArray process_record(const SampleArray& x)
     {
-        return run(x, [&](auto... arguments) { core_.process_record(arguments...); });
+        return run(x, [&](auto... arguments) { core_->process_record(arguments...); });
     }
     void prime(const SampleArray& x)
     {
-        const auto rows = rows_of(x, core_.num_antennas(), "antennas");
+        const auto rows = rows_of(x, num_antennas(), "antennas");
         const py::gil_scoped_release release;
-        lock(), core_.prime(rows.data(), x.shape(1));
+        core_->prime(rows.data(), x.shape(1));
     }
     SampleArray flush()
     {
-        SampleArray zeros({core_.num_antennas(), latency()});
+        SampleArray zeros({num_antennas(), latency()});
         std::fill_n(zeros.mutable_data(), zeros.size(), 0);
         return process(zeros);
     }
 
-    std::vector<double> delays() const { return lock(), core_.delays(); }
-    std::vector<bool> locked() const { return lock(), core_.locked(); }
-    int latency() const { return core_.latency(); }
-    void reset() { lock(), core_.reset(); }
-    void set_frozen(bool frozen) { lock(), core_.set_frozen(frozen); }
-    bool frozen() const { return lock(), core_.frozen(); }
+    std::vector<double> delays() const { return core_->delays(); }
+    std::vector<bool> locked() const { return core_->locked(); }
+    int latency() const { return core_.unlocked().latency(); }
+    void reset() { core_->reset(); }
+    void set_frozen(bool frozen) { core_->set_frozen(frozen); }
+    bool frozen() const { return core_->frozen(); }
 
 private:
-    /// Holds to the end of the expression.
-    std::lock_guard<std::mutex> lock() const { return std::lock_guard(mutex_); }
+    int num_antennas() const { return core_.unlocked().num_antennas(); }
 
     template <typename Process>
     SampleArray run(const SampleArray& x, Process&& process)
     {
-        return process_rows(x, core_.num_antennas(), "antennas", core_.num_antennas(),
-                            [&](auto... arguments) { lock(), process(arguments...); });
+        return process_rows(x, num_antennas(), "antennas", num_antennas(), process);
     }
 
-    amlss::Aligner core_;
-    mutable std::mutex mutex_;
+    Guarded<amlss::Aligner> core_;
 };
 
 template <typename Class, typename Constructor>

@@ -1,16 +1,15 @@
+#include "guarded.h"
 #include "rows.h"
 
 #include "core/channel/channel.h"
 
 #include <gnuradio/amlss/ula_channel_cc.h>
 
-#include <mutex>
-
 namespace
 {
 using Controls = gr::amlss::channel_controls;
 
-/// The simulator for arrays. It runs without the GIL, so it has a lock of its own.
+/// The simulator for arrays.
 class ArrayChannel : public Controls
 {
 public:
@@ -21,24 +20,21 @@ public:
 
     SampleArray process(const SampleArray& sources)
     {
-        return process_rows(sources, core_.num_sources(), "sources", core_.num_antennas(),
-                            [&](auto... arguments) { lock(), core_.process(arguments...); });
+        return process_rows(sources, core_.unlocked().num_sources(), "sources",
+                            core_.unlocked().num_antennas(),
+                            [&](auto... arguments) { core_->process(arguments...); });
     }
-    void skip(uint64_t count) { lock(), core_.skip(count); }
+    void skip(uint64_t count) { core_->skip(count); }
     void change(const std::function<void(amlss::ChannelSettings&)>& edit) override
     {
-        lock(), core_.change(edit);
+        core_->change(edit);
     }
-    amlss::ChannelSettings settings() const override { return lock(), core_.settings(); }
-    amlss::Rows mixing() const override { return lock(), core_.mixing(); }
-    int latency() const override { return lock(), core_.latency(); }
+    amlss::ChannelSettings settings() const override { return core_->settings(); }
+    amlss::Rows mixing() const override { return core_->mixing(); }
+    int latency() const override { return core_->latency(); }
 
 private:
-    /// Holds to the end of the expression.
-    std::lock_guard<std::mutex> lock() const { return std::lock_guard(mutex_); }
-
-    amlss::Channel core_;
-    mutable std::mutex mutex_;
+    Guarded<amlss::Channel> core_;
 };
 
 template <typename Class, typename Constructor>

@@ -1,6 +1,5 @@
 #include "core/channel/channel.h"
 
-#include "core/align/delay_kernels.h"
 #include "core/channels.h"
 #include "core/checks.h"
 #include "core/denormals.h"
@@ -16,12 +15,6 @@ namespace
 constexpr size_t kFrame = 256;       // noise is drawn this far ahead; it stays in the cache
 constexpr double kLongestArc = 0.03; // radians; the chord between two gains errs by -79 dB
 constexpr uint64_t kNever = UINT64_MAX;
-
-uint64_t to_fixed(double turns)
-{
-    const uint64_t size = uint64_t(std::ldexp(std::fmod(std::abs(turns), 1), 64));
-    return turns < 0 ? -size : size;
-}
 
 double amplitude(double db)
 {
@@ -40,27 +33,6 @@ double uniform(std::mt19937_64& random)
 }
 } // namespace
 
-double Rotation::turns(uint64_t position) const
-{
-    return int64_t(start_ + step_ * position) * 0x1p-64;
-}
-
-Complex Rotation::phasor(uint64_t position) const
-{
-    return std::polar(1.0, 2 * M_PI * turns(position));
-}
-
-void Rotation::set_turns(double turns, uint64_t position)
-{
-    start_ = to_fixed(turns) - step_ * position;
-}
-
-void Rotation::set_rate(double turns_per_sample, uint64_t position)
-{
-    start_ += (step_ - to_fixed(turns_per_sample)) * position;
-    step_ = to_fixed(turns_per_sample);
-}
-
 Channel::Channel(int num_antennas, const std::vector<double>& angles_deg, double snr_db,
                  double spacing, int64_t seed, const Positions& positions)
     : positions_(checked_positions(num_antennas, spacing, positions)),
@@ -72,7 +44,7 @@ Channel::Channel(int num_antennas, const std::vector<double>& angles_deg, double
     for (auto& words : noise_state_.words)
         for (uint32_t& word : words)
             word = random_() >> 32;
-    draw_noise(noise_state_, noise_.data(), num_antennas * kFrame);
+    draw_frame();
     Channel::change([&](ChannelSettings& settings) {
         settings.angles_deg = angles_deg;
         settings.snr_db = snr_db;
@@ -111,12 +83,12 @@ void Channel::change(const std::function<void(ChannelSettings&)>& edit)
         for (size_t time = 0; time < source.turns.size(); ++time)
             source.turns[time] = Sample(std::polar(1.0, 2 * M_PI * offset * time));
     }
-    lay_paths();
+    lay_out();
     if (before.angles_deg.empty() || settings_.impulse_rate != before.impulse_rate)
         schedule_impulse(position_);
 }
 
-void Channel::lay_paths()
+void Channel::lay_out()
 {
     const auto& skews = settings_.antenna_delays;
     const auto& echoes = settings_.echoes;
@@ -126,8 +98,14 @@ void Channel::lay_paths()
     });
     const int echo_latency = fine_echoes * Delay::kReach, skew_latency = fine_skews * Delay::kReach;
     latency_ = echo_latency + skew_latency;
-    skewed_ = *std::max_element(skews.begin(), skews.end()) > 0;
+    lay_paths(echo_latency);
+    set_up_antennas(skew_latency);
+    choose_leg();
+    steer(position_ - position_ % leg_);
+}
 
+void Channel::lay_paths(int echo_latency)
+{
     paths_.clear();
     const auto add_path = [&](int source, const Rotation& bearing, double delay, Complex gain) {
         paths_.push_back({source, gain * amplitude(settings_.source_gains_db[source]), bearing,
@@ -136,14 +114,18 @@ void Channel::lay_paths()
     };
     for (int source = 0; source < num_sources(); ++source)
         add_path(source, sources_[source].bearing, 0, 1);
-    for (const auto& [source, angle, delay, gain] : echoes) {
+    for (const auto& [source, angle, delay, gain] : settings_.echoes) {
         Rotation bearing;
         bearing.set_turns(angle / 360, 0);
         add_path(source, bearing, delay, gain);
     }
     path_samples_.resize(paths_.size());
+}
 
-    double radius = 0, fastest = 0;
+void Channel::set_up_antennas(int skew_latency)
+{
+    const auto& skews = settings_.antenna_delays;
+    skewed_ = *std::max_element(skews.begin(), skews.end()) > 0;
     for (size_t index = 0; index < antennas_.size(); ++index) {
         Antenna& antenna = antennas_[index];
         const double size = amplitude(settings_.antenna_gains_db[index]);
@@ -153,14 +135,19 @@ void Channel::lay_paths()
         antenna.line.reserve(antenna.delay.span());
         antenna.gains.resize(paths_.size());
         antenna.slopes.resize(paths_.size());
-        radius = std::max(radius, std::hypot(positions_[index][0], positions_[index][1]));
     }
+}
+
+void Channel::choose_leg()
+{
+    double radius = 0, fastest = 0;
+    for (const auto& [x, y] : positions_)
+        radius = std::max(radius, std::hypot(x, y));
     for (const double rate : settings_.angle_rates)
         fastest = std::max(fastest, std::abs(rate) * M_PI / 180);
     moving_ = fastest > 0;
     for (leg_ = kFrame; leg_ > 1 && leg_ * fastest * (1 + 2 * M_PI * radius) > kLongestArc;)
         leg_ /= 2;
-    steer(position_ - position_ % leg_);
 }
 
 Complex Channel::gain(int antenna, const Path& path, Complex direction) const
@@ -196,10 +183,15 @@ Rows Channel::mixing() const
     return rows;
 }
 
+void Channel::draw_frame()
+{
+    draw_noise(noise_state_, noise_.data(), num_antennas() * kFrame);
+}
+
 void Channel::skip(uint64_t count)
 {
     position_ += count;
-    draw_noise(noise_state_, noise_.data(), num_antennas() * kFrame);
+    draw_frame();
     schedule_impulse(position_);
 }
 
@@ -211,16 +203,17 @@ void Channel::process(Inputs in, Outputs out, size_t count)
         if (moving_ && steered_at_ != position_ - into_leg)
             steer(position_ - into_leg);
         const auto target = advanced(out, num_antennas(), done);
-        receive(advanced(in, num_sources(), done).data(), target.data(), length);
+        follow_paths(advanced(in, num_sources(), done).data(), length);
+        receive(target.data(), length);
         add_impulses(target.data(), length);
         done += length;
         position_ += length;
         if (position_ % kFrame == 0)
-            draw_noise(noise_state_, noise_.data(), num_antennas() * kFrame);
+            draw_frame();
     }
 }
 
-void Channel::receive(Inputs in, Outputs out, size_t count)
+void Channel::follow_paths(Inputs in, size_t count)
 {
     const size_t into_frame = position_ % kFrame;
     for (int index = 0; index < num_sources(); ++index) {
@@ -238,22 +231,22 @@ void Channel::receive(Inputs in, Outputs out, size_t count)
             line.read(path.delay, path.samples.data(), count);
         path_samples_[index] = path.delay.span() ? path.samples.data() : line.last(count);
     }
+}
+
+void Channel::receive(Outputs out, size_t count)
+{
     for (int index = 0; index < num_antennas(); ++index) {
         Antenna& antenna = antennas_[index];
-        Mixture mixture{path_samples_.data(),
-                        paths_.size(),
-                        antenna.gains.data(),
-                        moving_ ? antenna.slopes.data() : nullptr,
-                        size_t(position_ % leg_),
-                        noise_.data() + index * kFrame + into_frame,
-                        0,
-                        0};
+        Mixture mixture{
+            path_samples_.data(),     paths_.size(),
+            antenna.gains.data(),     moving_ ? antenna.slopes.data() : nullptr,
+            size_t(position_ % leg_), noise_.data() + index * kFrame + position_ % kFrame};
         const Sample unity = 1, *const delayed = delayed_.data();
         if (skewed_) { // before the noise, which a fractional delay would colour
             mix(mixture, delayed_.data(), count);
             antenna.line.write(delayed, count);
             antenna.line.read(antenna.delay, delayed_.data(), count);
-            mixture = {&delayed, 1, &unity, nullptr, 0, mixture.noise, 0, 0};
+            mixture = {&delayed, 1, &unity, nullptr, 0, mixture.noise};
         }
         mixture.noise_gain = antenna.noise_gain;
         mixture.offset = Sample(settings_.dc_offsets[index]);

@@ -3,26 +3,13 @@
 
 #include "core/align/delay_line.h"
 #include "core/channel/channel_kernels.h"
+#include "core/channel/rotation.h"
 #include "core/channel/settings.h"
 
 #include <random>
 
 namespace amlss
 {
-
-/// An angle that turns steadily. It counts in 2^-64 turns, so it wraps and never loses precision.
-class Rotation
-{
-public:
-    double turns(uint64_t position) const;
-    Complex phasor(uint64_t position) const;
-    void set_turns(double turns, uint64_t position);
-    /// Goes on from the angle at `position`.
-    void set_rate(double turns_per_sample, uint64_t position);
-
-private:
-    uint64_t start_ = 0, step_ = 0;
-};
 
 /// Not thread-safe. Its outputs are finite, and do not depend on how the stream is cut into calls.
 class Channel : public gr::amlss::channel_controls
@@ -65,10 +52,15 @@ private:
         std::vector<Sample> gains, slopes; // of each path
     };
 
-    void lay_paths();
+    void lay_out();
+    void lay_paths(int echo_latency);
+    void set_up_antennas(int skew_latency);
+    void choose_leg();
     Complex gain(int antenna, const Path& path, Complex direction) const;
     void steer(uint64_t position);
-    void receive(Inputs in, Outputs out, size_t count);
+    void draw_frame();
+    void follow_paths(Inputs in, size_t count);
+    void receive(Outputs out, size_t count);
     void add_impulses(Outputs out, size_t count);
     void schedule_impulse(uint64_t earliest);
 

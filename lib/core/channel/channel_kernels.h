@@ -23,8 +23,8 @@ struct Mixture {
     const Sample* slopes; ///< Null in a still scene.
     size_t first;
     const Sample* noise;
-    float noise_gain;
-    Sample offset;
+    float noise_gain = 0;
+    Sample offset = 0;
 };
 void mix(const Mixture& mixture, Sample* out, size_t count);
 

@@ -9,12 +9,14 @@ namespace amlss
 
 namespace
 {
-constexpr double kWidestGainDb = 120;  // two such gains and an echo's cannot overflow a sample
-constexpr double kLargestEcho = 100;   // likewise
-constexpr double kFastestMotion = 0.1; // degrees per sample: a turn in 3,600 samples
-constexpr double kLongestDelay = 65536;
-constexpr double kFarthest = 1e6; // wavelengths
-constexpr size_t kMostEchoes = 256;
+constexpr double kWidestGainDb = 120;   // two such gains and an echo's cannot overflow a sample
+constexpr double kLargestEcho = 100;    // likewise
+constexpr double kFastestMotion = 0.1;  // degrees per sample: a turn in 3,600 samples
+constexpr double kLongestDelay = 65536; // samples; all the delay lines stay within 70 MB
+constexpr double kFarthest = 1e6;       // wavelengths; a double still holds the phase
+constexpr double kLargestPhase = 1e6;   // degrees; likewise
+constexpr double kLargestOffset = 1e18; // as for any input
+constexpr size_t kMostEchoes = 256;     // each costs as much as a source
 
 template <typename Value>
 void fill(const char* name, std::vector<Value>& values, size_t size, const char* owner)
@@ -47,9 +49,8 @@ void require_angles(const std::vector<double>& angles_deg, bool all_round)
     for (const double angle : angles_deg) {
         in_range("angles_deg", angle, -360, 360);
         require(all_round || std::abs(angle) <= 90,
-                "angles_deg of a linear array must be from -90 "
-                "to 90, not ",
-                angle, ". Give positions for an array that sees all round");
+                "angles_deg of a linear array must be from -90 to 90, not ", angle,
+                ". Give positions for an array that sees all round");
     }
 }
 
@@ -72,11 +73,11 @@ ChannelSettings completed(ChannelSettings settings, size_t num_antennas, size_t 
     list("angle_rates", settings.angle_rates, true, -kFastestMotion, kFastestMotion);
     list("carrier_offsets", settings.carrier_offsets, true, -0.5, 0.5);
     list("antenna_gains_db", settings.antenna_gains_db, false, -INFINITY, kWidestGainDb);
-    list("antenna_phases_deg", settings.antenna_phases_deg, false, -1e6, 1e6);
+    list("antenna_phases_deg", settings.antenna_phases_deg, false, -kLargestPhase, kLargestPhase);
     list("antenna_delays", settings.antenna_delays, false, 0, kLongestDelay);
     fill("dc_offsets", settings.dc_offsets, num_antennas, "antenna");
     for (const Complex offset : settings.dc_offsets)
-        in_range("the size of dc_offsets", std::abs(offset), 0, 1e18);
+        in_range("the size of dc_offsets", std::abs(offset), 0, kLargestOffset);
 
     in_range("the number of echoes", settings.echoes.size(), 0, kMostEchoes);
     for (const auto& [source, angle, delay, gain] : settings.echoes) {

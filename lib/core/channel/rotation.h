@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/types.h"
+
+namespace amlss
+{
+
+/// An angle that turns steadily. It counts in 2^-64 turns, so it wraps and never loses precision.
+class Rotation
+{
+public:
+    double turns(uint64_t position) const;
+    Complex phasor(uint64_t position) const;
+    void set_turns(double turns, uint64_t position);
+    /// Goes on from the angle at `position`.
+    void set_rate(double turns_per_sample, uint64_t position);
+
+private:
+    uint64_t start_ = 0, step_ = 0;
+};
+
+} // namespace amlss
