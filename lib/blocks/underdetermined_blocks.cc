@@ -4,10 +4,8 @@
 
 #include <gnuradio/amlss/constant_envelope_cc.h>
 #include <gnuradio/amlss/joint_detector_cc.h>
-#include <gnuradio/amlss/nonsparse_cc.h>
-#include <gnuradio/amlss/nonsparse_ff.h>
-#include <gnuradio/amlss/spectral_cc.h>
-#include <gnuradio/amlss/spectral_ff.h>
+#include <gnuradio/amlss/nonsparse_blk.h>
+#include <gnuradio/amlss/spectral_blk.h>
 
 namespace gr::amlss
 {
@@ -27,29 +25,28 @@ constant_envelope_cc::sptr constant_envelope_cc::make(int num_antennas, int num_
         "constant_envelope_cc", make_constant_envelope_engine(num_antennas, num_sources));
 }
 
-nonsparse_cc::sptr nonsparse_cc::make(int num_antennas, int num_sources)
+template <class T>
+typename nonsparse_blk<T>::sptr nonsparse_blk<T>::make(int num_antennas, int num_sources)
 {
-    return make_shell<nonsparse_cc>("nonsparse_cc",
-                                    make_nonsparse_engine(num_antennas, num_sources, false));
+    constexpr bool real = std::is_same_v<T, float>;
+    return make_shell<nonsparse_blk>(real ? "nonsparse_ff" : "nonsparse_cc",
+                                     make_nonsparse_engine(num_antennas, num_sources, real),
+                                     sizeof(T));
 }
 
-spectral_cc::sptr spectral_cc::make(int num_antennas, int num_sources, int fft_size)
+template <class T>
+typename spectral_blk<T>::sptr spectral_blk<T>::make(int num_antennas, int num_sources,
+                                                     int fft_size)
 {
-    return make_shell<spectral_cc>(
-        "spectral_cc", make_spectral_engine(num_antennas, num_sources, fft_size, false));
+    constexpr bool real = std::is_same_v<T, float>;
+    return make_shell<spectral_blk>(real ? "spectral_ff" : "spectral_cc",
+                                    make_spectral_engine(num_antennas, num_sources, fft_size, real),
+                                    sizeof(T));
 }
 
-nonsparse_ff::sptr nonsparse_ff::make(int num_antennas, int num_sources)
-{
-    return make_shell<nonsparse_ff>(
-        "nonsparse_ff", make_nonsparse_engine(num_antennas, num_sources, true), sizeof(float));
-}
-
-spectral_ff::sptr spectral_ff::make(int num_antennas, int num_sources, int fft_size)
-{
-    return make_shell<spectral_ff>("spectral_ff",
-                                   make_spectral_engine(num_antennas, num_sources, fft_size, true),
-                                   sizeof(float));
-}
+template class nonsparse_blk<gr_complex>;
+template class nonsparse_blk<float>;
+template class spectral_blk<gr_complex>;
+template class spectral_blk<float>;
 
 } // namespace gr::amlss

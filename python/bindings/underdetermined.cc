@@ -6,10 +6,8 @@
 
 #include <gnuradio/amlss/constant_envelope_cc.h>
 #include <gnuradio/amlss/joint_detector_cc.h>
-#include <gnuradio/amlss/nonsparse_cc.h>
-#include <gnuradio/amlss/nonsparse_ff.h>
-#include <gnuradio/amlss/spectral_cc.h>
-#include <gnuradio/amlss/spectral_ff.h>
+#include <gnuradio/amlss/nonsparse_blk.h>
+#include <gnuradio/amlss/spectral_blk.h>
 
 using namespace amlss::underdetermined;
 using namespace gr::amlss;
