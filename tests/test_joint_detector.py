@@ -96,6 +96,17 @@ def test_outputs_lie_on_the_given_points(rng):
     assert np.mean(abs(scene.x - found.mixing @ found.sources) ** 2) < 0.01
 
 
+@pytest.mark.parametrize("points", [QPSK, PSK8])
+def test_impulses_in_a_clean_scene_spoil_only_their_own_symbols(rng, points):
+    """With so little noise, their metrics lose all precision."""
+    symbols, _, scene = transmit(rng, 3, THREE, points, 60)
+    hit = np.arange(6000) % 97 == 0
+    x = scene.x + hit * np.logspace(0, 6, 6000) * gaussian(rng, 3, 6000)
+    y = amlss.Separator(3, 3, method="joint", constellation=points).process(x)
+    clean = ~hit & (np.arange(6000) > 2000)
+    assert abs(y).max() < 1.01 and error_rate(symbols[:, clean], y[:, clean], points) == 0
+
+
 def test_real_symbols_on_real_sensors(rng):
     symbols = rng.choice([1.0, -1.0], (3, 3000))
     x = [[1, 0.3, -0.6], [0.2, 0.9, 0.8]] @ symbols + 0.05 * rng.normal(size=(2, 3000))

@@ -215,6 +215,20 @@ def test_a_dead_antenna_is_reported_and_harmless(case):
     assert assign(scene.sources[:, :9000], found.sources)[0].mean() > case.sinr_db - 1
 
 
+@pytest.mark.parametrize("dead", [0, np.nan])
+def test_a_dead_antenna_is_taken_up_when_it_returns(rng, case, dead):
+    """It returns after the first searches, when the next idle one is far off."""
+    back = {"joint": 30000, "nonsparse": 200000}.get(case.method, 150000)
+    x = mixed(rng, ula(3, THREE), case.sources(rng, back + 50000), 20).x
+    x[1, :back] = dead
+    separator = case.separator(3)
+    assert separator.process(x[:, :back])[:, -1000:].all()
+    assert separator.status().bad_antennas == [1]
+    separator.process(x[:, back:])
+    status = separator.status()
+    assert status.bad_antennas == [] and status.mixing[1].all() and status.locked.all()
+
+
 @settings(max_examples=12)
 @given(
     antennas=st.integers(2, 4),

@@ -33,9 +33,9 @@ def assert_close(found, expected, tolerance=1e-3):
 
 
 def mixture(x, mixing, weights, means, variances, noise):
-    """The log-likelihood, without its terms in pi, and the posterior means."""
+    """The log-likelihood, without its terms in pi, the posterior means, and their energies."""
     half = 1 if np.iscomplexobj(x) else 0.5
-    logs, estimates = [], []
+    logs, estimates, doubts = [], [], []
     for states in product(range(weights.shape[1]), repeat=len(weights)):
         chosen = np.arange(len(weights)), states
         covariance = mixing * variances[chosen] @ mixing.conj().T + np.diag(noise)
@@ -43,21 +43,26 @@ def mixture(x, mixing, weights, means, variances, noise):
         pull = np.linalg.solve(covariance, error)
         misfit = np.sum(error.conj() * pull, 0).real + np.linalg.slogdet(covariance)[1]
         logs.append(np.log(weights[chosen]).sum() - half * misfit)
-        estimates.append(means[chosen][:, None] + (mixing * variances[chosen]).conj().T @ pull)
-    return logsumexp(logs, 0).sum(), np.einsum("kt,knt->nt", softmax(logs, 0), estimates)
+        shared = mixing * variances[chosen]
+        estimates.append(means[chosen][:, None] + shared.conj().T @ pull)
+        known = np.sum(shared.conj() * np.linalg.solve(covariance, shared), 0).real
+        doubts.append((variances[chosen] - known)[:, None])
+    odds = softmax(logs, 0)
+    energies = np.einsum("kt,knt->n", odds, np.abs(estimates) ** 2 + doubts)
+    return logsumexp(logs, 0).sum(), np.einsum("kt,knt->nt", odds, estimates), energies
 
 
 @pytest.mark.parametrize("antennas, real", [(2, True), (2, False), (3, True), (3, False)])
 def test_the_mixture_model(rng, on_each_instruction_set, antennas, real):
     model = {
-        "x": draw(rng, real, antennas, LENGTH - 3),
+        "x": draw(rng, real, antennas, LENGTH - 19),
         "mixing": draw(rng, real, antennas, 3),
         "weights": softmax(rng.normal(size=(3, 2)), 1),
         "means": 0.5 * draw(rng, real, 3, 2),
         "variances": rng.uniform(0.2, 1, (3, 2)),
         "noise": rng.uniform(0.3, 0.6, antennas),
     }
-    log_likelihood, sources = mixture(**model)
+    log_likelihood, sources, energies = mixture(**model)
     slopes = {
         name: gradient(lambda value, name=name: mixture(**{**model, name: value})[0], model[name])
         for name in ("mixing", "means", "variances", "noise", "weights")
@@ -66,6 +71,7 @@ def test_the_mixture_model(rng, on_each_instruction_set, antennas, real):
     for found in on_each_instruction_set(lambda: core._probe_mixture(**model, real=real)).values():
         assert found["log_likelihood"] == pytest.approx(log_likelihood, rel=1e-4)
         assert_close(found["sources"], sources)
+        assert_close(found["energies"][:3], energies)
         for name in "mixing", "means":
             assert_close(2 * half * np.array(found[name]), slopes[name])
         for name in "variances", "noise":
@@ -124,7 +130,7 @@ def test_the_shape_of_plain_noise_is_recovered_at_any_scale(rng, shape, scale):
         assert found == pytest.approx(shape, rel=0.12)
 
 
-@pytest.mark.parametrize("antennas", [2, 3])
+@pytest.mark.parametrize("antennas", [2, 3, 4, 5])
 def test_the_local_gaussian_model(rng, on_each_instruction_set, antennas):
     x, mixing = gaussian(rng, antennas, LENGTH), gaussian(rng, antennas, 4)
     variances = rng.exponential(size=(4, LENGTH))
@@ -144,7 +150,18 @@ def test_the_local_gaussian_model(rng, on_each_instruction_set, antennas):
         assert_close(2 * np.array(found["mixing"]), slopes)
 
 
-@pytest.mark.parametrize("points, count", [(QPSK, 3), (QPSK, 4), (normalised(QAM16), 2), (QPSK, 1)])
+@pytest.mark.parametrize(
+    "points, count",
+    [
+        (QPSK, 1),
+        (QPSK, 2),
+        (QPSK, 3),
+        (QPSK * np.exp(0.3j), 4),
+        (normalised(np.array([-3, -1, 1, 3]) + 0j), 4),
+        (normalised(QAM16), 2),
+        (np.array([1, -1], complex), 8),
+    ],
+)
 def test_the_joint_posterior(rng, on_each_instruction_set, points, count):
     mixing, times = 2 * gaussian(rng, 2, count), np.arange(LENGTH - 5)
     phases, frequencies = rng.normal(size=count), 1e-3 * rng.normal(size=count)

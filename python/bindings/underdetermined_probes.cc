@@ -81,13 +81,15 @@ py::dict probe_mixture(const Rows& x, const Rows& mixing, const NumberRows& weig
     }
     SourceMixture mixture(in.rows, sources, num_states, real);
     mixture.set(no_gains(), to_matrix(mixing), states, per_antenna(noise));
-    std::vector<PerState> local(in.count / kBlock + 1, usual), occupancy(local.size());
-    std::vector<float> scratch(
-        mixture_scratch_size(mixture.problem().components, mixture.coordinates()));
+    const std::vector<PerState> local(in.count / kBlock + 1, usual);
+    std::vector<float> scratch(mixture_scratch_size(mixture.problem()));
     MixtureSums sums;
     sums.features.resize(mixture.problem().log_density.size());
-    infer_mixture(mixture.problem(), in.span(), local.data(), occupancy.data(), &sums,
-                  out.samples.data(), scratch.data());
+    infer_mixture(mixture.problem(), in.span(), {local.data(), nullptr, &sums, out.samples.data()},
+                  scratch.data());
+    Small xx;
+    PerSource energies;
+    mixture.sum_energies(sums.features, xx, energies);
     const auto slopes = std::make_unique<MixtureSlopes>();
     mixture.differentiate(sums.features, *slopes);
 
@@ -105,7 +107,8 @@ py::dict probe_mixture(const Rows& x, const Rows& mixing, const NumberRows& weig
     return py::dict("log_likelihood"_a = sums.log_likelihood, "sources"_a = out.values(),
                     "mixing"_a = to_rows(slopes->mixing),
                     "means"_a = to_rows(from_table(slopes->mean, sources, num_states)),
-                    "variances"_a = by_variance, "counts"_a = counts, "noise"_a = by_noise);
+                    "variances"_a = by_variance, "counts"_a = counts, "noise"_a = by_noise,
+                    "energies"_a = energies);
 }
 
 Rows probe_newton(const Rows& x, const Rows& mixing, const Rows& start, const NumberRows& variances,
@@ -145,12 +148,11 @@ py::dict probe_symbols(const Rows& x, const Rows& mixing, const std::vector<Samp
     to_table(channel.adjoint(), problem.channel.matched);
     to_table(inner(channel, channel), problem.gram);
     problem.points = points;
-    problem.num_hypotheses = int(std::lround(std::pow(points.size(), out.rows)));
     for (int i = 0; i < out.rows; ++i) {
         problem.carrier[i] = Sample(std::polar(1.0, phases[i]));
         problem.carrier_step[i] = Sample(std::polar(1.0, frequencies[i]));
     }
-    std::vector<float> scratch(2 * problem.num_hypotheses * kMaxLanes);
+    std::vector<float> scratch(problem.scratch_size());
     Moments moments;
     CarrierErrors errors{};
     detect_jointly(problem, in.span(), 0, out.samples.data(), scratch.data(), moments, errors);

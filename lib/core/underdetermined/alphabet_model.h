@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/underdetermined/model.h"
+#include "core/underdetermined/moments.h"
 
 namespace amlss::underdetermined
 {

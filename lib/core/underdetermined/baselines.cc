@@ -4,6 +4,7 @@
 #include "core/underdetermined/blind_engine.h"
 #include "core/underdetermined/engines.h"
 #include "core/underdetermined/levels.h"
+#include "core/underdetermined/sample_kernel.h"
 #include "core/underdetermined/wiener_kernel.h"
 
 #include <limits>
@@ -58,10 +59,8 @@ protected:
                 std::copy_n(record.x[a] + first, batch.count, raw_[a]);
             scale_samples(batch, gains_, x_.data());
             separate_batch(first, batch.count);
-            for (int i = 0; out && i < num_sources(); ++i) {
-                limit(s_[i], batch.count);
-                std::copy_n(s_[i], batch.count, out[i] + first);
-            }
+            for (int i = 0; out && i < num_sources(); ++i)
+                emit_samples(s_[i], 1, batch.count, out[i] + first);
         }
     }
 
@@ -126,9 +125,7 @@ private:
         gains_ = unit_gains(record);
         const Small covariance = scaled_covariance(record, gains_);
         whitener_ = whitener(covariance);
-        colour_ = cholesky(covariance);
-        for (int a = 0; a < num_antennas(); ++a)
-            colour_.row(a) *= gains_[a] > 0 ? 1.0 / gains_[a] : 0;
+        colour_ = unscaled_rows(cholesky(covariance), gains_);
         pass_over(record, nullptr);
     }
 

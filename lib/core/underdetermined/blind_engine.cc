@@ -1,6 +1,8 @@
 #include "core/underdetermined/blind_engine.h"
 
 #include "core/checks.h"
+#include "core/underdetermined/levels.h"
+#include "core/underdetermined/sample_kernel.h"
 
 #include <algorithm>
 
@@ -21,11 +23,10 @@ constexpr double kHighestSinr = 1e6;     // float sums resolve no more
 constexpr double kDeadAntenna = 1e-6; // of the loudest one's scaled power
 constexpr double kLargestRescale = 2; // leaves the outputs' peaks within their limit
 
-Small scaled_rows(Small matrix, const Gains& gains)
+/// Whether any of the samples is finite and not zero.
+bool sounds(const Sample* samples, int count)
 {
-    for (int a = 0; a < matrix.rows(); ++a)
-        matrix.row(a) *= gains[a];
-    return matrix;
+    return std::any_of(samples, samples + count, is_usable);
 }
 } // namespace
 
@@ -112,7 +113,7 @@ void BlindEngine::separate_frame(const Span& frame)
         return;
     const Evidence fresh = model_->separate(frame, 0, separated_.data());
     silent_samples_ = fresh.count > 0 ? 0 : silent_samples_ + frame.count;
-    const bool odd_level = model_->outdated_by(fresh);
+    const bool odd_level = model_->outdated_by(fresh) || antenna_revived(frame);
     odd_samples_ = odd_level ? odd_samples_ + frame.count : 0;
     model_->track(frame, frozen() || odd_level);
     evidence_.merge(1 - fresh.count / plan_.memory, fresh);
@@ -132,6 +133,15 @@ void BlindEngine::separate_frame(const Span& frame)
         remember_ports();
 }
 
+/// Whether an antenna sounds that was dead when the model was found, and so has no gain.
+bool BlindEngine::antenna_revived(const Span& frame) const
+{
+    for (int a = 0; a < num_antennas(); ++a)
+        if (model_->gains()[a] == 0 && sounds(frame.x[a], frame.count))
+            return true;
+    return false;
+}
+
 void BlindEngine::sign_new_ports()
 {
     for (int port = 0; port < num_sources(); ++port)
@@ -148,16 +158,16 @@ void BlindEngine::search()
             const Span window = search_window();
             if (!window.count)
                 return;
-            search_.begin(window, acquired_ ? model_.get() : nullptr);
+            search_.begin(window);
         }
-        if (search_.advance(record_))
+        if (search_.advance(acquired_ ? model_.get() : nullptr, record_))
             adopt_candidate();
         if (search_.running())
             return;
     }
 }
 
-/// The samples for an attempt; none if there are too few, or if they end in silence.
+/// The samples for an attempt; none if there are too few, or if they start in silence.
 Span BlindEngine::search_window() const
 {
     Span window = history_.recent(0, 0);
@@ -170,11 +180,8 @@ Span BlindEngine::search_window() const
         const int count = int(std::min<int64_t>(age, plan_.longest_window));
         window = history_.recent(count, count);
     }
-    const auto sounds = [](Sample value) {
-        return std::abs(value.real()) > 0 || std::abs(value.imag()) > 0;
-    };
     for (int a = 0; a < num_antennas(); ++a)
-        if (std::any_of(window.x[a], window.x[a] + std::min(window.count, plan_.frame), sounds))
+        if (sounds(window.x[a], std::min(window.count, plan_.frame)))
             return window;
     return window.part(0, 0);
 }
@@ -276,8 +283,7 @@ void BlindEngine::update_ports(uint64_t position)
     if (audible && !fits_) {
         const bool was_audible =
             std::any_of(ports_.begin(), ports_.end(), [](const Port& port) { return port.active; });
-        const double chance =
-            num_antennas() * (2 * num_sources() + num_antennas()) / evidence_.count;
+        const double chance = model_->gain_by_chance(evidence_.count);
         const double structure = std::max(gain_, 0.0) + model_->coherence(evidence_);
         audible = structure > (kLeastStructure + chance) * (was_audible ? kHysteresis : 1);
     }
@@ -295,14 +301,10 @@ void BlindEngine::emit(int first, int count, Outputs out, size_t at) const
 {
     for (int index = 0; index < num_sources(); ++index) {
         const Port port = emitting_[index];
-        const Sample* from = separated_[port.source] + first;
-        Sample* to = out[index] + at;
-        if (!port.active) {
-            std::fill_n(to, count, Sample());
-            continue;
-        }
-        Eigen::VectorXcf::Map(to, count) = port.turn * Eigen::VectorXcf::Map(from, count);
-        limit(to, count);
+        if (port.active)
+            emit_samples(separated_[port.source] + first, port.turn, count, out[index] + at);
+        else
+            std::fill_n(out[index] + at, count, Sample());
     }
 }
 
@@ -318,7 +320,7 @@ Status BlindEngine::status() const
         if (!port.active)
             continue;
         const double recovered = evidence_.recovered[port.source];
-        const double sinr = std::clamp(recovered / (evidence_.missed[port.source] + 1e-30),
+        const double sinr = std::clamp(recovered / (evidence_.missed[port.source] + kTinyEnergy),
                                        1 / kHighestSinr, kHighestSinr);
         status.active[index] = true;
         status.locked[index] = fits_ && sinr > kLockSinr;

@@ -34,6 +34,7 @@ private:
 
     void end_frame();
     void separate_frame(const Span& frame);
+    bool antenna_revived(const Span& frame) const;
     void search();
     Span search_window() const;
     void adopt_candidate();

@@ -4,6 +4,7 @@
 #include "core/underdetermined/alphabet_model.h"
 #include "core/underdetermined/blind_engine.h"
 #include "core/underdetermined/engines.h"
+#include "core/underdetermined/filter_kernel.h"
 #include "core/underdetermined/ring_quadrature.h"
 
 #include <hwy/aligned_allocator.h>
@@ -15,17 +16,19 @@ namespace amlss::underdetermined
 
 namespace
 {
-constexpr int kFrame = 512;       // enough to measure a source's spectrum
-constexpr int kReach = 4;         // neighbours on each side that predict a sample
-constexpr int kContextPasses = 3; // each resolves ambiguities that the last one left
-constexpr int kMargin = 16;
-constexpr double kMemory = 4096;     // rings say less per sample than symbols do
-constexpr int kFirstPart = 512;      // the fewest samples on which the true optimum stands out
-constexpr double kLeastDoubt = 0.06; // of a prediction: neighbours' errors are not independent
-constexpr int kGuidedPaths = 64;     // per surplus source, once neighbours have narrowed the phases
+constexpr int kFrame = 512;              // enough to measure a source's spectrum
+constexpr int kReach = 4;                // neighbours on each side that predict a sample
+constexpr int kContextPasses = 3;        // each resolves ambiguities that the last one left
+constexpr int kMargin = 16;              // covers the reach of all passes
+constexpr double kMemory = 4096;         // rings say less per sample than symbols do
+constexpr int kFirstPart = 512;          // the fewest samples on which the true optimum stands out
+constexpr double kLeastDoubt = 0.06;     // of a prediction: neighbours' errors are not independent
+constexpr double kLeastCertainty = 1e-9; // keeps the pull finite where every mean is zero
+constexpr int kGuidedPaths = 64; // per surplus source, once neighbours have narrowed the phases
+constexpr int kRoughPaths = 16;  // the same, for the passes that only feed the next prediction
 
 /// By the number of sources beyond the antennas, whose phases must be swept.
-const int kPaths[] = {16, 64, 512};
+constexpr int kPaths[] = {16, 64, 512};
 
 Plan envelope_plan()
 {
@@ -35,7 +38,7 @@ Plan envelope_plan()
     plan.shortest_window = 2048;
     plan.longest_window = 4096;
     plan.attempts = 6;
-    plan.effort = 32;
+    plan.effort = 20;
     plan.memory = kMemory;
     plan.upset_share = 0.6;
     plan.noise_floor = kAlphabetNoiseFloor;
@@ -53,7 +56,7 @@ double predict_from_neighbours(const Sample* s, int count, double usable, Sample
     std::array<Complex, kTaps> lagged;
     for (int lag = 0; lag < kTaps; ++lag)
         lagged[lag] = Complex(correlate(s, count - lag, lag)) / usable;
-    const double certainty = lagged[0].real() + 1e-9;
+    const double certainty = lagged[0].real() + kLeastCertainty;
     lagged[0] += kLeastDoubt;
     Small covariance(kTaps, kTaps);
     for (int row = 0; row < kTaps; ++row)
@@ -81,7 +84,8 @@ public:
         : AlphabetModel(antennas, sources, false, envelope_plan()),
           blind_(sources, kPaths[surplus()]),
           guided_(sources, std::max(kPaths[0], kGuidedPaths * surplus())),
-          scratch_(hwy::AllocateAligned<float>((1 + 2 * sources) * kPaths[surplus()] * kMaxLanes)),
+          rough_(sources, std::max(kPaths[0], kRoughPaths * surplus())),
+          scratch_(hwy::AllocateAligned<float>(blind_.problem().scratch_size())),
           means_(sources, kPadded), pulls_(sources, kPadded)
     {
     }
@@ -89,20 +93,20 @@ public:
     Evidence separate(const Span& frame, int, Outputs out) override
     {
         const Span wide = frame.part(-kMargin, frame.count + 2 * kMargin);
-        infer_on_rings(blind_.problem(), wide, nullptr, means_.data(), scratch_.get(), moments_);
+        infer_on_rings(blind_.problem(), wide, means_.data(), scratch_.get(), moments_);
         Evidence found = evidence();
         for (int pass = 0; found.count > 0 && pass < kContextPasses; ++pass) {
             PerSource precision;
             for (int i = 0; i < sources; ++i)
                 precision[i] =
                     predict_from_neighbours(means_[i], wide.count, found.count, pulls_[i]);
-            guided_.fit(gains_, whitener_, whitened_mixing_, precision);
-            infer_on_rings(guided_.problem(), wide, pulls_.data(), means_.data(), scratch_.get(),
-                           guided_moments_);
+            RingQuadrature& paths = pass + 1 < kContextPasses ? rough_ : guided_;
+            paths.fit(gains_, whitener_, whitened_mixing_, precision);
+            estimate_on_rings(paths.problem(), wide, pulls_.data(), means_.data(), scratch_.get());
         }
         // Neighbours make a wrong model sure of itself, so they count only where it fits.
         for (int i = 0; fit(found) > plan.lock_fit && i < sources; ++i) {
-            found.recovered[i] = guided_moments_.recovered[i];
+            found.recovered[i] = correlate(means_[i], wide.count, 0).real();
             found.missed[i] = std::max(2 * found.count - moments_.weight - found.recovered[i], 0.0);
         }
         for (int i = 0; i < sources; ++i)
@@ -129,7 +133,7 @@ private:
 
     void infer(const Span& span) override
     {
-        infer_on_rings(blind_.problem(), span, nullptr, nullptr, scratch_.get(), moments_);
+        infer_on_rings(blind_.problem(), span, nullptr, scratch_.get(), moments_);
     }
 
     Span working_part(const Span& window) const override
@@ -146,10 +150,9 @@ private:
         log_prior_ = blind_.log_scale();
     }
 
-    RingQuadrature blind_, guided_;
+    RingQuadrature blind_, guided_, rough_;
     hwy::AlignedFreeUniquePtr<float[]> scratch_;
     Channels means_, pulls_;
-    Moments guided_moments_;
 };
 } // namespace
 

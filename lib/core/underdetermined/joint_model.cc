@@ -20,6 +20,8 @@ constexpr double kMemory = 512;    // costs under 0.1 dB against a known channel
 constexpr int kFirstPart = 128;    // a start on so few symbols pulls in distant carriers
 constexpr double kPhaseGain = 0.7; // with the next, a well damped loop
 constexpr double kFrequencyGain = 0.2;
+constexpr int kFirstSizes = 3; // starts take turns with so many sizes: longer ones see more sources
+constexpr float kSamePoint = 1e-3f;       // constellations are often given to three or four digits
 constexpr double kLargestPhaseStep = 0.3; // radians: the errors are linear no further
 constexpr double kCertainSinr = 100;      // a false optimum seldom makes every symbol this clear
 
@@ -28,7 +30,7 @@ int symmetry_of(const std::vector<Sample>& points)
 {
     const auto is_point = [&](Sample value) {
         return std::any_of(points.begin(), points.end(),
-                           [&](Sample point) { return std::abs(point - value) < 1e-3f; });
+                           [&](Sample point) { return std::abs(point - value) < kSamePoint; });
     };
     for (int order = int(points.size()); order > 1; --order) {
         const Sample turn = std::polar(1.f, float(2 * M_PI / order));
@@ -66,9 +68,8 @@ public:
     {
         problem_.channel.sources = sources;
         problem_.points = points;
-        problem_.num_hypotheses = int(std::lround(std::pow(points.size(), sources)));
-        scratch_ = hwy::AllocateAligned<float>(2 * problem_.num_hypotheses * kMaxLanes);
-        log_prior_ = -std::log(problem_.num_hypotheses);
+        scratch_ = hwy::AllocateAligned<float>(problem_.scratch_size());
+        log_prior_ = -std::log(problem_.num_hypotheses());
     }
 
     void begin(const Span& window, int attempt) override
@@ -130,7 +131,7 @@ private:
     /// The middle of the window, so that the carriers' epoch stays where their phases are known.
     Span working_part(const Span& window) const override
     {
-        const int count = std::min(window.count, kFirstPart << (stage_ + attempt_ % 3));
+        const int count = std::min(window.count, kFirstPart << (stage_ + attempt_ % kFirstSizes));
         return window.part(window.count / 2 - count / 2, count);
     }
 

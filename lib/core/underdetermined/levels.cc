@@ -1,6 +1,7 @@
 #include "core/underdetermined/levels.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace amlss::underdetermined
 {
@@ -12,30 +13,38 @@ constexpr double kImpulseLevel = 30;   // power over the mean at which a sample 
 constexpr double kAntennaFloor = 1e-4; // keeps the covariance invertible if an antenna is dead
 constexpr int kRounds = 4;             // each may raise the estimate by nearly that factor
 
-bool finite(Sample value)
+/// What std::ilogb gives for the sample's power, without the cost of a call.
+int octave_of_power(Sample value)
 {
-    return std::isfinite(value.real()) && std::isfinite(value.imag());
+    constexpr int kMantissaBits = 52, kBias = 1023;
+    const double power = std::norm(Complex(value));
+    uint64_t bits;
+    std::memcpy(&bits, &power, sizeof bits);
+    return int(bits >> kMantissaBits) - kBias;
 }
 
 /// The mean power of the finite, non-zero samples. It is sought upwards from their geometric
 /// mean, so that impulses of any size hardly count.
 double robust_power(const Sample* x, int count)
 {
-    double octaves = 0;
+    int64_t octaves = 0;
     int used = 0;
     for (int t = 0; t < count; ++t) {
-        if (finite(x[t]) && x[t] != Sample()) {
-            octaves += std::ilogb(std::max(std::abs(x[t].real()), std::abs(x[t].imag())));
+        if (is_usable(x[t])) {
+            octaves += octave_of_power(x[t]);
             ++used;
         }
     }
     if (!used)
         return 0;
-    double power = std::exp2(2 * octaves / used);
+    double power = std::exp2(double(octaves) / used);
     for (int round = 0; round < kRounds; ++round) {
+        const double highest = kImpulseLevel * power;
         double sum = 0;
-        for (int t = 0; t < count; ++t)
-            sum += finite(x[t]) ? std::min(std::norm(Complex(x[t])), kImpulseLevel * power) : 0;
+        for (int t = 0; t < count; ++t) {
+            const double own = std::norm(Complex(x[t]));
+            sum += own < HUGE_VAL ? std::min(own, highest) : 0;
+        }
         power = sum / used;
     }
     return power;
@@ -59,12 +68,16 @@ Small scaled_covariance(const Span& span, const Gains& gains)
     Column x(antennas);
     int used = 0;
     for (int t = 0; t < span.count; ++t) {
-        for (int a = 0; a < antennas; ++a)
-            x[a] = Complex(span.x[a][t]) * double(gains[a]);
-        const double power = x.squaredNorm() / antennas;
-        if (!(power > 0 && power < kImpulseLevel))
+        double power = 0;
+        for (int a = 0; a < antennas; ++a) {
+            x[a] = gains[a] > 0 ? Complex(span.x[a][t]) * double(gains[a]) : 0;
+            power += std::norm(x[a]);
+        }
+        if (!(power > 0 && power < kImpulseLevel * antennas))
             continue;
-        covariance += x.lazyProduct(x.adjoint());
+        for (int a = 0; a < antennas; ++a)
+            for (int b = 0; b < antennas; ++b)
+                covariance(b, a) += x[b] * std::conj(x[a]);
         ++used;
     }
     covariance /= std::max(used, 1);

@@ -6,6 +6,13 @@
 namespace amlss::underdetermined
 {
 
+/// Whether a sample is finite and not zero.
+inline bool is_usable(Sample value)
+{
+    const double size = double(std::abs(value.real())) + std::abs(value.imag());
+    return size > 0 && size < HUGE_VAL;
+}
+
 /// Zero for an antenna that is silent.
 Gains unit_gains(const Span& span);
 

@@ -9,9 +9,16 @@ namespace
 {
 constexpr float kUsualShare = 0.002; // of the usual weights in every block: no state is ruled out
 constexpr int kBlocksReached = LocalWeights::kReach / kBlock;
-constexpr float kLargestChange =
-    2; // of a weight in one EM step, beyond which it is not extrapolated
-constexpr float kTiny = 1e-9f;
+constexpr float kLargestChange = 2; // of a weight in one EM step: more is not extrapolated
+constexpr float kTiny = 1e-9f;      // keeps the shares finite where no sample counts
+
+/// A triangular window that leaves out its middle.
+constexpr auto kNearness = [] {
+    std::array<float, 2 * kBlocksReached + 1> window{};
+    for (int block = 0; block < kBlocksReached; ++block)
+        window[block] = window[2 * kBlocksReached - block] = float(block + 1);
+    return window;
+}();
 } // namespace
 
 void LocalWeights::Persistence::merge(float kept, const Persistence& fresh)
@@ -43,20 +50,17 @@ void LocalWeights::start(const PerState& usual, int count)
     std::fill_n(weights_.begin(), blocks_, usual);
 }
 
-/// Under a triangular window, and scaled to a sum of 1.
+/// Scaled to a sum of 1.
 void LocalWeights::average_neighbours(const std::vector<PerState>& blocks, int source,
                                       std::vector<Shares>& averages) const
 {
     for (int block = 0; block < blocks_; ++block) {
-        Shares before = kTiny * shares(usual_, source), after = Shares::Zero();
-        for (int gap = 0; gap < kBlocksReached; ++gap) {
-            const float nearness = float(kBlocksReached - gap);
-            if (block > gap)
-                before += nearness * shares(blocks[block - gap - 1], source);
-            if (block + gap + 1 < blocks_)
-                after += nearness * shares(blocks[block + gap + 1], source);
-        }
-        averages[block] = (before + after) / (before + after).sum();
+        Shares sum = kTiny * shares(usual_, source);
+        const int first = std::max(block - kBlocksReached, 0);
+        const int last = std::min(block + kBlocksReached, blocks_ - 1);
+        for (int other = first; other <= last; ++other)
+            sum += kNearness[other - block + kBlocksReached] * shares(blocks[other], source);
+        averages[block] = sum / sum.sum();
     }
 }
 

@@ -39,7 +39,7 @@ public:
 
     /// From the block that holds `sample` on.
     const PerState* weights(int sample) const { return &weights_[sample / kBlock]; }
-    PerState* occupancy(int sample) { return &occupancy_[sample / kBlock]; }
+    PerState* occupancy() { return occupancy_.data(); }
 
 private:
     using Shares = Eigen::Array<float, kMostStates, 1>;

@@ -16,11 +16,11 @@ constexpr int kMostMixtureAntennas = 8;
 /// A number for each state of each source.
 using PerState = Table<float, kMostSources, kMostStates>;
 
-/// A sample's real coordinates are its real parts, then any imaginary ones. Its features are 1,
-/// the coordinates, and their products c_i c_j for j <= i.
-constexpr int num_features(int coordinates)
+/// A sample's features are 1 and, for each antenna a: x_a, x_a conj(x_b) for b < a, and |x_a|^2.
+/// A complex value takes two, its real part first.
+constexpr int num_features(int antennas, bool real)
 {
-    return (coordinates + 1) * (coordinates + 2) / 2;
+    return real ? (antennas + 1) * (antennas + 2) / 2 : (antennas + 1) * (antennas + 1);
 }
 
 /// A component is a state for every source, that of source 0 changing fastest. Given the
@@ -30,24 +30,32 @@ struct MixtureProblem {
     bool real;
     int sources, states, components;
     std::vector<float> log_density; ///< Components x features.
-    std::vector<float> estimators;  ///< Components x the sources' coordinates x (1 + coordinates).
-    std::vector<float> doubts;      ///< Components x sources: the posterior variances.
+    std::vector<Sample> estimators; ///< Sources x (1, then each antenna) x components.
     float outlier_level;            ///< A sample is an outlier where no density reaches this.
 };
 
 struct MixtureSums {
     float count, weight, log_likelihood;
     std::vector<float> features; ///< Components x features, weighted by the posterior.
-    std::array<float, kMostSources> recovered, missed;
+    std::array<float, kMostSources> recovered;
 };
 
-/// The floats of scratch that a problem of this size needs.
-size_t mixture_scratch_size(int components, int coordinates);
+/// A pass may visit a span in runs of this many samples.
+constexpr int kRun = 4 * kBlock;
 
-/// For each block of `span`: takes the states' `weights`, and writes how many samples are
-/// expected in each state. Writes `sums` and the posterior means `out` unless they are null;
-/// `out` needs `sums`.
-void infer_mixture(const MixtureProblem& problem, const Span& span, const PerState* weights,
-                   PerState* occupancy, MixtureSums* sums, Outputs out, float* scratch);
+/// What one pass over a span reads and writes. It leaves out the results that are null.
+struct MixturePass {
+    const PerState* weights;       ///< Of the states, in each block.
+    PerState* occupancy = nullptr; ///< The samples that are expected in each state, in each block.
+    MixtureSums* sums = nullptr;
+    Outputs out = nullptr; ///< The posterior means. They need `sums`.
+    int first_run = 0, run_stride = 1;
+};
+
+/// The floats of scratch that `problem` needs.
+size_t mixture_scratch_size(const MixtureProblem& problem);
+
+void infer_mixture(const MixtureProblem& problem, const Span& span, const MixturePass& pass,
+                   float* scratch);
 
 } // namespace amlss::underdetermined

@@ -13,7 +13,6 @@ constexpr int kOrthogonalisations = 12; // enough for a random matrix
 
 constexpr double kLoudest = 8;    // scaled power above which outputs near their limit
 constexpr double kSoftest = 1e-3; // and below which the noise floors begin to matter
-
 } // namespace
 
 void Evidence::merge(double kept, const Evidence& fresh)
@@ -32,14 +31,6 @@ Model::Model(int antennas, int sources, bool real, const Plan& plan)
     : antennas(antennas), sources(sources), real(real), plan(plan), gains_{},
       mixing_(Small::Zero(antennas, sources))
 {
-}
-
-Small Model::mixing() const
-{
-    Small unscaled = mixing_;
-    for (int a = 0; a < antennas; ++a)
-        unscaled.row(a) *= gains_[a] > 0 ? 1.0 / gains_[a] : 0;
-    return unscaled;
 }
 
 double Model::gain(const Evidence& evidence) const

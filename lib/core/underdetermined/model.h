@@ -10,20 +10,19 @@ namespace amlss::underdetermined
 
 /// How a method wants to be run. Work is counted in passes of the model over one sample.
 struct Plan {
-    int frame;           ///< Samples from one update to the next.
-    int margin;          ///< Samples needed on each side of a frame. With none, there is no lag.
-    int shortest_window; ///< A stream's first search waits for this many samples...
-    int longest_window;  ///< ...and no search uses more.
-    int attempts;        ///< After an upset, the search hurries until this many fail in a row.
-    int effort;          ///< Work per input sample while an attempt runs.
-    double memory;       ///< Samples over which the evidence is averaged.
-    double upset_share;  ///< Of its peak: the gain falls this far only when the scene changes.
-    double noise_floor;  ///< The least noise that the model allows, in scaled power.
-    double lock_fit;     ///< The least fit at which sources count as told apart.
-    double rival_margin; ///< The gain by which a fresh start must beat the model in use.
-    double staleness =
-        0;        ///< The share of its gain that a model lacks on samples it was not fitted to.
-    int symmetry; ///< Turns of a source that its prior cannot tell apart; 0 for all.
+    int frame;            ///< Samples from one update to the next.
+    int margin;           ///< Samples needed on each side of a frame. With none, there is no lag.
+    int shortest_window;  ///< A stream's first search waits for this many samples...
+    int longest_window;   ///< ...and no search uses more.
+    int attempts;         ///< After an upset, the search hurries until this many fail in a row.
+    int effort;           ///< Work per input sample while an attempt runs.
+    double memory;        ///< Samples over which the evidence is averaged.
+    double upset_share;   ///< Of its peak: the gain falls this far only when the scene changes.
+    double noise_floor;   ///< The least noise that the model allows, in scaled power.
+    double lock_fit;      ///< The least fit at which sources count as told apart.
+    double rival_margin;  ///< The gain by which a fresh start must beat the model in use.
+    double staleness = 0; ///< The share of its gain that a model lacks on new samples.
+    int symmetry;         ///< Turns of a source that its prior cannot tell apart; 0 for all.
     bool free_scale = false; ///< The prior leaves a source's size open too.
 };
 
@@ -52,6 +51,9 @@ public:
     /// Takes one short step of the attempt. Returns its work, or 0 once the attempt is over.
     virtual int refine(const Span& window) = 0;
 
+    /// The evidence of the window on which the attempt has ended.
+    virtual Evidence conclude(const Span& window) { return examine(window); }
+
     /// The evidence of `window` alone. Nothing is learned.
     virtual Evidence examine(const Span& window) = 0;
 
@@ -63,7 +65,7 @@ public:
     virtual void track(const Span& frame, bool frozen) = 0;
 
     /// The mixing in the units of the input.
-    Small mixing() const;
+    Small mixing() const { return unscaled_rows(mixing_, gains_); }
 
     /// The same with the sources' carriers, if the model has them.
     virtual Small mixing_at(int64_t /*time*/) const { return mixing(); }
@@ -79,6 +81,12 @@ public:
 
     /// Nats per sample by which the model beats a Gaussian with the samples' covariance.
     double gain(const Evidence& evidence) const;
+
+    /// The gain that a fresh fit to `count` samples seldom exceeds by chance: a nat a parameter.
+    double gain_by_chance(double count) const
+    {
+        return antennas * (2 * sources + antennas) / count;
+    }
 
     /// Nats per sample by which that Gaussian beats noise that is independent between antennas.
     double coherence(const Evidence& evidence) const;

@@ -1,5 +1,7 @@
 #include "core/underdetermined/newton_refiner.h"
 
+#include "core/underdetermined/sample_kernel.h"
+
 #include <algorithm>
 
 namespace amlss::underdetermined
@@ -46,12 +48,13 @@ void NewtonRefiner::refine(const Mixing& mixing, const Gains& gains, const PerAn
     subtract(mixing, s, first_residuals_.data());
     visible_share_ = 0;
     for (int a = 0; a < antennas_; ++a) {
-        double energy = 0, used = 1e-9;
+        double energy = 0;
+        int used = 0;
         for (int t = 0; t < count_; ++t) {
             energy += std::min(std::norm(first_residuals_[a][t]), kLargestPower * float(noise[a]));
             used += x_[a][t] != Sample();
         }
-        residual_power_[a] = float(energy / used);
+        residual_power_[a] = float(energy / std::max(used, 1));
         visible_share_ += std::min(residual_power_[a] / noise[a], 1.0) / antennas_;
     }
     if (std::abs(shape_ - 2) < kNearlyGaussian)

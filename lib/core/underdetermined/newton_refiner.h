@@ -36,8 +36,7 @@ private:
     const bool real_;
     ShapeEstimator estimator_;
     double shape_ = 2;
-    double visible_share_ =
-        0; ///< Of the noise's power, in the residuals; the sources absorb the rest.
+    double visible_share_ = 0; ///< Of the noise's power: what the sources do not absorb.
     int count_ = 0;
 
     Channels x_, first_residuals_, residuals_, prior_residuals_, prior_means_;

@@ -3,8 +3,8 @@
 #include "core/underdetermined/blind_engine.h"
 #include "core/underdetermined/engines.h"
 #include "core/underdetermined/local_weights.h"
+#include "core/underdetermined/mixture_learner.h"
 #include "core/underdetermined/newton_refiner.h"
-#include "core/underdetermined/source_mixture.h"
 
 #include <hwy/aligned_allocator.h>
 
@@ -15,23 +15,18 @@ namespace amlss::underdetermined
 
 namespace
 {
-constexpr int kFrame = 1024;            // spreads the cost of an update over all components
-constexpr double kMemory = 8192;        // for the priors: several syllables
-constexpr double kMixingMemory = 2048;  // follows a talker who turns a few degrees a second
-constexpr int kMostComponents = 256;    // the work grows with their number
-constexpr int kMostMixedSources = 8;    // two states each then make that many
-constexpr int kWeightPasses = 4;        // before the pass that gives the outputs
-constexpr int kStepsInRound = 10;       // the local weights then no longer suit the states
-constexpr int kMostRounds = 7;          // more gain under 0.1 dB
-constexpr double kCalmGain = 1e-3;      // nats per sample and round: the attempt has converged
-constexpr double kStep = 0.6;           // all parameters move at once, and their effects overlap
-constexpr double kLargestTurn = 0.2;    // radians: the likelihood is quadratic no further
-constexpr double kLargestRatio = 2;     // of a variance's change, for the same reason
-constexpr double kNoiseAtStart = 0.05;  // of an antenna's power: smooths the likelihood
-constexpr double kHandedShare = 0.05;   // of the sources' floors in one step: the states keep pace
-constexpr double kWhiteEnough = 0.95;   // of white noise, that the columns must be able to make
-constexpr double kLeastVariance = 1e-4; // float sums resolve no narrower component
-constexpr double kLeastWeight = 0.01;   // a state that dies out cannot come back
+constexpr int kFrame = 1024;           // spreads the cost of an update over all components
+constexpr double kMemory = 8192;       // for the priors: several syllables
+constexpr double kMixingMemory = 2048; // follows a talker who turns a few degrees a second
+constexpr int kMostComponents = 256;   // the work grows with their number
+constexpr int kMostMixedSources = 8;   // two states each then make that many
+constexpr int kWeightPasses = 4;       // before the pass that gives the outputs
+constexpr int kStepsInRound = 10;      // the local weights then no longer suit the states
+constexpr int kMostRounds = 7;         // more gain under 0.1 dB
+constexpr double kCalmGain = 1e-3;     // nats per sample and round: the attempt has converged
+constexpr int kBatch = 1024;           // samples: enough for a step that later ones correct
+constexpr int kWholeSteps = 2;     // end each round, and take out what the batches left by chance
+constexpr double kSpikyOdds = 0.5; // of a source in a mixed start: nothing favours either kind
 
 Plan nonsparse_plan()
 {
@@ -41,10 +36,10 @@ Plan nonsparse_plan()
     plan.shortest_window = 4096;
     plan.longest_window = 20480;
     plan.attempts = 6;
-    plan.effort = 128;
+    plan.effort = 64;
     plan.memory = kMemory;
     plan.upset_share = 0.1;
-    plan.noise_floor = kLeastVariance;
+    plan.noise_floor = MixtureLearner::kLeastVariance;
     plan.lock_fit = 0.03;
     plan.rival_margin = 0.003;
     plan.staleness = 0.2;
@@ -61,25 +56,15 @@ int states_for(int sources)
     return states;
 }
 
-/// Moves a variance towards its fixed point. `precision` gathers the curvature.
-double stepped_variance(double variance, const MixtureSlopes::OfVariance& slope, double kept,
-                        double& precision)
-{
-    precision = kept * precision + slope.precision;
-    const double ratio = 1 + (slope.surprise - slope.precision) / (precision + 1e-3);
-    return std::max(variance * std::pow(std::clamp(ratio, 1 / kLargestRatio, kLargestRatio), kStep),
-                    kLeastVariance);
-}
-
 class NonsparseModel : public Model
 {
 public:
     NonsparseModel(int antennas, int sources, bool real)
         : Model(antennas, sources, real, nonsparse_plan()), num_states_(states_for(sources)),
+          learner_(antennas, sources, num_states_, real),
           mixture_(antennas, sources, num_states_, real), local_(sources, plan.longest_window),
           refiner_(antennas, sources, kFrame, real),
-          scratch_(hwy::AllocateAligned<float>(
-              mixture_scratch_size(mixture_.problem().components, mixture_.coordinates())))
+          scratch_(hwy::AllocateAligned<float>(mixture_scratch_size(mixture_.problem())))
     {
         sums_.features.resize(mixture_.problem().log_density.size());
     }
@@ -87,18 +72,11 @@ public:
     void begin(const Span& window, int attempt) override
     {
         random_.seed(attempt);
-        mixing_ = random_mixing(measure(window), 1 - kNoiseAtStart);
-        noise_.fill(kNoiseAtStart);
-        for (int i = 0; i < sources; ++i) {
-            const double power = mixing_.col(i).squaredNorm() / column_power();
-            mixing_.col(i) /= std::sqrt(power);
-            column_information_[i].setZero(antennas, antennas);
-            const bool spiky = attempt < 2 ? attempt == 0 : random_uniform() < 0.5;
-            for (int q = 0; q < num_states_; ++q) {
-                states_[i][q] = spiky ? spiky_state(q, power) : discrete_state(q, power);
-                weights_[i][q] = 1.f / num_states_;
-            }
-        }
+        const Small start = random_mixing(measure(window), 1 - MixtureLearner::kNoiseAtStart);
+        std::array<bool, kMostSources> spiky;
+        for (int i = 0; i < sources; ++i) // all, then none, then some
+            spiky[i] = attempt < 2 ? attempt == 0 : random_uniform() < kSpikyOdds;
+        learner_.start(start, spiky);
         refiner_.restart();
         round_ = step_ = 0;
         prepare();
@@ -113,7 +91,12 @@ public:
             step_ = settle_weights(window, step_, 0) ? step_ + 1 : kWeightPasses;
             return window.count;
         }
-        infer(window, 0, &sums_, nullptr);
+        MixturePass pass = {local_.weights(0), nullptr, &sums_};
+        if (step_ < kWeightPasses + kStepsInRound - kWholeSteps) {
+            pass.run_stride = std::max(window.count / kBatch, 1);
+            pass.first_run = (round_ * kStepsInRound + step_) % pass.run_stride;
+        }
+        infer(window, pass);
         learn(1, 1);
         if (++step_ == kWeightPasses + kStepsInRound) {
             const double log_likelihood = sums_.log_likelihood / std::max(sums_.count, 1.f);
@@ -122,9 +105,9 @@ public:
             round_ = calm ? kMostRounds : round_ + 1;
             step_ = 0;
         }
-        for (int i = 0; i < sources; ++i) // as if tracking had gathered it
-            column_information_[i] *= std::min(kMixingMemory / window.count, 1.0);
-        return window.count;
+        learner_.fade_columns(
+            std::min(kMixingMemory / std::max(sums_.count, 1.f), 1.0)); // as if tracked
+        return window.count / pass.run_stride;
     }
 
     Evidence examine(const Span& window) override
@@ -132,8 +115,8 @@ public:
         settle_weights(window, 0);
         Evidence found;
         for (int first = 0; first < window.count; first += kFrame) {
-            infer(window.part(first, std::min(kFrame, window.count - first)), first, &sums_,
-                  discarded_.data());
+            infer(window.part(first, std::min(kFrame, window.count - first)),
+                  {local_.weights(first), nullptr, &sums_, discarded_.data()});
             if (first)
                 found.merge(1, evidence());
             else
@@ -144,19 +127,21 @@ public:
 
     Evidence separate(const Span& frame, int, Outputs out) override
     {
-        settle_weights(frame.part(-plan.margin, frame.count + 2 * plan.margin),
-                       float(1 - kFrame / kMemory));
-        infer(frame, plan.margin, &sums_, out);
-        for (int i = 0; i < sources; ++i) {
-            for (int first = 0; first < frame.count; first += kBlock) {
-                double variance = 0;
-                for (int q = 0; q < num_states_; ++q)
-                    variance +=
-                        (*local_.weights(plan.margin + first))[i][q] * states_[i][q].variance;
-                std::fill_n(refiner_.variances()[i] + first, kBlock, float(variance));
-            }
+        constexpr float kKept = float(1 - kFrame / kMemory);
+        int first_weight = 0;
+        fresh_persistence_ = persistence_;
+        if (!persistence_.holds_for_any()) { // the usual weights serve, unless this frame differs
+            local_.start(learner_.weights(), frame.count);
+            infer(frame, {local_.weights(0), local_.occupancy(), &sums_, out});
+            measure_persistence(kKept);
         }
-        refiner_.refine(kernel_mixing_, gains_, noise_, frame, out);
+        if (fresh_persistence_.holds_for_any()) {
+            settle_weights(frame.part(-plan.margin, frame.count + 2 * plan.margin), kKept);
+            first_weight = plan.margin;
+            infer(frame, {local_.weights(first_weight), nullptr, &sums_, out});
+        }
+        write_local_variances(first_weight, frame.count);
+        refiner_.refine(kernel_mixing_, gains_, learner_.noise(), frame, out);
         return evidence();
     }
 
@@ -172,48 +157,47 @@ public:
     {
         double array_gain = 0;
         for (int a = 0; a < antennas; ++a)
-            array_gain += std::norm(mixing_(a, source)) / noise_[a];
+            array_gain += std::norm(mixing_(a, source)) / learner_.noise()[a];
         return array_gain * evidence.recovered[source] / evidence.count;
     }
 
     double noise_shape() const override { return refiner_.shape(); }
 
 private:
-    /// Every column keeps this squared length, which leaves the sources near unit power.
-    double column_power() const { return double(antennas) / sources; }
-
-    /// Variances a factor of six apart, as speech has them.
-    State spiky_state(int q, double power) const
+    void infer(const Span& span, const MixturePass& pass)
     {
-        return {0, power * num_states_ * 5 * std::pow(6, q) / (std::pow(6, num_states_) - 1)};
+        infer_mixture(mixture_.problem(), span, pass, scratch_.get());
     }
 
-    /// Means spread around the ring or along the line, as symbols have them.
-    State discrete_state(int q, double power) const
+    /// For the refiner: each source's variance under the weights from sample `first_weight` on.
+    void write_local_variances(int first_weight, int count)
     {
-        const Complex place = real ? Complex(1.2 * (2.0 * q / (num_states_ - 1) - 1))
-                                   : std::polar(0.85, 2 * M_PI * q / num_states_);
-        return {std::sqrt(power) * place, 0.3 * power};
+        for (int i = 0; i < sources; ++i) {
+            for (int first = 0; first < count; first += kBlock) {
+                double variance = 0;
+                for (int q = 0; q < num_states_; ++q)
+                    variance += (*local_.weights(first_weight + first))[i][q] *
+                                learner_.states()[i][q].variance;
+                std::fill_n(refiner_.variances()[i] + first, kBlock, float(variance));
+            }
+        }
     }
 
-    /// `first` is the place of `span` among the local weights.
-    void infer(const Span& span, int first, MixtureSums* sums, Outputs out)
+    /// Finds whose states persist, keeping the share `kept` of what was known.
+    void measure_persistence(float kept)
     {
-        infer_mixture(mixture_.problem(), span, local_.weights(first), local_.occupancy(first),
-                      sums, out, scratch_.get());
+        fresh_persistence_ = persistence_;
+        fresh_persistence_.merge(kept, local_.measure());
     }
 
-    /// Takes one pass towards the local weights, and returns whether more passes would help. The
-    /// first also finds whose states persist, keeping the share `kept` of what was known.
+    /// Takes one pass towards the local weights, and returns whether more passes would help.
     bool settle_weights(const Span& span, int pass, float kept)
     {
         if (!pass)
-            local_.start(weights_, span.count);
-        infer(span, 0, nullptr, nullptr);
-        if (!pass) {
-            fresh_persistence_ = persistence_;
-            fresh_persistence_.merge(kept, local_.measure());
-        }
+            local_.start(learner_.weights(), span.count);
+        infer(span, {local_.weights(0), local_.occupancy()});
+        if (!pass)
+            measure_persistence(kept);
         local_.update(fresh_persistence_);
         return fresh_persistence_.holds_for_any();
     }
@@ -224,112 +208,20 @@ private:
             ++pass;
     }
 
-    /// Online EM over the states, with a natural-gradient step for its M-step: the slopes are the
-    /// last span's, and the curvatures are summed over a memory, in samples.
+    /// Online EM over the states. The curvatures are summed over a memory, in samples.
     void learn(double prior_memory, double mixing_memory)
     {
-        const double kept = std::max(1 - sums_.count / prior_memory, 0.0);
         persistence_ = fresh_persistence_;
         mixture_.differentiate(sums_.features, slopes_);
-        for (int i = 0; i < sources; ++i) {
-            turn_column(i, std::max(1 - sums_.count / mixing_memory, 0.0));
-            move_states(i, kept);
-        }
-        move_noise(kept);
-        if (sources > antennas) {
-            hand_floors_to_noise(kHandedShare * (1 - kept));
-            centre_sources();
-        }
+        learner_.step(slopes_, std::max(1 - sums_.count / prior_memory, 0.0),
+                      std::max(1 - sums_.count / mixing_memory, 0.0));
         prepare();
-    }
-
-    /// The states carry a source's scale and phase, so the step is across the column.
-    void turn_column(int source, double kept)
-    {
-        Small& gathered = column_information_[source];
-        gathered = kept * gathered + slopes_.column_information[source];
-        Small information = gathered;
-        information.diagonal().array() += 1;
-        const Small covariance = inverse(information);
-        const Column column = mixing_.col(source), along = covariance.lazyProduct(column);
-        Column change = covariance.lazyProduct(slopes_.mixing.col(source));
-        change -= along * (column.dot(change) / column.dot(along));
-        change *= kStep / std::max(1.0, kStep * change.norm() / (kLargestTurn * column.norm()));
-        mixing_.col(source) = (column + change).normalized() * std::sqrt(column_power());
-    }
-
-    void move_states(int source, double kept)
-    {
-        double count = 1e-9;
-        for (int q = 0; q < num_states_; ++q)
-            count += slopes_.count[source][q];
-        for (int q = 0; q < num_states_; ++q) {
-            State& state = states_[source][q];
-            double& precision = state_precision_[source][q];
-            state.variance =
-                stepped_variance(state.variance, slopes_.variance[source][q], kept, precision);
-            state.mean += kStep * slopes_.mean[source][q] / (precision + 1);
-            const double weight =
-                kLeastWeight + (1 - num_states_ * kLeastWeight) * slopes_.count[source][q] / count;
-            weights_[source][q] = float(kept * weights_[source][q] + (1 - kept) * weight);
-        }
-    }
-
-    /// With more sources than antennas the noises cannot be told from the sources, so they stay
-    /// equal.
-    void move_noise(double kept)
-    {
-        MixtureSlopes::OfVariance pooled{};
-        for (int a = 0; a < antennas; ++a) {
-            pooled.surprise += slopes_.noise[a].surprise;
-            pooled.precision += slopes_.noise[a].precision;
-        }
-        for (int a = 0; a < antennas; ++a)
-            noise_[a] = stepped_variance(noise_[a], sources > antennas ? pooled : slopes_.noise[a],
-                                         kept, noise_precision_[a]);
-    }
-
-    /// Where the columns' a a^H add up to white noise, a variance that all states share could as
-    /// well
-    /// be noise, and the likelihood cannot tell. Sources seldom have such a floor, so it is noise.
-    void hand_floors_to_noise(double share)
-    {
-        const Small gram = inner(mixing_, mixing_);
-        Small overlaps = gram.cwiseAbs2().cast<Complex>();
-        overlaps.diagonal() *= 1 + kLeastVariance;
-        const Small parts = product(inverse(overlaps), gram.diagonal());
-        if (parts.real().sum() * column_power() < kWhiteEnough * antennas)
-            return;
-        double handed = HUGE_VAL;
-        for (int i = 0; i < sources; ++i)
-            for (int q = 0; q < num_states_ && parts(i, 0).real() > 0; ++q)
-                handed = std::min(handed, share * (states_[i][q].variance - kLeastVariance) /
-                                              parts(i, 0).real());
-        for (int a = 0; a < antennas; ++a)
-            noise_[a] += handed;
-        for (int i = 0; i < sources; ++i)
-            for (int q = 0; q < num_states_; ++q)
-                states_[i][q].variance -= handed * parts(i, 0).real();
-    }
-
-    /// Removes the part of the sources' means that the antennas cannot see.
-    void centre_sources()
-    {
-
-        Small means = Small::Zero(sources, 1);
-        for (int i = 0; i < sources; ++i)
-            for (int q = 0; q < num_states_; ++q)
-                means(i, 0) += double(weights_[i][q]) * states_[i][q].mean;
-        const Small seen =
-            inner(mixing_, product(inverse(outer(mixing_, mixing_)), product(mixing_, means)));
-        for (int i = 0; i < sources; ++i)
-            for (int q = 0; q < num_states_; ++q)
-                states_[i][q].mean += seen(i, 0) - means(i, 0);
     }
 
     void prepare()
     {
-        mixture_.set(gains_, mixing_, states_, noise_);
+        mixing_ = learner_.mixing();
+        mixture_.set(gains_, mixing_, learner_.states(), learner_.noise());
         to_table(mixing_, kernel_mixing_.entries);
     }
 
@@ -338,29 +230,26 @@ private:
         Evidence found;
         found.count = sums_.count;
         found.log_likelihood = sums_.log_likelihood;
-        found.xx = mixture_.scatter(sums_.features);
+        PerSource energies;
+        mixture_.sum_energies(sums_.features, found.xx, energies);
         for (int i = 0; i < sources; ++i) {
             found.recovered[i] = sums_.recovered[i];
-            found.missed[i] = sums_.missed[i] + sums_.count - sums_.weight;
+            found.missed[i] =
+                std::max(energies[i] - sums_.recovered[i], 0.0) + sums_.count - sums_.weight;
         }
         return found;
     }
 
     const int num_states_;
+    MixtureLearner learner_;
     SourceMixture mixture_;
     LocalWeights local_;
     NewtonRefiner refiner_;
     hwy::AlignedFreeUniquePtr<float[]> scratch_;
-    std::array<Small, kMostSources> column_information_;
-    Table<double, kMostSources, kMostStates> state_precision_{};
-    PerAntenna noise_precision_{};
     Channels discarded_{sources, kFrame + kMaxLanes};
     Mixing kernel_mixing_{antennas, sources, {}};
     MixtureSums sums_;
     MixtureSlopes slopes_;
-    States states_{};
-    PerState weights_{};
-    PerAntenna noise_{};
     double last_log_likelihood_ = 0;
     LocalWeights::Persistence persistence_, fresh_persistence_;
     int round_ = 0, step_ = 0;

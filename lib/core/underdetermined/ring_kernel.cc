@@ -3,7 +3,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/underdetermined/ring_kernel.cc"
 #include <hwy/foreach_target.h>
-#include "core/underdetermined/lanes-inl.h"
+#include "core/underdetermined/moments-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace amlss::underdetermined::HWY_NAMESPACE
@@ -18,136 +18,181 @@ struct Polar {
 
 HWY_INLINE Polar to_polar(const Pair& value)
 {
-    const Real power = dot(value, value) + all(1e-20f);
-    const Real rough = hn::ApproximateReciprocalSqrt(power);
-    const Real inverse = rough * hn::NegMulAdd(all(0.5f) * power, rough * rough, all(1.5f));
-    return {power * inverse, times(value, inverse)};
+    const Real squared =
+        hn::MulAdd(value.re, value.re, hn::MulAdd(value.im, value.im, all(kLeastFloat)));
+    const Real rough = hn::ApproximateReciprocalSqrt(squared);
+    const Real inverse = rough * hn::NegMulAdd(all(0.5f) * squared, rough * rough, all(1.5f));
+    return {squared * inverse, times(value, inverse)};
 }
 
-/// Stores each path's log-weight and sources, and returns the best log-weight.
+/// The paths for one vector of samples. All is turned so that the last level's likeliest phase is
+/// zero, which makes that level the same in every lane. `Levels` is their number, or 0 for any.
 template <int Levels>
-HWY_INLINE Real walk_paths(const RingProblem& problem, int levels, const Pair* b, float* next)
+class RingPaths
 {
-    const Polar top = to_polar(b[levels - 1]);
-    Real best = all(-3e38f);
-    for (int path = 0; path < problem.num_paths; ++path) {
-        Pair s[Levels ? Levels : kMostSources];
-        Real metric = all(problem.log_weights[path]);
-        for (int level = levels - 1; level >= 0; --level) {
-            Pair rest = b[level];
-            for (int placed = level + 1; placed < levels; ++placed)
-                add_product(rest, all(-problem.upper[level][placed]), s[placed]);
-            const Polar seen = level == levels - 1 ? top : to_polar(rest);
-            const Sample offset = problem.offsets[path * levels + level];
-            const float radius = problem.upper[level][level].real();
-            const Real radial = seen.size - all(radius);
-            metric = hn::NegMulAdd(radial, radial, metric);
-            metric = hn::NegMulAdd(seen.size, all(2 * radius * (1 - offset.real())), metric);
-            s[level] = times(seen.direction, all(offset));
-        }
-        best = hn::Max(best, metric);
-        store(metric, next);
-        next += kLanes;
-        for (int level = 0; level < levels; ++level, next += 2 * kLanes) {
-            store(s[level].re, next);
-            store(s[level].im, next + kLanes);
-        }
+public:
+    HWY_INLINE RingPaths(const RingProblem& problem, float* scratch)
+        : problem_(problem), scratch_(scratch)
+    {
     }
-    return best;
-}
 
-template <int Levels>
-HWY_INLINE void weigh_paths(const RingProblem& problem, int levels, Real best, const float* next,
-                            Posterior& posterior)
-{
-    constexpr int kRoom = Levels ? Levels : kMostSources;
-    Pair mean[kRoom], second[kRoom][kRoom], s[kRoom];
-    Real odds = all(0.f);
-    for (int i = 0; i < levels; ++i) {
-        mean[i] = zero_pair();
-        for (int j = 0; j < i; ++j)
-            second[i][j] = zero_pair();
+    HWY_INLINE int levels() const { return Levels ? Levels : problem_.channel.sources; }
+
+    /// Stores each path's log-weight and sources, and returns the best log-weight.
+    HWY_INLINE Real walk(const Pair* b)
+    {
+        const Polar top = to_polar(b[last()]);
+        turn_ = top.direction;
+        Pair turned[kRoom], minus_upper[kRoom][kRoom], s[kRoom];
+        Real radius[kRoom];
+        for (int level = 0; level <= last(); ++level) {
+            turned[level] = times(b[level], conjugate(turn_));
+            radius[level] = all(problem_.upper[level][level].real());
+            for (int placed = level + 1; placed < last(); ++placed)
+                minus_upper[level][placed] = all(-problem_.upper[level][placed]);
+        }
+        const RingProblem::Step* steps = problem_.steps.data();
+        const float* const log_weights = problem_.log_weights.data();
+        float* next = scratch_;
+        Real best = all(kImpossible);
+        for (int path = 0, end = problem_.num_paths; path < end; ++path, steps += levels()) {
+            Real metric = hn::NegMulAdd(top.size, all(steps[last()].slack), all(log_weights[path]));
+            for (int level = last() - 1; level >= 0; --level) {
+                const RingProblem::Step& step = steps[level];
+                Pair rest = plus(turned[level], all(step.leak));
+                for (int placed = level + 1; placed < last(); ++placed)
+                    add_product(rest, minus_upper[level][placed], s[placed]);
+                const Polar seen = to_polar(rest);
+                const Real radial = seen.size - radius[level];
+                metric = hn::NegMulAdd(radial, radial, metric);
+                metric = hn::NegMulAdd(seen.size, all(step.slack), metric);
+                s[level] = level ? times(seen.direction, all(step.offset))
+                                 : times(seen.direction, all(step.offset.real()));
+            }
+            best = hn::Max(best, metric);
+            store(metric, next);
+            next += kLanes;
+            for (int level = 0; level < last(); ++level, next += 2 * kLanes) {
+                store(s[level].re, next);
+                store(s[level].im, next + kLanes);
+            }
+        }
+        best_ = best;
+        const Real radial = top.size - radius[last()];
+        return hn::NegMulAdd(radial, radial, best);
     }
-    for (int path = 0; path < problem.num_paths; ++path, next += (1 + 2 * levels) * kLanes) {
-        const Real weight = relative_odds(load(next) - best);
-        odds = odds + weight;
-        for (int i = 0; i < levels; ++i) {
-            s[i] = {load(next + (1 + 2 * i) * kLanes), load(next + (2 + 2 * i) * kLanes)};
-            const Pair weighted = times(s[i], weight);
-            mean[i] = plus(mean[i], weighted);
+
+    /// Fills in the posterior's odds and means, and its second moments if they are wanted.
+    template <bool WithSecond>
+    HWY_INLINE void weigh(Posterior& posterior) const
+    {
+        Pair mean[kRoom], second[kRoom][kRoom], s[kRoom];
+        Real odds = all(0.f);
+        for (int i = 0; i <= last(); ++i) {
+            mean[i] = zero_pair();
             for (int j = 0; j < i; ++j)
-                add_outer(second[i][j], weighted, s[j]);
+                second[i][j] = zero_pair();
+        }
+        const float* next = scratch_;
+        for (int path = 0; path < problem_.num_paths; ++path) {
+            const Real weight = relative_odds(load(next) - best_);
+            next += kLanes;
+            odds = odds + weight;
+            for (int i = 0; i < last(); ++i, next += 2 * kLanes)
+                s[i] = {load(next), load(next + kLanes)};
+            s[last()] = all(problem_.steps[path * levels() + last()].offset);
+            for (int i = 0; i <= last(); ++i) {
+                add_product(mean[i], s[i], weight);
+                for (int j = 0; WithSecond && j < i; ++j)
+                    add_outer(second[i][j], times(s[i], weight), s[j]);
+            }
+        }
+        posterior.odds = odds;
+        const Real share = all(1.f) / odds;
+        for (int i = 0; i <= last(); ++i) {
+            const int row = problem_.source_at[i];
+            posterior.mean[row] = times(mean[i], times(turn_, share));
+            posterior.second[row][row] = all(Sample(1));
+            for (int j = 0; WithSecond && j < i; ++j) {
+                const int column = problem_.source_at[j];
+                posterior.second[row][column] = times(second[i][j], share);
+                posterior.second[column][row] = conjugate(posterior.second[row][column]);
+            }
         }
     }
-    posterior.odds = odds;
-    const Real share = all(1.f) / odds;
-    for (int i = 0; i < levels; ++i) {
-        const int row = problem.source_at[i];
-        posterior.mean[row] = times(mean[i], share);
-        posterior.second[row][row] = all(Sample(1));
-        for (int j = 0; j < i; ++j) {
-            const int column = problem.source_at[j];
-            posterior.second[row][column] = times(second[i][j], share);
-            posterior.second[column][row] = conjugate(posterior.second[row][column]);
-        }
-    }
-}
 
-/// `Levels` is the number of sources, or 0 for any.
+private:
+    static constexpr int kRoom = Levels ? Levels : kMostSources;
+
+    HWY_INLINE int last() const { return levels() - 1; }
+
+    const RingProblem& problem_;
+    float* const scratch_;
+    Pair turn_;
+    Real best_;
+};
+
 template <int Levels>
-void infer(const RingProblem& problem, const Span& span, Inputs pull, Outputs out, float* scratch,
+void infer(const RingProblem& problem, const Span& span, Outputs out, float* scratch,
            Moments& moments)
 {
-    const int levels = Levels ? Levels : problem.channel.sources;
+    RingPaths<Levels> paths(problem, scratch);
+    const int levels = paths.levels();
     MomentSums sums(span.antennas, levels);
     Posterior posterior;
     Pair x[kMostAntennas], b[kMostSources];
     for (int at = 0; at < span.count; at += kLanes) {
         const Mask usable = load_antennas(span, at, problem.channel.gains, x);
         Real unexplained = match(problem.channel, span.antennas, x, b) - all(float(levels));
-        for (int level = 0; level < levels; ++level) {
-            unexplained = unexplained - dot(b[level], b[level]);
-            for (int i = 0; pull && i < levels; ++i)
-                add_product(b[level], all(problem.from_pull[level][i]), load(pull[i] + at));
-        }
-        const Real best = walk_paths<Levels>(problem, levels, b, scratch);
-        weigh_paths<Levels>(problem, levels, best, scratch, posterior);
-        posterior.distance = pull ? all(0.f) : unexplained - best;
-        for (int i = 0; out && i < levels; ++i)
-            store(times(posterior.mean[i], hn::IfThenElseZero(usable, all(1.f))), out[i] + at);
+        for (int level = 0; level < levels; ++level)
+            unexplained = unexplained - power(b[level]);
+        posterior.distance = unexplained - paths.walk(b);
+        paths.template weigh<true>(posterior);
+        if (out)
+            store_means(posterior, levels, usable, out, at);
         sums.add(usable, x, posterior);
     }
     sums.reduce(moments);
 }
 
+template <int Levels>
+void estimate(const RingProblem& problem, const Span& span, Inputs pull, Outputs out,
+              float* scratch)
+{
+    RingPaths<Levels> paths(problem, scratch);
+    const int levels = paths.levels();
+    Posterior posterior;
+    Pair x[kMostAntennas], b[kMostSources];
+    for (int at = 0; at < span.count; at += kLanes) {
+        const Mask usable = load_antennas(span, at, problem.channel.gains, x);
+        match(problem.channel, span.antennas, x, b);
+        for (int i = 0; i < levels; ++i) {
+            const Pair own = load(pull[i] + at);
+            for (int level = 0; level < levels; ++level)
+                add_product(b[level], all(problem.from_pull[level][i]), own);
+        }
+        paths.walk(b);
+        paths.template weigh<false>(posterior);
+        store_means(posterior, levels, usable, out, at);
+    }
+}
+
 } // namespace
 
-void infer_any(const RingProblem& problem, const Span& span, Inputs pull, Outputs out,
-               float* scratch, Moments& moments)
+void infer_on_rings_lanes(const RingProblem& problem, const Span& span, Outputs out, float* scratch,
+                          Moments& moments)
 {
     const int sources = problem.channel.sources;
     const auto sized = sources == 3 ? infer<3> : sources == 4 ? infer<4> : infer<0>;
-    sized(problem, span, pull, out, scratch, moments);
+    sized(problem, span, out, scratch, moments);
 }
 
-Sample correlate_lanes(const Sample* s, int count, int lag)
+void estimate_on_rings_lanes(const RingProblem& problem, const Span& span, Inputs pull, Outputs out,
+                             float* scratch)
 {
-    Pair sum = zero_pair();
-    for (int at = 0; at < count; at += kLanes) {
-        const Real inside = hn::IfThenElseZero(hn::FirstN(kTag, size_t(count - at)), all(1.f));
-        add_outer(sum, load(s + at + lag), times(load(s + at), inside));
-    }
-    return total(sum);
-}
-
-void filter_lanes(const Sample* s, int count, const Sample* taps, int num_taps, Sample* out)
-{
-    for (int at = 0; at < count; at += kLanes) {
-        Pair sum = zero_pair();
-        for (int tap = 0; tap < num_taps; ++tap)
-            add_product(sum, all(taps[tap]), load(s + at + tap));
-        store(sum, out + at);
-    }
+    const int sources = problem.channel.sources;
+    const auto sized = sources == 3 ? estimate<3> : sources == 4 ? estimate<4> : estimate<0>;
+    sized(problem, span, pull, out, scratch);
 }
 
 } // namespace amlss::underdetermined::HWY_NAMESPACE
@@ -156,24 +201,19 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace amlss::underdetermined
 {
-HWY_EXPORT(infer_any);
-HWY_EXPORT(correlate_lanes);
-HWY_EXPORT(filter_lanes);
+HWY_EXPORT(infer_on_rings_lanes);
+HWY_EXPORT(estimate_on_rings_lanes);
 
-void infer_on_rings(const RingProblem& problem, const Span& span, Inputs pull, Outputs out,
-                    float* scratch, Moments& moments)
+void infer_on_rings(const RingProblem& problem, const Span& span, Outputs out, float* scratch,
+                    Moments& moments)
 {
-    HWY_DYNAMIC_DISPATCH(infer_any)(problem, span, pull, out, scratch, moments);
+    HWY_DYNAMIC_DISPATCH(infer_on_rings_lanes)(problem, span, out, scratch, moments);
 }
 
-Sample correlate(const Sample* s, int count, int lag)
+void estimate_on_rings(const RingProblem& problem, const Span& span, Inputs pull, Outputs out,
+                       float* scratch)
 {
-    return HWY_DYNAMIC_DISPATCH(correlate_lanes)(s, count, lag);
-}
-
-void filter(const Sample* s, int count, const Sample* taps, int num_taps, Sample* out)
-{
-    HWY_DYNAMIC_DISPATCH(filter_lanes)(s, count, taps, num_taps, out);
+    HWY_DYNAMIC_DISPATCH(estimate_on_rings_lanes)(problem, span, pull, out, scratch);
 }
 } // namespace amlss::underdetermined
 #endif

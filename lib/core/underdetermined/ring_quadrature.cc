@@ -11,6 +11,8 @@ namespace
 constexpr double kVagueConcentration = 4; // below it, three deviations cover most of the ring
 constexpr double kWidening = 1.15; // a quadrature that is too narrow errs more than a wide one
 constexpr int kRingPoints = 16;    // integrate a smooth, even bell exactly enough
+constexpr double kBellReach = 6;   // deviations, beyond which the bell has no mass
+constexpr double kLeastConcentration = 1e-3; // keeps a flat level's width finite
 
 /// Their square roots step through the unit cube without repeating; that of 5 is the golden one.
 constexpr double kStepSquares[kMostSources] = {0, 1.25, 2, 3, 7, 11, 13, 19, 23, 29, 31, 41};
@@ -37,16 +39,16 @@ RingQuadrature::RingQuadrature(int sources, int num_paths)
 {
     problem_.channel.sources = sources;
     problem_.num_paths = num_paths;
-    problem_.offsets.resize(nodes_.size());
+    problem_.steps.resize(nodes_.size());
     problem_.log_weights.resize(num_paths);
     for (int depth = 0; depth < sources; ++depth) {
-        const double step =
+        const double stride =
             depth ? std::sqrt(kStepSquares[depth]) + (depth == 1) * 0.5 : 1.0 / num_paths;
         // Paths from the middle outwards mirror each other, and each level's ranks are even.
         std::vector<int> paths(num_paths);
         std::iota(paths.begin(), paths.end(), 0);
         const auto place = [&](int path) {
-            return std::remainder((path - (num_paths - 1) / 2.0) * step, 1.0);
+            return std::remainder((path - (num_paths - 1) / 2.0) * stride, 1.0);
         };
         std::sort(paths.begin(), paths.end(), [&](int a, int b) { return place(a) < place(b); });
         for (int rank = 0; rank < num_paths; ++rank) {
@@ -82,11 +84,25 @@ void RingQuadrature::fit(const Gains& gains, const Small& whitener, const Small&
     std::fill(problem_.log_weights.begin(), problem_.log_weights.end(), 0);
     log_scale_ = -std::log(problem_.num_paths);
     for (int level = 0; level < sources_; ++level) {
-        const double concentration = 2 * std::max(std::norm(lower(level, level)) - 1, 1e-3);
+        const double concentration =
+            2 * std::max(std::norm(lower(level, level)) - 1, kLeastConcentration);
         if (level)
             place_level(level, concentration);
         else
             place_last_level(concentration);
+    }
+    price_steps();
+}
+
+void RingQuadrature::price_steps()
+{
+    const int last = sources_ - 1;
+    for (int path = 0; path < problem_.num_paths; ++path) {
+        for (int level = 0; level <= last; ++level) {
+            RingProblem::Step& own = step(path, level);
+            own.leak = -problem_.upper[level][last] * step(path, last).offset;
+            own.slack = 2 * problem_.upper[level][level].real() * (1 - own.offset.real());
+        }
     }
 }
 
@@ -96,8 +112,7 @@ void RingQuadrature::place_level(int level, double concentration)
     const float spread = float(kWidening / std::sqrt(concentration));
     for (int path = 0; path < problem_.num_paths; ++path) {
         const Node& node = nodes_[path * sources_ + level];
-        problem_.offsets[path * sources_ + level] =
-            vague ? node.anywhere : std::polar(1.f, spread * node.deviation);
+        step(path, level).offset = vague ? node.anywhere : std::polar(1.f, spread * node.deviation);
         problem_.log_weights[path] += vague ? 0 : node.log_sparseness;
     }
     log_scale_ += vague ? 0 : std::log(spread / (2 * M_PI));
@@ -106,7 +121,7 @@ void RingQuadrature::place_level(int level, double concentration)
 /// Nothing depends on the last source's phase, so it is integrated out: its law is von Mises.
 void RingQuadrature::place_last_level(double concentration)
 {
-    const double reach = std::min(M_PI, 6 / std::sqrt(concentration));
+    const double reach = std::min(M_PI, kBellReach / std::sqrt(concentration));
     double mass = 0, mean = 0;
     for (int point = 0; point < kRingPoints; ++point) {
         const double cosine = std::cos((point + 0.5) * reach / kRingPoints);
@@ -116,7 +131,7 @@ void RingQuadrature::place_last_level(double concentration)
     }
     mean /= mass;
     for (int path = 0; path < problem_.num_paths; ++path)
-        problem_.offsets[path * sources_] = float(mean);
+        step(path, 0).offset = float(mean);
     log_scale_ += std::log(mass * reach / (kRingPoints * M_PI)) + concentration * (1 - mean);
 }
 

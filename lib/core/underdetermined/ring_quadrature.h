@@ -32,6 +32,8 @@ private:
 
     void place_level(int level, double concentration);
     void place_last_level(double concentration);
+    void price_steps();
+    RingProblem::Step& step(int path, int level) { return problem_.steps[path * sources_ + level]; }
 
     const int sources_;
     std::vector<Node> nodes_; ///< Paths x levels.

@@ -13,6 +13,7 @@ constexpr double kIdleEffort = 0.125;      // of the plan's: an idle attempt har
 constexpr int kPauseGrowth = 4;            // each idle attempt makes a better optimum less likely
 constexpr int64_t kLongestPause = 1 << 20; // samples: idle attempts then cost next to nothing
 constexpr int kAttemptsWhenCertain = 4;    // a source can hide in the noise of a confident model
+constexpr int kSeeds = 1 << 30; // attempts are numbered below this, so that they never overflow
 } // namespace
 
 Search::Search(std::unique_ptr<Model> candidate)
@@ -24,7 +25,7 @@ Search::Search(std::unique_ptr<Model> candidate)
 
 void Search::reset()
 {
-    running_ = false;
+    stage_ = Stage::idle;
     attempt_ = 0;
     credit_ = 0;
     savings_ = most_savings();
@@ -54,10 +55,10 @@ void Search::pass(int count)
 {
     credit_ = std::min(credit_, 0.0) + (hurried_ ? 1 : kIdleEffort) * plan_.effort * count;
     savings_ = std::min(savings_ + kLongRunEffort * count, most_savings());
-    idle_ += running_ ? 0 : count;
+    idle_ += running() ? 0 : count;
 }
 
-void Search::begin(const Span& samples, Model* rival)
+void Search::begin(const Span& samples)
 {
     for (int a = 0; a < samples.antennas; ++a) {
         Sample* end = std::copy_n(samples.x[a], samples.count, copy_[a] + plan_.margin);
@@ -65,47 +66,63 @@ void Search::begin(const Span& samples, Model* rival)
     }
     window_ = samples;
     window_.x = advanced<const Sample>(copy_.data(), samples.antennas, plan_.margin);
-
-    // A fresh fit gains about half a nat from each parameter by chance.
-    const int parameters = samples.antennas * (2 * candidate_->sources + samples.antennas);
-    const double margin = plan_.rival_margin + double(parameters) / samples.count;
-    candidate_->begin(window_, attempt_);
-    gain_to_beat_ = -HUGE_VAL;
-    if (rival && !rival->outdated_by(*candidate_)) {
-        const double gain = rival->gain(rival->examine(window_));
-        const double staleness = window_.time == winning_time_ ? 0 : plan_.staleness;
-        gain_to_beat_ = gain + margin + staleness * std::max(gain, 0.0);
-    }
-    attempt_ = (attempt_ + 1) % (1 << 30);
     hurried_ = idle_ < pause_ || !failures_;
     if (!hurried_)
         pause_ = std::min(kPauseGrowth * pause_, kLongestPause);
     idle_ = 0;
-    running_ = true;
+    won_ = false;
+    stage_ = Stage::starting;
 }
 
-bool Search::advance(bool to_the_end)
+bool Search::advance(Model* rival, bool to_the_end)
 {
-    while (to_the_end || credit_ > 0) {
-        const int work = candidate_->refine(window_);
+    while (running() && (to_the_end || credit_ > 0)) {
+        const int work = step(rival);
         savings_ -= work;
         credit_ -= to_the_end ? 0 : work;
-        if (!work)
-            return conclude();
     }
-    return false;
+    return won_;
 }
 
-bool Search::conclude()
+/// Returns the step's work.
+int Search::step(Model* rival)
 {
-    running_ = false;
-    evidence_ = candidate_->examine(window_);
-    savings_ -= window_.count;
-    const bool won = evidence_.count > 0 && candidate_->gain(evidence_) > gain_to_beat_;
-    failures_ = won ? 0 : std::min(failures_ + 1, plan_.attempts);
-    if (won)
+    if (stage_ == Stage::refining) {
+        const int work = candidate_->refine(window_);
+        stage_ = work ? Stage::refining : Stage::concluding;
+        return work;
+    }
+    if (stage_ == Stage::starting) {
+        candidate_->begin(window_, attempt_);
+        attempt_ = (attempt_ + 1) % kSeeds;
+        gain_to_beat_ = -HUGE_VAL;
+        const bool contested = rival && !rival->outdated_by(*candidate_);
+        stage_ = contested ? Stage::examining_rival : Stage::refining;
+    } else if (stage_ == Stage::examining_rival) {
+        gain_to_beat_ = gain_to_beat(*rival);
+        stage_ = Stage::refining;
+    } else {
+        conclude();
+        stage_ = Stage::idle;
+    }
+    return window_.count;
+}
+
+double Search::gain_to_beat(Model& rival) const
+{
+    const double gain = rival.gain(rival.examine(window_));
+    const double staleness = window_.time == winning_time_ ? 0 : plan_.staleness;
+    return gain + plan_.rival_margin + rival.gain_by_chance(window_.count) +
+           staleness * std::max(gain, 0.0);
+}
+
+void Search::conclude()
+{
+    evidence_ = candidate_->conclude(window_);
+    won_ = evidence_.count > 0 && candidate_->gain(evidence_) > gain_to_beat_;
+    failures_ = won_ ? 0 : std::min(failures_ + 1, plan_.attempts);
+    if (won_)
         winning_time_ = window_.time;
-    return won;
 }
 
 } // namespace amlss::underdetermined

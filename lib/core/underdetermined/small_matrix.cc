@@ -1,15 +1,7 @@
 #include "core/underdetermined/small_matrix.h"
 
-#include <Eigen/Cholesky>
-
 namespace amlss::underdetermined
 {
-
-namespace
-{
-constexpr double kLeastLoading = 1e-9; // of the mean power: below the rounding of float sums
-constexpr double kTiny = 1e-30;
-} // namespace
 
 Small product(const Small& a, const Small& b)
 {
@@ -26,31 +18,8 @@ Small inner(const Small& a, const Small& b)
     return a.adjoint().lazyProduct(b);
 }
 
-Small cholesky(const Small& covariance)
-{
-    const auto size = covariance.rows();
-    const double power = std::abs(covariance.trace().real()) / size + kTiny;
-    for (double loading = kLeastLoading; loading < 1; loading *= 100) {
-        Small factor = covariance;
-        factor.diagonal().array() += loading * power;
-        if (Eigen::LLT<Eigen::Ref<Small>>(factor).info() == Eigen::Success)
-            return factor.triangularView<Eigen::Lower>();
-    }
-    return std::sqrt(power) * Small::Identity(size, size);
-}
-
-Small whitener(const Small& covariance)
-{
-    const Small factor = cholesky(covariance);
-    Small result = Small::Identity(factor.rows(), factor.rows());
-    for (int row = 0; row < factor.rows(); ++row) { // Eigen's solver costs more to set up than this
-        for (int above = 0; above < row; ++above)
-            result.row(row).head(above + 1) -=
-                factor(row, above) * result.row(above).head(above + 1);
-        result.row(row).head(row + 1) *= 1 / factor(row, row).real();
-    }
-    return result;
-}
+template Small cholesky(const Small&);
+template Small whitener(const Small&);
 
 Small inverse(const Small& covariance)
 {
@@ -58,12 +27,18 @@ Small inverse(const Small& covariance)
     return inner(half, half);
 }
 
-double log_volume(const Small& whitener)
+Small scaled_rows(Small matrix, const Gains& gains)
 {
-    double sum = 0;
-    for (int row = 0; row < whitener.rows(); ++row)
-        sum -= 2 * std::log(whitener(row, row).real());
-    return sum;
+    for (int a = 0; a < matrix.rows(); ++a)
+        matrix.row(a) *= gains[a];
+    return matrix;
+}
+
+Small unscaled_rows(Small matrix, const Gains& gains)
+{
+    for (int a = 0; a < matrix.rows(); ++a)
+        matrix.row(a) *= gains[a] > 0 ? 1.0 / gains[a] : 0;
+    return matrix;
 }
 
 double alignment(const Column& a, const Column& b)

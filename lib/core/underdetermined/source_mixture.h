@@ -23,8 +23,8 @@ struct MixtureSlopes {
     };
     Small mixing;
     std::array<Small, kMostSources> column_information;
-    Table<Complex, kMostSources, kMostStates>
-        mean; ///< Its curvature is the variance's `precision`.
+    /// Its curvature is the variance's `precision`.
+    Table<Complex, kMostSources, kMostStates> mean;
     Table<OfVariance, kMostSources, kMostStates> variance;
     Table<double, kMostSources, kMostStates> count;
     std::array<OfVariance, kMostMixtureAntennas> noise;
@@ -41,13 +41,12 @@ public:
              const PerAntenna& noise);
 
     const MixtureProblem& problem() const { return problem_; }
-    int coordinates() const { return problem_.real ? antennas_ : 2 * antennas_; }
 
-    /// From the kernel's sums of features, or an average of them.
+    /// From the kernel's sums of features.
     void differentiate(const std::vector<float>& features, MixtureSlopes& slopes) const;
 
-    /// The sum of x x^H in the kernel's sums of features.
-    Small scatter(const std::vector<float>& features) const;
+    /// The same sums give that of x x^H, and each source's expected energy.
+    void sum_energies(const std::vector<float>& features, Small& xx, PerSource& sources) const;
 
 private:
     const State& state_of(int component, int source) const
@@ -58,17 +57,26 @@ private:
     {
         return state_indices_[component * problem_.sources + source];
     }
-    void write_density(int component, const Small& precision, const Column& centre,
-                       double log_peak);
-    void write_estimators(int component, const Small& precision, const Column& centre);
-    void read_moments(const float* features, Column& first, Small& second) const;
+    int estimator_index(int component, int source, int term) const
+    {
+        return (source * (1 + antennas_) + term) * problem_.components + component;
+    }
 
-    const int antennas_;
+    // `Antennas` is their number, or Eigen::Dynamic for any.
+    template <int Antennas>
+    double set_component(int component, const PerAntenna& noise);
+    template <int Antennas>
+    void add_slopes(int component, const float* features, MixtureSlopes& slopes) const;
+    template <int Antennas>
+    void add_energies(int component, const float* features, Small& xx, PerSource& sources) const;
+
+    const int antennas_, num_features_;
     MixtureProblem problem_;
     Small mixing_;
     States states_;
     std::vector<int> state_indices_;
     std::vector<Complex> precisions_, centres_; ///< Of the samples, for each component.
+    std::vector<double> doubts_;                ///< Components x sources: the posterior variances.
 };
 
 } // namespace amlss::underdetermined

@@ -2,6 +2,8 @@
 #include "core/checks.h"
 #include "core/underdetermined/blind_engine.h"
 #include "core/underdetermined/engines.h"
+#include "core/underdetermined/levels.h"
+#include "core/underdetermined/sample_kernel.h"
 #include "core/underdetermined/stft.h"
 #include "core/underdetermined/wiener_kernel.h"
 
@@ -18,17 +20,18 @@ constexpr int kWindowSizes = 48;  // about 3 s of speech, in which every voice i
 constexpr int kMemorySizes = 12;  // follows a talker who turns a few degrees a second
 constexpr int kVarianceSteps = 6; // more gain under 0.1 dB
 constexpr int kSearchVarianceSteps = 3; // enough to tell which source owns a point
-constexpr int kMostIterations = 20;
-constexpr double kCalmStep = 2e-3;    // radians: the columns have settled
-constexpr double kLargestStep = 0.15; // radians: the likelihood is quadratic no further
-constexpr double kStep = 1;
-constexpr double kQuietShare = 0.25; // of the points hold one source at most
-constexpr double kQuietLevel = 0.4;  // the leftover's quantile there, over the noise
-constexpr int kNoiseStride = 5;      // a sample of the points gives the quantile well enough
-constexpr double kNoiseFloor = 1e-6; // of an antenna's power
-constexpr int kLoudestAntenna = 4;   // scaled power: well below that which outdates a model
-constexpr double kLeastRest = 1e-3;  // of the power: less beyond one column is no second source
+constexpr int kMostIterations = 20;     // a start that needs more is lost
+constexpr double kCalmStep = 2e-3;      // radians: the columns have settled
+constexpr double kLargestStep = 0.15;   // radians: the likelihood is quadratic no further
+constexpr double kQuietShare = 0.25;    // of the points hold one source at most
+constexpr double kQuietLevel = 0.4;     // the leftover's quantile there, over the noise
+constexpr int kNoiseStride = 5;         // a sample of the points gives the quantile well enough
+constexpr double kNoiseFloor = 1e-6;    // of an antenna's power
+constexpr int kLoudestAntenna = 4;      // scaled power: well below that which outdates a model
+constexpr double kLeastRest = 1e-3;     // of the power: less beyond one column is no second source
 constexpr double kChanceDominance = 0.45; // white sources reach this by fluctuation
+constexpr double kBandDoubt = 8; // free variances recover some noise, which must not be a source
+constexpr double kStiffDirections = 1.5; // stiffness sums all directions; a step meets this many
 
 Plan spectral_plan(int fft_size)
 {
@@ -38,7 +41,7 @@ Plan spectral_plan(int fft_size)
     plan.shortest_window = 4 * plan.frame;
     plan.longest_window = kWindowSizes * fft_size;
     plan.attempts = 4;
-    plan.effort = 16;
+    plan.effort = 20;
     plan.memory = kMemorySizes * fft_size;
     plan.upset_share = 0.1;
     plan.noise_floor = kNoiseFloor;
@@ -65,10 +68,9 @@ public:
     void begin(const Span& window, int attempt) override
     {
         random_.seed(attempt);
-        measure(window);
+        gains_ = unit_gains(window);
         analyse(window);
         equalise_noise();
-        analyse(window);
         mixing_.setZero();
         for (int i = 0; i < sources; ++i)
             mixing_.col(i) = draw_column(i);
@@ -91,6 +93,11 @@ public:
     Evidence examine(const Span& window) override
     {
         analyse(window);
+        return conclude(window);
+    }
+
+    Evidence conclude(const Span&) override
+    {
         start();
         const double tracked_noise = std::exchange(noise_, measured_noise_);
         estimate(kSearchVarianceSteps, 0, instants_);
@@ -128,7 +135,7 @@ public:
     {
         const double recovered = evidence.recovered[source];
         return std::max(recovered / (noise_ * evidence.count),
-                        recovered / (8 * evidence.missed[source] + 1e-30));
+                        recovered / (kBandDoubt * evidence.missed[source] + kTinyEnergy));
     }
 
     /// How much better one column explains each neighbourhood than one explains the whole.
@@ -138,17 +145,17 @@ public:
             inner(mixing_, product(evidence.xx, mixing_)).diagonal().real().maxCoeff();
         const double power = evidence.xx.trace().real();
         if (sources == 1)
-            return std::clamp((antennas * along / (power + 1e-30) - 1) / (antennas - 1), 0.0, 1.0);
-        double noise =
-            0; // what no column can explain is known where antennas outnumber the sources
-        if (antennas > sources) {
+            return std::clamp((antennas * along / (power + kTinyEnergy) - 1) / (antennas - 1), 0.0,
+                              1.0);
+        double noise = 0;
+        if (antennas > sources) { // what no column can explain is then known
             const Small spanned = product(inverse(inner(mixing_, mixing_)),
                                           inner(mixing_, product(evidence.xx, mixing_)));
             noise = (power - spanned.trace().real()) * (antennas - 1) / (antennas - sources);
         }
         const double dominance =
             1 - (evidence.leftover - noise) /
-                    std::max(power - along - noise, kLeastRest * power + 1e-30);
+                    std::max(power - along - noise, kLeastRest * power + kTinyEnergy);
         return std::clamp((dominance - kChanceDominance) / (1 - kChanceDominance), 0.0, 1.0);
     }
 
@@ -215,7 +222,7 @@ private:
         return used ? *quantile : 0;
     }
 
-    /// Sets the gains so that the antennas' quiet points are equally loud, at the same total power.
+    /// Rescales so that the antennas' quiet points are equally loud, at the same total power.
     void equalise_noise()
     {
         PerAntenna factors{};
@@ -224,8 +231,12 @@ private:
             const double level = quiet_level([&](int at) { return std::norm(spectra_[a][at]); });
             total += factors[a] = level > 0 ? 1 / (level + kNoiseFloor) : 0;
         }
-        for (int a = 0; total > 0 && a < antennas; ++a)
-            gains_[a] *= float(std::sqrt(factors[a] * std::min(antennas, kLoudestAntenna) / total));
+        for (int a = 0; total > 0 && a < antennas; ++a) {
+            const auto factor =
+                float(std::sqrt(factors[a] * std::min(antennas, kLoudestAntenna) / total));
+            gains_[a] *= factor;
+            Eigen::VectorXcf::Map(spectra_[a] + point(0), instants_ * stride_) *= factor;
+        }
     }
 
     void estimate(int steps, int first, int instants)
@@ -243,9 +254,9 @@ private:
         const Small slopes = from_table(sums_.slope, antennas, sources);
         double largest = 0;
         for (int i = 0; i < sources; ++i) {
-            stiffness_[i] =
-                kept * stiffness_[i] + sums_.stiffness[i] / std::max(1.0, (antennas - 1) / 1.5);
-            Column change = kStep * slopes.col(i) / (stiffness_[i] + 1);
+            stiffness_[i] = kept * stiffness_[i] +
+                            sums_.stiffness[i] / std::max(1.0, (antennas - 1) / kStiffDirections);
+            Column change = slopes.col(i) / (stiffness_[i] + 1);
             if (real)
                 change = change.real().eval();
             change -= mixing_.col(i) * mixing_.col(i).dot(change);

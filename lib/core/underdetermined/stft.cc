@@ -15,6 +15,10 @@ Stft::Stft(int size, bool real)
         analysis_[t] = float(window * std::sqrt(2.0 / size));
         synthesis_[t] = float(window / std::sqrt(2.0 * size));
     }
+    // Eigen allocates its plans at their first use, which must not be in a running block.
+    std::vector<Sample> silence(size), spectrum(size);
+    analyse(silence.data(), spectrum.data());
+    synthesise(spectrum.data(), silence.data());
 }
 
 void Stft::analyse(const Sample* samples, Sample* spectrum)

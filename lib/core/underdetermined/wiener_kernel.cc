@@ -14,8 +14,7 @@ namespace
 /// Noise in proportion to each antenna's power keeps a float Cholesky factor accurate.
 constexpr float kLoading = 1e-5f;
 
-/// Of scaled samples: above the peaks of speech, and low enough that an impulse does little harm.
-constexpr float kLargestPeak = 32;
+/// Keeps an average finite where no point counts.
 constexpr float kTiny = 1e-12f;
 
 /// x ~ N(0, C) in each lane, with C = A V A^H + N. `Antennas` is their number, or 0 for any.
@@ -25,7 +24,18 @@ class LocalGaussian
 public:
     static constexpr int kRoom = Antennas ? Antennas : kMostAntennas;
 
-    HWY_INLINE explicit LocalGaussian(const Mixing& mixing) : mixing_(mixing) {}
+    HWY_INLINE explicit LocalGaussian(const Mixing& mixing) : mixing_(mixing)
+    {
+        for (int a = 0; a < antennas(); ++a) {
+            for (int b = 0; b <= a; ++b) {
+                for (int i = 0; i < mixing.sources; ++i) {
+                    const Sample entry = -mixing.entries[a][i] * std::conj(mixing.entries[b][i]);
+                    minus_outer_[a][b][i] = {entry.real(), entry.imag()};
+                }
+            }
+        }
+    }
+
     HWY_INLINE int antennas() const { return Antennas ? Antennas : mixing_.antennas; }
 
     /// Loads the points from `at` on; `noise` has an entry for each antenna.
@@ -35,9 +45,9 @@ public:
         Pair x[kRoom];
         for (int a = 0; a < antennas(); ++a) {
             x[a] = load(points[a] + at);
-            size = size + dot(x[a], x[a]);
+            size = size + power(x[a]);
         }
-        counts = hn::IfThenElseZero(size > all(0.f), all(1.f));
+        counts = one_if(size > all(0.f));
         for (int i = 0; i < mixing_.sources; ++i)
             variance[i] = load(variances[i] + at);
         factorise(noise);
@@ -55,7 +65,7 @@ public:
         precision = all(0.f);
         for (int a = 0; a < antennas(); ++a) {
             add_outer(evidence, white_x[a], white_column[a]);
-            precision = precision + dot(white_column[a], white_column[a]);
+            precision = precision + power(white_column[a]);
         }
     }
 
@@ -73,7 +83,7 @@ public:
     {
         Real sum = all(0.f);
         for (int a = 0; a < antennas(); ++a)
-            sum = sum + all(2.f) * logarithm(inverse_pivot_[a]) - dot(white_x[a], white_x[a]);
+            sum = sum + all(2.f) * logarithm(inverse_pivot_[a]) - power(white_x[a]);
         return sum;
     }
 
@@ -87,7 +97,7 @@ public:
                 unit[a] = all(Sample(a == axis));
             whiten(unit, white);
             for (int a = axis; a < antennas(); ++a)
-                sum = sum + dot(white[a], white[a]);
+                sum = sum + power(white[a]);
         }
         return sum;
     }
@@ -102,10 +112,10 @@ private:
         for (int a = 0; a < antennas(); ++a) {
             for (int b = 0; b <= a; ++b) {
                 Pair entry = zero_pair();
-                for (int i = 0; i < mixing_.sources; ++i)
-                    add_product(entry,
-                                all(-mixing_.entries[a][i] * std::conj(mixing_.entries[b][i])),
-                                variance[i]);
+                for (int i = 0; i < mixing_.sources; ++i) {
+                    const auto& [re, im] = minus_outer_[a][b][i];
+                    add_product(entry, Pair{all(re), all(im)}, variance[i]);
+                }
                 const Real least = hn::NegMulAdd(entry.re, all(kLoading), noise[a]);
                 for (int c = 0; c < b; ++c)
                     add_outer(entry, minus_lower_[a][c], minus_lower_[b][c]);
@@ -128,6 +138,7 @@ private:
     }
 
     const Mixing& mixing_;
+    std::array<float, 2> minus_outer_[kRoom][kRoom][kMostSources]; ///< Each column's -a a^H.
     Pair minus_lower_[kRoom][kRoom]; ///< The Cholesky factor below its diagonal, negated.
     Real inverse_pivot_[kRoom];
 };
@@ -173,7 +184,7 @@ void refine_points(const Mixing& mixing, const Spectra& spectra, float noise, Pl
         for (int i = 0; i < mixing.sources; ++i) {
             local.project(i, evidence, precision);
             const Pair mean = times(evidence, local.variance[i]);
-            store(dot(mean, mean), work[2 * i] + at);
+            store(power(mean), work[2 * i] + at);
             store(local.variance[i] * precision * local.counts, work[2 * i + 1] + at);
         }
     }
@@ -210,7 +221,7 @@ void estimate_points(const Mixing& mixing, Inputs x, const Planes& variances, fl
             const Real variance = local.variance[i] * local.counts, share = variance * precision;
             const Pair mean = times(evidence, variance);
             store(mean, s[i] + at);
-            recovered[i] = recovered[i] + dot(mean, mean);
+            recovered[i] = recovered[i] + power(mean);
             missed[i] = hn::MulAdd(variance, hn::Max(all(1.f) - share, all(0.f)), missed[i]);
             stiffness[i] = hn::MulAdd(variance * share,
                                       hn::Max(total_precision - precision, all(0.f)), stiffness[i]);
@@ -234,20 +245,37 @@ void estimate_points(const Mixing& mixing, Inputs x, const Planes& variances, fl
     }
 }
 
-} // namespace
-
-void filter_lanes_locally(const Mixing& mixing, Inputs x, const Planes& variances,
-                          const Planes& noise, int count, Outputs s)
+/// Calls `kernel` with the number of antennas as a constant, or with 0 for a large array.
+template <typename Kernel>
+HWY_INLINE void for_antennas(const Mixing& mixing, const Kernel& kernel)
 {
-    (mixing.antennas == 2 ? filter_points<2> : filter_points<0>)(mixing, x, variances, noise, count,
-                                                                 s);
+    switch (mixing.antennas) {
+    case 2:
+        return kernel(std::integral_constant<int, 2>());
+    case 3:
+        return kernel(std::integral_constant<int, 3>());
+    case 4:
+        return kernel(std::integral_constant<int, 4>());
+    default:
+        return kernel(std::integral_constant<int, 0>());
+    }
 }
 
-void start_lanes(const Mixing& mixing, const Spectra& spectra, Planes& work, Planes& variances,
-                 float* leftover)
+} // namespace
+
+void wiener_filter_lanes(const Mixing& mixing, Inputs x, const Planes& variances,
+                         const Planes& noise, int count, Outputs s)
+{
+    for_antennas(mixing, [&](auto antennas) HWY_ATTR {
+        filter_points<decltype(antennas)::value>(mixing, x, variances, noise, count, s);
+    });
+}
+
+void start_variances_lanes(const Mixing& mixing, const Spectra& spectra, Planes& work,
+                           Planes& variances, float* leftover)
 {
     const int stride = spectra.stride, end = (spectra.instants + 1) * stride;
-    float *const power = work[2 * mixing.sources], *const counts = work[2 * mixing.sources + 1];
+    float *const powers = work[2 * mixing.sources], *const counts = work[2 * mixing.sources + 1];
     for (int row = 0; row < 2 * mixing.sources + 2; ++row)
         std::fill_n(work[row] + end, stride + 1, 0.f);
     Pair x[kMostAntennas];
@@ -255,15 +283,15 @@ void start_lanes(const Mixing& mixing, const Spectra& spectra, Planes& work, Pla
         Real size = all(0.f);
         for (int a = 0; a < mixing.antennas; ++a) {
             x[a] = load(spectra.x[a] + at);
-            size = size + dot(x[a], x[a]);
+            size = size + power(x[a]);
         }
-        store(size, power + at);
-        store(hn::IfThenElseZero(size > all(0.f), all(1.f)), counts + at);
+        store(size, powers + at);
+        store(one_if(size > all(0.f)), counts + at);
         for (int i = 0; i < mixing.sources; ++i) {
             Pair along = zero_pair();
             for (int a = 0; a < mixing.antennas; ++a)
                 add_outer(along, x[a], all(mixing.entries[a][i]));
-            store(dot(along, along), work[i] + at);
+            store(power(along), work[i] + at);
         }
     }
     for (int at = stride; at < end; at += kLanes) {
@@ -274,33 +302,26 @@ void start_lanes(const Mixing& mixing, const Spectra& spectra, Planes& work, Pla
             store(along * all(0.5f), variances[i] + at); // the other columns take a part
             most = hn::Max(most, along);
         }
-        const Real left = hn::MulSub(around(power + at, stride), share, most);
+        const Real left = hn::MulSub(around(powers + at, stride), share, most);
         store(hn::Max(left, load(counts + at) * all(kTiny)), leftover + at);
     }
 }
 
-void refine_lanes(const Mixing& mixing, const Spectra& spectra, float noise, Planes& work,
-                  Planes& variances)
+void refine_variances_lanes(const Mixing& mixing, const Spectra& spectra, float noise, Planes& work,
+                            Planes& variances)
 {
-    (mixing.antennas == 2 ? refine_points<2> : refine_points<0>)(mixing, spectra, noise, work,
-                                                                 variances);
+    for_antennas(mixing, [&](auto antennas) HWY_ATTR {
+        refine_points<decltype(antennas)::value>(mixing, spectra, noise, work, variances);
+    });
 }
 
-void estimate_lanes(const Mixing& mixing, Inputs x, const Planes& variances, float noise, int first,
-                    int count, Outputs s, SpectralSums& sums)
+void estimate_spectra_lanes(const Mixing& mixing, Inputs x, const Planes& variances, float noise,
+                            int first, int count, Outputs s, SpectralSums& sums)
 {
-    (mixing.antennas == 2 ? estimate_points<2> : estimate_points<0>)(mixing, x, variances, noise,
-                                                                     first, count, s, sums);
-}
-
-void scale_lanes(const Span& span, const Gains& gains, Outputs out)
-{
-    Pair x[kMostAntennas];
-    for (int at = 0; at < span.count; at += kLanes) {
-        load_antennas(span, at, gains, x, kLargestPeak);
-        for (int a = 0; a < span.antennas; ++a)
-            store(x[a], out[a] + at);
-    }
+    for_antennas(mixing, [&](auto antennas) HWY_ATTR {
+        estimate_points<decltype(antennas)::value>(mixing, x, variances, noise, first, count, s,
+                                                   sums);
+    });
 }
 
 } // namespace amlss::underdetermined::HWY_NAMESPACE
@@ -309,39 +330,34 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace amlss::underdetermined
 {
-HWY_EXPORT(filter_lanes_locally);
-HWY_EXPORT(start_lanes);
-HWY_EXPORT(refine_lanes);
-HWY_EXPORT(estimate_lanes);
-HWY_EXPORT(scale_lanes);
+HWY_EXPORT(wiener_filter_lanes);
+HWY_EXPORT(start_variances_lanes);
+HWY_EXPORT(refine_variances_lanes);
+HWY_EXPORT(estimate_spectra_lanes);
 
 void wiener_filter(const Mixing& mixing, Inputs x, const Planes& variances, const Planes& noise,
                    int count, Outputs s)
 {
-    HWY_DYNAMIC_DISPATCH(filter_lanes_locally)(mixing, x, variances, noise, count, s);
+    HWY_DYNAMIC_DISPATCH(wiener_filter_lanes)(mixing, x, variances, noise, count, s);
 }
 
 void start_variances(const Mixing& mixing, const Spectra& spectra, Planes& work, Planes& variances,
                      float* leftover)
 {
-    HWY_DYNAMIC_DISPATCH(start_lanes)(mixing, spectra, work, variances, leftover);
+    HWY_DYNAMIC_DISPATCH(start_variances_lanes)(mixing, spectra, work, variances, leftover);
 }
 
 void refine_variances(const Mixing& mixing, const Spectra& spectra, float noise, Planes& work,
                       Planes& variances)
 {
-    HWY_DYNAMIC_DISPATCH(refine_lanes)(mixing, spectra, noise, work, variances);
+    HWY_DYNAMIC_DISPATCH(refine_variances_lanes)(mixing, spectra, noise, work, variances);
 }
 
 void estimate_spectra(const Mixing& mixing, Inputs x, const Planes& variances, float noise,
                       int first, int count, Outputs s, SpectralSums& sums)
 {
-    HWY_DYNAMIC_DISPATCH(estimate_lanes)(mixing, x, variances, noise, first, count, s, sums);
-}
-
-void scale_samples(const Span& span, const Gains& gains, Outputs out)
-{
-    HWY_DYNAMIC_DISPATCH(scale_lanes)(span, gains, out);
+    HWY_DYNAMIC_DISPATCH(estimate_spectra_lanes)(mixing, x, variances, noise, first, count, s,
+                                                 sums);
 }
 } // namespace amlss::underdetermined
 #endif

@@ -1,7 +1,7 @@
 // Gaussian sources whose variances differ from point to point.
 #pragma once
 
-#include "core/underdetermined/span.h"
+#include "core/underdetermined/planes.h"
 
 namespace amlss::underdetermined
 {
@@ -45,9 +45,5 @@ struct SpectralSums {
 /// Writes the posterior means of the `count` points from `first` on, and their sums.
 void estimate_spectra(const Mixing& mixing, Inputs x, const Planes& variances, float noise,
                       int first, int count, Outputs s, SpectralSums& sums);
-
-/// Writes the samples of `span`, scaled by `gains` and clipped, with zeros for those that are not
-/// finite.
-void scale_samples(const Span& span, const Gains& gains, Outputs out);
 
 } // namespace amlss::underdetermined
