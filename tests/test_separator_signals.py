@@ -5,11 +5,13 @@ import pytest
 from flowgraphs import run, stream
 from gnuradio import amlss
 from scenes import (
+    QPSK,
     WAVEFORMS,
     assign,
     gaussian,
     mixed,
     normalised,
+    pulse_shaped,
     random_scene,
     rotation,
     scene,
@@ -99,6 +101,22 @@ def test_two_gaussians_of_one_spectrum_are_reported_as_mixed(rng):
 def test_more_sources_than_antennas_do_not_look_like_success(rng, kind):
     result = amlss.separate(scene(rng, 2, (-40, 0, 35), kind, snr_db=20, length=32768).x)
     assert not result.converged and min(result.sinr_db) < 8
+
+
+@pytest.mark.parametrize("sps, roll_off", [(2, 0.35), (4, 0.35), (5, 1), (8, 0.5)])
+@pytest.mark.parametrize("count", [2, 3])
+def test_one_symbol_rate_is_not_taken_for_a_mixture(rng, count, sps, roll_off):
+    for _ in range(6):
+        sources = np.array([pulse_shaped(rng, QPSK, 16000, sps, roll_off) for _ in range(count)])
+        truth = mixed(rng, ula(count, (0, 25, -30)[:count]), normalised(sources), 25)
+        result = amlss.separate(truth.x)
+        assert result.converged and min(result.sinr_db) > 18
+
+
+def test_a_second_source_on_two_antennas_is_not_taken_for_the_floor(rng):
+    for _ in range(150):
+        truth = scene(rng, 2, kinds="shaped", snr_db=25, length=1536)
+        assert truth.loss_db(amlss.Separator(2, 2).process(truth.x), 1024) < 6
 
 
 def test_two_gaussians_of_different_spectra_are_separated(rng):

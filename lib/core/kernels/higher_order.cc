@@ -114,13 +114,9 @@ PairCumulants CumulantsOfPair(Plane a, Plane b, size_t length, double count)
         pseudo.qc += weight * ab * std::conj(bb);
         pseudo.cc += weight * aa * std::conj(bb);
     }
-    return {(total(pp) - pseudo.pp) / count - 2,
-            (total(qq) - pseudo.qq) / count - 2,
-            (total(pq) - pseudo.pq) / count - 1,
-            (Complex(total(pc)) - pseudo.pc) / count,
-            (Complex(total(qc)) - pseudo.qc) / count,
-            (Complex(total(cc)) - pseudo.cc) / count,
-            total(pq) / count};
+    return {(total(pp) - pseudo.pp) / count - 2,      (total(qq) - pseudo.qq) / count - 2,
+            (total(pq) - pseudo.pq) / count - 1,      (Complex(total(pc)) - pseudo.pc) / count,
+            (Complex(total(qc)) - pseudo.qc) / count, (Complex(total(cc)) - pseudo.cc) / count};
 }
 
 void RotatePair(Plane a, Plane b, float cosine, Sample sine, size_t length)

@@ -46,7 +46,6 @@ ErrorSums apply_score(const ScoreShape& shape, const Sample* lines, Plane y, Pla
 struct PairCumulants {
     double pp, qq, pq;
     Complex pc, qc, cc;
-    double mean_pq; ///< The plain moment.
 };
 
 /// `count` is the number of samples present.

@@ -184,7 +184,8 @@ private:
             return;
         const bool allow_spiky = is_signal || before == 0;
         const double sigmas = floor_kurtosis();
-        if (!(is_signal || was_full || sigmas < -kFloorSigmas ||
+        // One axis has no other to show that it is a floor.
+        if (!(is_signal || was_full || (size == 1 && !confirmed) || sigmas < -kFloorSigmas ||
               (allow_spiky && sigmas > kFloorSigmas) || (size <= 2 && before < sources_.size()) ||
               floor_has_structure()))
             return;
