@@ -82,7 +82,7 @@ struct Proposal {
 };
 
 /// `start` is fitted to rough lags.
-Proposal propose(const Spectra& spectra, const std::vector<int>& antennas, LagFit start,
+Proposal propose(Spectra& spectra, const std::vector<int>& antennas, LagFit start,
                  const RealVector& present)
 {
     RealVector unbiased = start.minimise(start.centre(), Parts::bands);

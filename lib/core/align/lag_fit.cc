@@ -1,6 +1,5 @@
 #include "core/align/lag_fit.h"
 
-#include "core/align/delay_kernels.h"
 #include "core/align/spectrum_kernels.h"
 
 #include <Eigen/Cholesky>
@@ -52,7 +51,7 @@ double LagFit::median(Value&& of_band) const
     return values[kBands / 2];
 }
 
-LagFit::LagFit(const Spectra& spectra, const std::vector<int>& antennas, const RealVector& lags)
+LagFit::LagFit(Spectra& spectra, const std::vector<int>& antennas, const RealVector& lags)
     : centre_(lags)
 {
     divide(spectra, antennas);
@@ -64,14 +63,13 @@ LagFit::LagFit(const Spectra& spectra, const std::vector<int>& antennas, const R
 }
 
 /// Cells get equal shares of the squared weight, so that even a narrow signal spans most bands.
-void LagFit::divide(const Spectra& spectra, const std::vector<int>& antennas)
+void LagFit::divide(Spectra& spectra, const std::vector<int>& antennas)
 {
     const int count = antennas.size(), size = spectra.size();
-    Eigen::VectorXcf bins(count * size + kPadding);
-    bins.tail<kPadding>().setZero();
+    Eigen::MatrixXcf& bins = spectra.workspace();
     Eigen::ArrayXf weight = Eigen::ArrayXf::Zero(size);
     for (int k = 0; k < count; ++k) {
-        Sample* const spectrum = &bins[k * size];
+        Sample* const spectrum = bins.col(k).data();
         spectra.advanced(antennas[k], centre_[k], spectrum);
         add_power(spectrum, 1, weight.data(), size);
         weigh(spectrum, 0, spectra.unweighting().data(), size);
@@ -91,7 +89,7 @@ void LagFit::divide(const Spectra& spectra, const std::vector<int>& antennas)
         if (sum == 0)
             return;
         cells_.push_back({Matrix::Zero(count, count), spectra.frequency(moment / sum), sum});
-        covariance(&bins[first], count, size, end - first, cells_.back().covariance.data());
+        covariance(&bins(first, 0), count, size, end - first, cells_.back().covariance.data());
     };
     constexpr int kCells = kBands * kCellsPerBand;
     const double share = squared.sum() / kCells;

@@ -24,7 +24,7 @@ class LagFit
 public:
     static constexpr int kBands = 8; // most then hold no edge between sources
 
-    LagFit(const Spectra& spectra, const std::vector<int>& antennas, const RealVector& lags);
+    LagFit(Spectra& spectra, const std::vector<int>& antennas, const RealVector& lags);
 
     const RealVector& centre() const { return centre_; }
 
@@ -63,7 +63,7 @@ private:
         Eigen::MatrixXd bound; ///< Steeper than the Hessian, but convex much further out.
     };
 
-    void divide(const Spectra& spectra, const std::vector<int>& antennas);
+    void divide(Spectra& spectra, const std::vector<int>& antennas);
     Band band_of(size_t first, size_t end, int bins, double samples) const;
     std::vector<Band> bands_in(Parts parts) const;
     template <typename Value>

@@ -99,11 +99,11 @@ private:
     float chance_ = 0, threshold_ = 0;
 };
 
-/// Sets column `rank` to the part of an antenna's aligned spectrum that the earlier columns lack,
-/// with unit norm.
-const Sample* add_anchor(Eigen::MatrixXcf& anchors, int rank, const Spectra& spectra, int antenna,
-                         double lag)
+/// Sets the workspace's column `rank` to the part of an antenna's aligned spectrum that the earlier
+/// columns lack, with unit norm.
+const Sample* add_anchor(Spectra& spectra, int rank, int antenna, double lag)
 {
+    Eigen::MatrixXcf& anchors = spectra.workspace();
     auto anchor = anchors.col(rank);
     spectra.advanced(antenna, lag, anchor.data());
     for (int earlier = 0; earlier < rank; ++earlier)
@@ -124,13 +124,12 @@ Placement grow_from(int seed, Spectra& spectra, const std::vector<int>& shifts, 
     }
     const auto in_doubt = [](const auto& profile) { return profile && !profile->clear(); };
     Placement placed{{}, std::vector<double>(count)};
-    Eigen::MatrixXcf anchors(spectra.size(), kMostAnchors);
     for (int next = seed; next >= 0;) {
         waiting[next].reset();
         const int rank = placed.antennas.size();
         placed.antennas.push_back(next);
         if (rank < kMostAnchors && std::any_of(waiting.begin(), waiting.end(), in_doubt)) {
-            const Sample* anchor = add_anchor(anchors, rank, spectra, next, placed.lags[next]);
+            const Sample* anchor = add_anchor(spectra, rank, next, placed.lags[next]);
             for (int antenna = 0; antenna < count; ++antenna)
                 if (in_doubt(waiting[antenna]))
                     waiting[antenna]->add(spectra, antenna, anchor);

@@ -64,8 +64,9 @@ float larger_part(Sample sample)
 } // namespace
 
 Spectra::Spectra(int num_antennas, int size)
-    : bins_(Eigen::MatrixXcf::Zero(size, num_antennas)), fft_in_(Eigen::VectorXcf::Zero(size)),
-      fft_out_(size), taper_(size), live_(num_antennas)
+    : bins_(Eigen::MatrixXcf::Zero(size, num_antennas)),
+      workspace_(Eigen::MatrixXcf::Zero(size, num_antennas + 1)),
+      fft_in_(Eigen::VectorXcf::Zero(size)), fft_out_(size), taper_(size), live_(num_antennas)
 {
     fft_.fwd(fft_out_.data(), fft_in_.data(), size); // plans now, and not in a block's thread
 }

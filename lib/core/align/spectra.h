@@ -20,15 +20,14 @@ public:
     /// `count` is at most the size.
     void analyse(Inputs windows, int count);
 
-    /// Bins x antennas, from -1/2 to 1/2 cycle per sample. Each column has unit norm, or is zero.
-    const Eigen::MatrixXcf& bins() const { return bins_; }
+    /// The bins run from -1/2 to 1/2 cycle per sample.
     int size() const { return bins_.rows(); }
     int num_antennas() const { return bins_.cols(); }
 
     /// For each bin, the factor that takes the weighting out again.
     const Eigen::ArrayXf& unweighting() const { return unweighting_; }
 
-    /// Whether an antenna's spectrum is not zero.
+    /// Whether an antenna's spectrum has unit norm. Otherwise it is zero.
     bool live(int antenna) const { return live_[antenna]; }
 
     /// In radians per sample.
@@ -40,6 +39,10 @@ public:
     /// The spectrum of an antenna that is `lag` samples late, with that lag removed.
     void advanced(int antenna, double lag, Sample* spectrum) const;
 
+    /// Room for a spectrum of each antenna, and one more as padding. Fresh memory for every search
+    /// would cost a page fault for every 512 bins.
+    Eigen::MatrixXcf& workspace() { return workspace_; }
+
     /// Adds an antenna's squared correlation with a spectrum to `power`, at each lag. Negative lags
     /// wrap. Returns what chance adds on average.
     float add_correlation(int antenna, const Sample* spectrum, float* power);
@@ -50,7 +53,7 @@ private:
     float transform(const Sample* window, int count, Sample* spectrum);
 
     Eigen::FFT<float> fft_;
-    Eigen::MatrixXcf bins_;
+    Eigen::MatrixXcf bins_, workspace_;
     Eigen::VectorXcf fft_in_, fft_out_;
     Eigen::ArrayXf taper_, unweighting_;
     std::vector<bool> live_;
