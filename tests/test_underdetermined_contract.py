@@ -229,6 +229,17 @@ def test_a_dead_antenna_is_taken_up_when_it_returns(rng, case, dead):
     assert status.bad_antennas == [] and status.mixing[1].all() and status.locked.all()
 
 
+@pytest.mark.parametrize("dead", [0, np.nan])
+def test_separation_outlives_an_antenna(rng, case, dead):
+    death = {"joint": 30000, "nonsparse": 200000}.get(case.method, 150000)
+    scene = mixed(rng, ula(3, THREE), case.sources(rng, death + 80000), 20)
+    scene.x[2, death:] = dead
+    separator = case.separator(3)
+    y = separator.process(scene.x)
+    assert case.quality(scene.sources, y, -8000)[0] > case.sinr_db - 1
+    assert separator.status().bad_antennas == [2]
+
+
 @settings(max_examples=12)
 @given(
     antennas=st.integers(2, 4),

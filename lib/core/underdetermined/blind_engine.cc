@@ -13,15 +13,11 @@ namespace
 {
 constexpr double kUpsetDrop = 0.15;      // nats per sample: more than the gain varies by chance
 constexpr double kLeastStructure = 0.01; // nats per sample, beyond chance: not noise alone
-constexpr double kLeastSnr = 0.5;        // a weaker column only models the noise
-constexpr double kHysteresis = 0.5;      // an active port's thresholds are this much lower
+constexpr double kHysteresis = 0.5;      // of that, once heard, so that the ports do not flicker
 constexpr double kLockHysteresis = 0.8;  // a fit near its threshold does not flicker
-constexpr double kGuessWeight = 0.9;     // a true match by signature is closer than this
 constexpr double kLockSinr = 1;          // more of the source than of all else
 constexpr double kHighestSinr = 1e6;     // float sums resolve no more
-
-constexpr double kDeadAntenna = 1e-6; // of the loudest one's scaled power
-constexpr double kLargestRescale = 2; // leaves the outputs' peaks within their limit
+constexpr double kDeadAntenna = 1e-6;    // of the loudest one's scaled power
 
 /// Whether any of the samples is finite and not zero.
 bool sounds(const Sample* samples, int count)
@@ -40,25 +36,22 @@ BlindEngine::BlindEngine(std::unique_ptr<Model> model, std::unique_ptr<Model> sp
     : Engine(model->antennas, model->sources), plan_(model->plan), model_(std::move(model)),
       search_(std::move(spare)),
       history_(num_antennas(), std::max(plan_.longest_window, plan_.frame + 2 * plan_.margin)),
-      separated_(num_sources(), plan_.frame + kMaxLanes),
-      signatures_(Small::Zero(num_antennas(), num_sources()))
+      separated_(num_sources(), plan_.frame + kMaxLanes), ports_(num_antennas(), num_sources()),
+      emitting_(ports_.all())
 {
-    for (int source = 0; source < num_sources(); ++source)
-        ports_.push_back({source});
-    emitting_ = ports_;
 }
 
 void BlindEngine::reset()
 {
     acquired_ = false;
-    signatures_.setZero();
+    ports_.forget();
     reacquire();
 }
 
 /// The old model serves until a better one is found, which then takes over its ports.
 void BlindEngine::reacquire()
 {
-    end_calm();
+    ports_.end_calm();
     scene_start_ = history_.time();
     search_.reset();
 }
@@ -70,7 +63,7 @@ void BlindEngine::separate(Inputs in, Outputs out, size_t count)
                   length = int(std::min<size_t>(count - done, plan_.frame - first));
         if (!first || (!plan_.margin && !acquired_)) {
             update_ports(history_.time());
-            emitting_ = ports_;
+            emitting_ = ports_.all();
         }
         history_.append(in, done, length);
         filled_ += length;
@@ -113,10 +106,11 @@ void BlindEngine::separate_frame(const Span& frame)
         return;
     const Evidence fresh = model_->separate(frame, 0, separated_.data());
     silent_samples_ = fresh.count > 0 ? 0 : silent_samples_ + frame.count;
-    const bool odd_level = model_->outdated_by(fresh) || antenna_revived(frame);
-    odd_samples_ = odd_level ? odd_samples_ + frame.count : 0;
-    model_->track(frame, frozen() || odd_level);
+    const bool odd_frame = model_->outdated_by(fresh) || overlooks_antenna(frame, fresh);
+    odd_samples_ = odd_frame ? odd_samples_ + frame.count : 0;
+    model_->track(frame, frozen() || odd_frame);
     evidence_.merge(1 - fresh.count / plan_.memory, fresh);
+    find_dead_antennas(fresh);
     const bool fitted = fits_;
     assess();
     const bool upset = gain_ < plan_.upset_share * peak_gain_ - kUpsetDrop || (fitted && !fits_) ||
@@ -125,28 +119,20 @@ void BlindEngine::separate_frame(const Span& frame)
         peak_gain_ = 0;
         search_.hurry();
     }
-    if (upset || !fits_ || odd_level || frozen())
-        return end_calm();
-    sign_new_ports();
-    calm_samples_ += frame.count;
-    if (calm_samples_ >= plan_.memory)
-        remember_ports();
+    if (upset || !fits_ || odd_frame || frozen())
+        ports_.end_calm();
+    else
+        ports_.pass_calm(*model_, evidence_, frame.count, history_.time());
 }
 
-/// Whether an antenna sounds that was dead when the model was found, and so has no gain.
-bool BlindEngine::antenna_revived(const Span& frame) const
+/// Whether an antenna sounds unheard: it was dead when the model was found, or another one has
+/// since spoiled every sample.
+bool BlindEngine::overlooks_antenna(const Span& frame, const Evidence& fresh) const
 {
     for (int a = 0; a < num_antennas(); ++a)
-        if (model_->gains()[a] == 0 && sounds(frame.x[a], frame.count))
+        if ((model_->gains()[a] == 0 || fresh.count == 0) && sounds(frame.x[a], frame.count))
             return true;
     return false;
-}
-
-void BlindEngine::sign_new_ports()
-{
-    for (int port = 0; port < num_sources(); ++port)
-        if (ports_[port].active && signatures_.col(port).isZero(0))
-            signatures_.col(port) = model_->mixing().col(ports_[port].source);
 }
 
 void BlindEngine::search()
@@ -189,16 +175,16 @@ Span BlindEngine::search_window() const
 void BlindEngine::adopt_candidate()
 {
     if (acquired_)
-        keep_ports(*search_.candidate(), search_.evidence(),
-                   search_.window().time + search_.window().count / 2);
+        ports_.hand_over(*model_, *search_.candidate(), search_.evidence(),
+                         search_.window().time + search_.window().count / 2);
     else
-        for (int port = 0; port < num_sources(); ++port)
-            ports_[port] = {port, 1, ports_[port].active};
+        ports_.take_in_order();
     std::swap(model_, search_.candidate());
     acquired_ = true;
-    end_calm();
+    ports_.end_calm();
     silent_samples_ = odd_samples_ = 0;
     evidence_ = search_.evidence();
+    find_dead_antennas(evidence_);
     peak_gain_ = 0;
     assess();
 }
@@ -210,70 +196,11 @@ void BlindEngine::assess()
     fits_ = model_->fit(evidence_) > plan_.lock_fit * (fits_ ? kLockHysteresis : 1);
 }
 
-void BlindEngine::end_calm()
+void BlindEngine::find_dead_antennas(const Evidence& recent)
 {
-    calm_samples_ = 0;
-    pending_signatures_.resize(num_antennas(), 0);
-}
-
-/// While a model adapts to an upset, its columns can drift from one source to another. So only
-/// calm scenes are remembered, and the ports are put right when a calm begins.
-void BlindEngine::remember_ports()
-{
-    if (!pending_signatures_.cols())
-        keep_ports(*model_, evidence_, history_.time());
-    for (int port = 0; port < pending_signatures_.cols(); ++port)
-        if (ports_[port].active)
-            signatures_.col(port) = pending_signatures_.col(port);
-    const Small mixing = model_->mixing();
-    pending_signatures_ = signatures_;
-    for (int port = 0; port < num_sources(); ++port)
-        if (ports_[port].active)
-            pending_signatures_.col(port) = mixing.col(ports_[port].source);
-    calm_samples_ = 0;
-}
-
-/// Gives each port the successor's source that is most like the one it carried, likeliest first.
-void BlindEngine::keep_ports(const Model& successor, const Evidence& evidence, int64_t time)
-{
-    const Small known = scaled_rows(signatures_, successor.gains());
-    const Small before = scaled_rows(model_->mixing_at(time), successor.gains());
-    const Small after = scaled_rows(successor.mixing_at(time), successor.gains());
-    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kMostSources, kMostSources> likeness(
-        num_sources(), num_sources());
-    for (int source = 0; source < num_sources(); ++source) {
-        const bool audible = successor.snr(source, evidence) > kLeastSnr;
-        for (int port = 0; port < num_sources(); ++port) {
-            // A port that has no signature yet takes what the others leave.
-            const bool known_port = !known.col(port).isZero(0);
-            const Column own = known_port ? known.col(port) : before.col(ports_[port].source);
-            likeness(port, source) =
-                audible * alignment(own, after.col(source)) * (known_port ? 1 : kGuessWeight);
-        }
-    }
-    for (int round = 0; round < num_sources(); ++round) {
-        int index = 0, source = 0;
-        likeness.maxCoeff(&index, &source);
-        likeness.row(index).setConstant(-1);
-        likeness.col(source).setConstant(-1);
-        Port& port = ports_[index];
-        port.turn = continued_turn(before.col(port.source) / Complex(port.turn), after.col(source));
-        port.source = source;
-    }
-}
-
-/// The factor on a source with the column `after` that continues an output with the column
-/// `before`, as far as the prior leaves its phase and size open.
-Sample BlindEngine::continued_turn(const Column& before, const Column& after) const
-{
-    double angle = std::arg(before.dot(after)), size = after.norm() / before.norm();
-    if (plan_.symmetry) {
-        const double step = 2 * M_PI / plan_.symmetry;
-        angle = step * std::round(angle / step);
-    }
-    if (!plan_.free_scale || !(size > 1 / kLargestRescale && size < kLargestRescale))
-        size = 1;
-    return Sample(size * Complex(std::cos(angle), model_->real ? 0 : std::sin(angle)));
+    const double loudest = recent.xx.diagonal().real().maxCoeff();
+    for (int a = 0; recent.count > 0 && a < num_antennas(); ++a)
+        dead_antennas_[a] = recent.xx(a, a).real() < kDeadAntenna * loudest;
 }
 
 void BlindEngine::update_ports(uint64_t position)
@@ -281,20 +208,13 @@ void BlindEngine::update_ports(uint64_t position)
     bool audible =
         acquired_ && (position > 0 || !plan_.margin) && silent_samples_ < plan_.memory + latency();
     if (audible && !fits_) {
-        const bool was_audible =
-            std::any_of(ports_.begin(), ports_.end(), [](const Port& port) { return port.active; });
         const double chance = model_->gain_by_chance(evidence_.count);
         const double structure = std::max(gain_, 0.0) + model_->coherence(evidence_);
-        audible = structure > (kLeastStructure + chance) * (was_audible ? kHysteresis : 1);
+        audible = structure > (kLeastStructure + chance) * (ports_.any_active() ? kHysteresis : 1);
     }
-    for (int index = 0; index < num_sources(); ++index) {
-        Port& port = ports_[index];
-        const bool active = audible && model_->snr(port.source, evidence_) >
-                                           kLeastSnr * (port.active ? kHysteresis : 1);
-        if (active != port.active)
-            events().push_back({position, index, active});
-        port.active = active;
-    }
+    for (int index = 0; index < num_sources(); ++index)
+        if (ports_.update_activity(index, audible, *model_, evidence_))
+            events().push_back({position, index, ports_.all()[index].active});
 }
 
 void BlindEngine::emit(int first, int count, Outputs out, size_t at) const
@@ -316,7 +236,7 @@ Status BlindEngine::status() const
     status.model_fit = float(model_->fit(evidence_));
     const Small mixing = model_->mixing() / model_->level();
     for (int index = 0; index < num_sources(); ++index) {
-        const Port& port = ports_[index];
+        const Port& port = ports_.all()[index];
         if (!port.active)
             continue;
         const double recovered = evidence_.recovered[port.source];
@@ -328,9 +248,8 @@ Status BlindEngine::status() const
         for (int a = 0; a < num_antennas(); ++a)
             status.mixing[a][index] = Sample(mixing(a, port.source) / Complex(port.turn));
     }
-    const double power = evidence_.xx.diagonal().real().maxCoeff();
     for (int a = 0; a < num_antennas(); ++a)
-        if (evidence_.xx(a, a).real() < kDeadAntenna * power)
+        if (dead_antennas_[a])
             status.bad_antennas.push_back(a);
     return status;
 }

@@ -2,7 +2,10 @@
 
 #include "core/engine.h"
 #include "core/underdetermined/history.h"
+#include "core/underdetermined/ports.h"
 #include "core/underdetermined/search.h"
+
+#include <bitset>
 
 namespace amlss::underdetermined
 {
@@ -26,24 +29,14 @@ protected:
     void separate_record(Inputs in, Outputs out, size_t count) override;
 
 private:
-    struct Port {
-        int source;                 ///< The model's.
-        alignas(8) Sample turn = 1; ///< Keeps the port's phase when one model replaces another.
-        bool active = false;
-    };
-
     void end_frame();
     void separate_frame(const Span& frame);
-    bool antenna_revived(const Span& frame) const;
+    bool overlooks_antenna(const Span& frame, const Evidence& fresh) const;
     void search();
     Span search_window() const;
     void adopt_candidate();
     void assess();
-    void remember_ports();
-    void end_calm();
-    void sign_new_ports();
-    void keep_ports(const Model& successor, const Evidence& evidence, int64_t time);
-    Sample continued_turn(const Column& before, const Column& after) const;
+    void find_dead_antennas(const Evidence& recent);
     void update_ports(uint64_t position);
     void emit(int first, int count, Outputs out, size_t at) const;
 
@@ -52,19 +45,17 @@ private:
     Search search_;
     History history_;
     Channels separated_;
-    std::vector<Port> ports_;
+    Ports ports_;
     std::vector<Port> emitting_; ///< The ports as they were when `separated_` was written.
-    Small signatures_; ///< Each port's column when it last carried a source in a calm scene.
-    Small pending_signatures_; ///< They count once the calm has lasted. Empty after an upset.
-    int64_t calm_samples_ = 0;
     Evidence evidence_;
+    std::bitset<kMostAntennas> dead_antennas_;
     bool acquired_ = false;
     double gain_ = 0, peak_gain_ = 0;
     bool fits_ = false;
     int filled_ = 0;             ///< Samples of the present frame.
     int64_t scene_start_ = 0;    ///< Earlier samples say nothing of the present channel.
     int64_t silent_samples_ = 0; ///< In a row.
-    int64_t odd_samples_ = 0;    ///< In a row, at a level that the model's gains do not suit.
+    int64_t odd_samples_ = 0;    ///< In a row, that the model's gains do not suit.
     Inputs record_ = nullptr;    ///< While a record is separated, the search looks ahead in it.
     int64_t record_length_ = 0;
 };

@@ -35,15 +35,15 @@ Plan envelope_plan()
     Plan plan;
     plan.frame = kFrame;
     plan.margin = kMargin;
-    plan.shortest_window = 2048;
-    plan.longest_window = 4096;
-    plan.attempts = 6;
-    plan.effort = 20;
+    plan.shortest_window = 2048; // enough to judge a start
+    plan.longest_window = 4096;  // as much as tracking remembers
+    plan.attempts = 6;           // most starts find the true optimum
+    plan.effort = 20;            // an attempt then lasts about as long as its window
     plan.memory = kMemory;
-    plan.upset_share = 0.6;
+    plan.upset_share = 0.6; // the gain of constant envelopes is steady
     plan.noise_floor = kAlphabetNoiseFloor;
-    plan.lock_fit = 0.15;
-    plan.rival_margin = 0.01;
+    plan.lock_fit = 0.15;     // pulse-shaped signals stay below
+    plan.rival_margin = 0.01; // more than tracking loses against a fresh fit
     plan.symmetry = 0;
     return plan;
 }

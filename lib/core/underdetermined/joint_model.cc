@@ -46,15 +46,15 @@ Plan joint_plan(const std::vector<Sample>& points)
     Plan plan;
     plan.frame = kFrame;
     plan.margin = 0;
-    plan.shortest_window = 512;
-    plan.longest_window = 1024;
-    plan.attempts = 24;
-    plan.effort = 96;
+    plan.shortest_window = 512; // the fewest symbols that tell a false optimum from the true
+    plan.longest_window = 1024; // a carrier holds its frequency this long
+    plan.attempts = 24;         // in a crowded scene, most starts end in a false optimum
+    plan.effort = 96;           // with less, a crowded scene stays wrong past 1,000 symbols
     plan.memory = 2 * kMemory;
-    plan.upset_share = 0.6;
+    plan.upset_share = 0.6; // the gain of symbols is steady
     plan.noise_floor = kAlphabetNoiseFloor;
-    plan.lock_fit = 0.35;
-    plan.rival_margin = 0.02;
+    plan.lock_fit = 0.35;     // signals that are no such symbols stay below
+    plan.rival_margin = 0.02; // more than tracking loses against a fresh fit
     plan.symmetry = symmetry_of(points);
     return plan;
 }

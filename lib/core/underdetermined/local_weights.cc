@@ -11,14 +11,6 @@ constexpr float kUsualShare = 0.002; // of the usual weights in every block: no 
 constexpr int kBlocksReached = LocalWeights::kReach / kBlock;
 constexpr float kLargestChange = 2; // of a weight in one EM step: more is not extrapolated
 constexpr float kTiny = 1e-9f;      // keeps the shares finite where no sample counts
-
-/// A triangular window that leaves out its middle.
-constexpr auto kNearness = [] {
-    std::array<float, 2 * kBlocksReached + 1> window{};
-    for (int block = 0; block < kBlocksReached; ++block)
-        window[block] = window[2 * kBlocksReached - block] = float(block + 1);
-    return window;
-}();
 } // namespace
 
 void LocalWeights::Persistence::merge(float kept, const Persistence& fresh)
@@ -39,7 +31,8 @@ bool LocalWeights::Persistence::holds_for_any() const
 
 LocalWeights::LocalWeights(int sources, int longest)
     : sources_(sources), weights_(longest / kBlock + 1), occupancy_(weights_.size()),
-      found_(weights_.size()), assumed_(weights_.size())
+      found_(weights_.size()), assumed_(weights_.size()),
+      padded_(weights_.size() + 2 * kBlocksReached, Shares::Zero())
 {
 }
 
@@ -50,16 +43,20 @@ void LocalWeights::start(const PerState& usual, int count)
     std::fill_n(weights_.begin(), blocks_, usual);
 }
 
-/// Scaled to a sum of 1.
+/// Under a triangular window, and scaled to a sum of 1.
 void LocalWeights::average_neighbours(const std::vector<PerState>& blocks, int source,
-                                      std::vector<Shares>& averages) const
+                                      std::vector<Shares>& averages)
 {
+    Shares* const own = &padded_[kBlocksReached];
+    for (int block = 0; block < blocks_; ++block)
+        own[block] = shares(blocks[block], source);
+    std::fill_n(own + blocks_, kBlocksReached, Shares::Zero());
     for (int block = 0; block < blocks_; ++block) {
-        Shares sum = kTiny * shares(usual_, source);
-        const int first = std::max(block - kBlocksReached, 0);
-        const int last = std::min(block + kBlocksReached, blocks_ - 1);
-        for (int other = first; other <= last; ++other)
-            sum += kNearness[other - block + kBlocksReached] * shares(blocks[other], source);
+        Shares reached = Shares::Zero(), sum = kTiny * shares(usual_, source);
+        for (int gap = 1; gap <= kBlocksReached; ++gap) {
+            reached += own[block - gap] + own[block + gap];
+            sum += reached;
+        }
         averages[block] = sum / sum.sum();
     }
 }

@@ -16,12 +16,15 @@ public:
     /// Samples on each side that a block's weights depend on.
     static constexpr int kReach = 128;
 
+    /// Of the regression below: past it, the neighbours predict better than the usual weights.
+    static constexpr float kLeastSlope = 0.5f;
+
     /// Per source, sums that regress a block's occupancy on that of its neighbours.
     struct Persistence {
         std::array<float, kMostSources> shared{}, spread{};
 
         void merge(float kept, const Persistence& fresh);
-        bool holds(int source) const { return shared[source] > 0.5f * spread[source]; }
+        bool holds(int source) const { return shared[source] > kLeastSlope * spread[source]; }
         bool holds_for_any() const;
     };
 
@@ -49,13 +52,13 @@ private:
         return Shares::Map(block[source].data());
     }
     void average_neighbours(const std::vector<PerState>& blocks, int source,
-                            std::vector<Shares>& averages) const;
+                            std::vector<Shares>& averages);
 
     const int sources_;
     int blocks_ = 0;
     PerState usual_;
     std::vector<PerState> weights_, occupancy_;
-    std::vector<Shares> found_, assumed_;
+    std::vector<Shares> found_, assumed_, padded_;
 };
 
 } // namespace amlss::underdetermined

@@ -33,16 +33,16 @@ Plan nonsparse_plan()
     Plan plan;
     plan.frame = kFrame;
     plan.margin = LocalWeights::kReach;
-    plan.shortest_window = 4096;
-    plan.longest_window = 20480;
-    plan.attempts = 6;
-    plan.effort = 64;
+    plan.shortest_window = 4096; // fewer samples hardly show a distribution
+    plan.longest_window = 20480; // some seconds of speech, in which every voice is heard
+    plan.attempts = 6;           // spiky, discrete and several mixed starts
+    plan.effort = 64;            // an attempt then ends well within its window
     plan.memory = kMemory;
-    plan.upset_share = 0.1;
+    plan.upset_share = 0.1; // the gain of speech comes and goes
     plan.noise_floor = MixtureLearner::kLeastVariance;
-    plan.lock_fit = 0.03;
-    plan.rival_margin = 0.003;
-    plan.staleness = 0.2;
+    plan.lock_fit = 0.03;      // Gaussian signals stay below
+    plan.rival_margin = 0.003; // the optima's gains lie close together
+    plan.staleness = 0.2;      // the priors fit the syllables that they were learned on
     plan.symmetry = 0;
     plan.free_scale = true;
     return plan;

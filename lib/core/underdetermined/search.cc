@@ -110,7 +110,10 @@ int Search::step(Model* rival)
 
 double Search::gain_to_beat(Model& rival) const
 {
-    const double gain = rival.gain(rival.examine(window_));
+    const Evidence evidence = rival.examine(window_);
+    if (evidence.count == 0) // it can use none of the samples
+        return -HUGE_VAL;
+    const double gain = rival.gain(evidence);
     const double staleness = window_.time == winning_time_ ? 0 : plan_.staleness;
     return gain + plan_.rival_margin + rival.gain_by_chance(window_.count) +
            staleness * std::max(gain, 0.0);

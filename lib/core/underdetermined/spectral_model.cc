@@ -38,15 +38,15 @@ Plan spectral_plan(int fft_size)
     Plan plan;
     plan.frame = kFrameSizes * fft_size;
     plan.margin = fft_size;
-    plan.shortest_window = 4 * plan.frame;
+    plan.shortest_window = 4 * plan.frame; // a second of speech, to start from
     plan.longest_window = kWindowSizes * fft_size;
-    plan.attempts = 4;
-    plan.effort = 20;
+    plan.attempts = 4; // starts are drawn from the data, so few fail
+    plan.effort = 20;  // an attempt then lasts about as long as its window
     plan.memory = kMemorySizes * fft_size;
-    plan.upset_share = 0.1;
+    plan.upset_share = 0.1; // the gain of speech comes and goes
     plan.noise_floor = kNoiseFloor;
-    plan.lock_fit = 0.15;
-    plan.rival_margin = 0.005;
+    plan.lock_fit = 0.15;      // signals that share one band stay below
+    plan.rival_margin = 0.005; // more than tracking loses against a fresh fit
     plan.symmetry = 0;
     plan.free_scale = true;
     return plan;
