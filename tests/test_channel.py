@@ -137,6 +137,14 @@ def test_echoes_and_antenna_delays(rng, lag, skew, latency):
     assert abs(channel.process(s) - expected)[:, 2200:-200].max() < 3e-3
 
 
+def test_delays_that_return_replay_nothing_old():
+    channel = noiseless(2, [0], antenna_delays=[0, 50])
+    channel.process(np.ones((1, 500)))
+    for delays in ([0, 0], [0, 50]):
+        channel.set_antenna_delays(delays)
+        assert not channel.process(np.zeros((1, 500))).any()
+
+
 def test_impulses_hit_all_antennas_at_their_rate_and_power():
     x = noiseless(impulse_rate=0.02, impulse_power_db=20).process(np.zeros((2, 200_000)))
     hit = x[0] != 0

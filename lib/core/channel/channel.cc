@@ -132,6 +132,8 @@ void Channel::set_up_antennas(int skew_latency)
         antenna.gain = std::polar(size, settings_.antenna_phases_deg[index] * M_PI / 180);
         antenna.noise_gain = size * amplitude(-settings_.snr_db);
         antenna.delay = Delay(skews[index] + skew_latency);
+        if (!skewed_) // it is not written now, so what it holds would grow stale
+            antenna.line = DelayLine();
         antenna.line.reserve(antenna.delay.span());
         antenna.gains.resize(paths_.size());
         antenna.slopes.resize(paths_.size());
