@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(gr-amlss VERSION 0.1.0 LANGUAGES CXX C
+project(gr-amlss VERSION 0.2.0 LANGUAGES CXX C
         DESCRIPTION "Blind separation of co-channel transmitters, for GNU Radio")
 
 if(SKBUILD_STATE STREQUAL editable)
@@ -19,11 +19,12 @@ include(GNUInstallDirs)
 
 # With Python enabled, GNU Radio's package would define Python::Module a second time.
 set(ENABLE_PYTHON OFF CACHE BOOL "" FORCE)
-find_package(Gnuradio 3.10 REQUIRED)
+find_package(Gnuradio 3.10 REQUIRED COMPONENTS fft)
 include(cmake/GnuradioPython.cmake)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 
 if(SKBUILD) # a wheel, which keeps the library inside the package
   set(package_directory gnuradio/amlss)

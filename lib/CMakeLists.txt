@@ -8,7 +8,8 @@ target_include_directories(gnuradio-amlss PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(gnuradio-amlss
   PUBLIC gnuradio::gnuradio-runtime
-  PRIVATE $<BUILD_INTERFACE:amlss_options> PkgConfig::Highway)
+  PRIVATE $<BUILD_INTERFACE:amlss_options> gnuradio::gnuradio-fft PkgConfig::FFTW
+          PkgConfig::Highway)
 target_compile_features(gnuradio-amlss INTERFACE cxx_std_17)
 set_target_properties(gnuradio-amlss PROPERTIES
   CXX_VISIBILITY_PRESET default INSTALL_RPATH_USE_LINK_PATH ON)

@@ -52,7 +52,7 @@ name_missing_tools() {
     for tool in gnuradio-config-info cmake ninja pkg-config "${CXX:-c++}"; do
         command -v "$tool" >/dev/null || missing+=("$tool")
     done
-    for tool in eigen3 libhwy; do
+    for tool in eigen3 fftw3f libhwy; do
         pkg-config --exists "$tool" 2>/dev/null || missing+=("$tool")
     done
     ((${#missing[@]} == 0)) || fail "install these, with their headers, and pybind11: ${missing[*]}"

@@ -64,11 +64,9 @@ float larger_part(Sample sample)
 } // namespace
 
 Spectra::Spectra(int num_antennas, int size)
-    : bins_(Eigen::MatrixXcf::Zero(size, num_antennas)),
-      workspace_(Eigen::MatrixXcf::Zero(size, num_antennas + 1)),
-      fft_in_(Eigen::VectorXcf::Zero(size)), fft_out_(size), taper_(size), live_(num_antennas)
+    : fft_(size), bins_(Eigen::MatrixXcf::Zero(size, num_antennas)),
+      workspace_(Eigen::MatrixXcf::Zero(size, num_antennas + 1)), taper_(size), live_(num_antennas)
 {
-    fft_.fwd(fft_out_.data(), fft_in_.data(), size); // plans now, and not in a block's thread
 }
 
 void Spectra::shape_taper(int count)
@@ -113,9 +111,9 @@ void Spectra::analyse(Inputs windows, int count)
 
 float Spectra::transform(const Sample* window, int count, Sample* spectrum)
 {
-    Sample* const samples = fft_in_.data();
+    Sample* const samples = fft_.time();
     copy_finite(window, samples, count);
-    fft_in_.tail(size() - count).setZero();
+    std::fill(samples + count, samples + size(), Sample());
     const auto level = [&](double share, auto&& of_sample) {
         return quantile<kSamplesForLevel>(count, share, [&](int time) {
             return samples[time] == Sample() ? 0 : of_sample(samples[time]);
@@ -128,7 +126,8 @@ float Spectra::transform(const Sample* window, int count, Sample* spectrum)
     const float limit = std::max(kImpulseSize * usual, std::numeric_limits<float>::min());
     const Sample mean = clip(samples, centre, limit, size()) / float(count);
     const float energy = weigh(samples, mean, taper_.data(), size());
-    fft_.fwd(spectrum, samples, size());
+    fft_.forward();
+    std::copy_n(fft_.bins(), size(), spectrum);
     return energy;
 }
 
@@ -149,9 +148,9 @@ void Spectra::advanced(int antenna, double lag, Sample* spectrum) const
 float Spectra::add_correlation(int antenna, const Sample* spectrum, float* power)
 {
     // The forward transform of the conjugate has the same power as the inverse transform.
-    const float energy = multiply_conjugate(spectrum, &bins_(0, antenna), fft_in_.data(), size());
-    fft_.fwd(fft_out_.data(), fft_in_.data(), size());
-    add_power(fft_out_.data(), 1, power, size());
+    const float energy = multiply_conjugate(spectrum, &bins_(0, antenna), fft_.time(), size());
+    fft_.forward();
+    add_power(fft_.bins(), 1, power, size());
     return energy / independence_;
 }
 

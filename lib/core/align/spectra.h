@@ -1,9 +1,8 @@
 // The spectra from which delays are estimated.
 #pragma once
 
+#include "core/fft.h"
 #include "core/matrix.h"
-
-#include <unsupported/Eigen/FFT>
 
 namespace amlss::alignment
 {
@@ -52,9 +51,9 @@ private:
     /// Returns the spectrum's energy, up to a factor that all antennas share.
     float transform(const Sample* window, int count, Sample* spectrum);
 
-    Eigen::FFT<float> fft_;
+    Fft fft_;
     Eigen::MatrixXcf bins_, workspace_;
-    Eigen::VectorXcf fft_in_, fft_out_;
+
     Eigen::ArrayXf taper_, unweighting_;
     std::vector<bool> live_;
     int tapered_ = 0; // samples

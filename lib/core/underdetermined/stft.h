@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/types.h"
-
-#include <unsupported/Eigen/FFT>
+#include "core/fft.h"
 
 namespace amlss::underdetermined
 {
@@ -23,11 +21,12 @@ public:
     void synthesise(const Sample* spectrum, Sample* samples);
 
 private:
+    float* real_time() { return reinterpret_cast<float*>(fft_.time()); }
+
     const int size_;
     const bool real_;
-    std::vector<float> analysis_, synthesis_, real_samples_;
-    std::vector<Sample> samples_;
-    Eigen::FFT<float> fft_;
+    std::vector<float> analysis_, synthesis_;
+    Fft fft_;
 };
 
 } // namespace amlss::underdetermined
