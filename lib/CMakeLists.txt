@@ -10,6 +10,9 @@ target_link_libraries(gnuradio-amlss
   PUBLIC gnuradio::gnuradio-runtime
   PRIVATE $<BUILD_INTERFACE:amlss_options> gnuradio::gnuradio-fft PkgConfig::FFTW
           PkgConfig::Highway)
+# Calls within the library go straight there, which counts when the scheduler has left it cold.
+target_compile_options(gnuradio-amlss PRIVATE -fno-semantic-interposition)
+target_link_options(gnuradio-amlss PRIVATE LINKER:-Bsymbolic-functions)
 target_compile_features(gnuradio-amlss INTERFACE cxx_std_17)
 set_target_properties(gnuradio-amlss PROPERTIES
   CXX_VISIBILITY_PRESET default INSTALL_RPATH_USE_LINK_PATH ON)
