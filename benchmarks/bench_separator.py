@@ -51,6 +51,9 @@ def slow_paths() -> Iterator[Row]:
         ("9 taps", still, 2, {"num_taps": 9}),
     ]:
         yield against_fixed_weights(f"4 antennas, {name}", x, ports, length, **options)
+    yield against_fixed_weights("2 x 2, pulse-shaped", spread(2, 2, kinds="shaped").x, 2, length)
+    moving = scene(rng, 8, np.c_[swing, np.tile([-30, 35, 55], (LOOP, 1))], length=LOOP).x
+    yield against_fixed_weights("8 x 4, moving as fast", moving, 4, length // 4)
 
 
 def longest_call(x: np.ndarray, ports: int) -> float:

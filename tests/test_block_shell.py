@@ -23,6 +23,42 @@ def test_each_tag_arrives_once_on_each_output(rng, options, delay, max_items):
         assert sorted(upstream(tags)) == [(at + delay, key, value) for at, key, value in sent]
 
 
+def test_tags_and_status_keep_their_places_in_long_calls(rng):
+    gains = np.stack([np.ones(60_001), np.arange(60_001) > 27_000], axis=1)[:, None]
+    x = scene(rng, length=60_001, gains=gains).x
+    tags = [tag(at, "a", at) for at in range(0, 60_001, 1500)] + [tag(45_000, "rx_freq", 1e9)]
+    runs = []
+    for max_items in (500, 100_000):
+        block = amlss.separator_cc(4, 2)
+        block.set_status_interval(4096)
+        runs.append(run(block, x, 2, max_items, tags, status=True))
+    short, long = runs
+    assert long.y.shape == (2, 60_001) and np.array_equal(short.y, long.y)
+    assert [sorted(found) for found in short.tags] == [sorted(found) for found in long.tags]
+    assert max(np.diff([status["position"] for status in long.statuses])) < 2 * 4096
+
+
+@pytest.mark.parametrize("make", [lambda: amlss.separator_cc(2, 2), lambda: amlss.align_cc(2)])
+@pytest.mark.parametrize(
+    "setter, items, before, after",
+    [(None, 0, 32768, 32768), ("max", 1024, 8192, 1024), ("min", 40_000, 32768, 49152)],
+)
+def test_buffers_are_long_unless_the_user_limits_them(make, setter, items, before, after):
+    graph, block, source = gr.top_block(), make(), blocks.vector_source_c([1] * 777)
+    sink = blocks.vector_sink_c()
+    if setter:
+        getattr(block, f"set_{setter}_output_buffer")(1, items)
+    graph.connect(source, (block, 0), blocks.null_sink(8))
+    graph.connect(source, (block, 1), sink)
+    graph.run()
+    # GNU Radio rounds a buffer up to whole pages, which on some processors are large.
+    assert before <= source.max_output_buffer(0) < 2 * before
+    assert after <= block.max_output_buffer(1) <= max(after, 8192)
+    source.rewind()
+    graph.run()
+    assert len(sink.data()) == 2 * 777
+
+
 def test_only_a_new_frequency_restarts_acquisition(rng):
     x = scene(rng, length=4000).x
     plain = stream(amlss.separator_cc(4, 2), x, 2)

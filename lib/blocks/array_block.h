@@ -29,9 +29,9 @@ public:
         for (size_t port = 0; port < outputs.size(); ++port)
             out[port] = static_cast<gr_complex*>(outputs[port]);
         const auto locked = core();
-        d_tags.read(*this, count, locked->latency());
+        d_tags.read(*this, 0, count, locked->latency());
         locked->process(in.data(), out.data(), count);
-        d_tags.write(*this, count);
+        d_tags.write(*this, 0, count);
         return count;
     }
 

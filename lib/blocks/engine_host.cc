@@ -7,13 +7,18 @@
 #include <gnuradio/io_signature.h>
 
 #include <algorithm>
+#include <chrono>
 
 namespace gr::amlss
 {
 
 namespace
 {
-constexpr int kSpareLength = 4096; // stays in the cache
+/// Samples between chances for a setter or a status message. They also stay in the cache.
+constexpr int kPiece = 4096;
+
+/// work() starts no further piece after this, so that a search does not hold up the stream twice.
+constexpr std::chrono::microseconds kLongestCall{100};
 
 const pmt::pmt_t& status_port()
 {
@@ -25,8 +30,8 @@ const pmt::pmt_t& status_port()
 engine_host::engine_host(gr::block& block, std::unique_ptr<::amlss::Engine> engine)
     : d_block(block), d_engine(std::move(engine)),
       d_float_ports(block.input_signature()->sizeof_stream_item(0) == sizeof(float)),
-      d_spare_inputs(d_engine->num_antennas(), d_float_ports ? kSpareLength : 0),
-      d_spare_outputs(d_engine->num_sources(), kSpareLength)
+      d_spare_inputs(d_engine->num_antennas(), d_float_ports ? kPiece : 0),
+      d_spare_outputs(d_engine->num_sources(), kPiece)
 {
     block.set_tag_propagation_policy(gr::block::TPP_DONT);
     block.message_port_register_out(status_port());
@@ -52,22 +57,36 @@ void engine_host::on_command(const pmt::pmt_t& command)
 
 int engine_host::work(int count, gr_vector_const_void_star& inputs, gr_vector_void_star& outputs)
 {
+    using clock = std::chrono::steady_clock;
+    const auto deadline = clock::now() + kLongestCall;
+    int done = 0;
+    do {
+        const int length = std::min(count - done, kPiece);
+        run_piece(inputs, outputs, done, length);
+        done += length;
+    } while (done < count && clock::now() < deadline);
+    return done;
+}
+
+void engine_host::run_piece(const gr_vector_const_void_star& inputs,
+                            const gr_vector_void_star& outputs, int first, int count)
+{
     std::unique_lock lock(d_mutex);
     const uint64_t position = d_engine->position();
-    d_tags.read(d_block, count, d_engine->latency());
+    d_tags.read(d_block, first, count, d_engine->latency());
     int done = 0;
     for (const int retune : d_tags.retunes()) {
-        separate(inputs, outputs, done, retune - done);
+        separate(inputs, outputs, first + done, retune - done);
         if (!d_engine->frozen())
             d_engine->reacquire();
         done = retune;
     }
-    separate(inputs, outputs, done, count - done);
-    d_tags.write(d_block, count);
+    separate(inputs, outputs, first + done, count - done);
+    d_tags.write(d_block, first, count);
 
     const bool status_due =
         !d_engine->events().empty() || position + count - d_last_status >= d_status_interval;
-    tag_events(position, outputs.size());
+    tag_events(first, position, outputs.size());
     if (status_due) {
         d_last_status = position + count;
         if (!pmt::is_null(d_block.message_subscribers(status_port()))) {
@@ -76,7 +95,6 @@ int engine_host::work(int count, gr_vector_const_void_star& inputs, gr_vector_vo
             d_block.message_port_pub(status_port(), message);
         }
     }
-    return count;
 }
 
 void engine_host::separate(const gr_vector_const_void_star& inputs,
@@ -84,38 +102,33 @@ void engine_host::separate(const gr_vector_const_void_star& inputs,
 {
     const size_t num_ports = d_engine->num_sources();
     const size_t direct_ports = d_float_ports ? 0 : outputs.size();
-    const int longest = direct_ports == num_ports ? count : kSpareLength;
     std::array<const gr_complex*, ::amlss::kMaxAntennas> in;
     std::array<gr_complex*, ::amlss::kMaxAntennas> out;
-    for (const int end = first + count; first < end; first += longest) {
-        const int length = std::min(longest, end - first);
-        for (size_t port = 0; port < inputs.size(); ++port) {
-            if (d_float_ports)
-                std::copy_n(static_cast<const float*>(inputs[port]) + first, length,
-                            d_spare_inputs[port]);
-            in[port] = d_float_ports ? d_spare_inputs[port]
-                                     : static_cast<const gr_complex*>(inputs[port]) + first;
-        }
-        for (size_t port = 0; port < num_ports; ++port)
-            out[port] = port < direct_ports ? static_cast<gr_complex*>(outputs[port]) + first
-                                            : d_spare_outputs[port];
-        d_engine->process(in.data(), out.data(), length);
-        for (size_t port = direct_ports; port < outputs.size(); ++port)
-            std::transform(out[port], out[port] + length,
-                           static_cast<float*>(outputs[port]) + first,
-                           [](gr_complex sample) { return sample.real(); });
+    for (size_t port = 0; port < inputs.size(); ++port) {
+        if (d_float_ports)
+            std::copy_n(static_cast<const float*>(inputs[port]) + first, count,
+                        d_spare_inputs[port]);
+        in[port] = d_float_ports ? d_spare_inputs[port]
+                                 : static_cast<const gr_complex*>(inputs[port]) + first;
     }
+    for (size_t port = 0; port < num_ports; ++port)
+        out[port] = port < direct_ports ? static_cast<gr_complex*>(outputs[port]) + first
+                                        : d_spare_outputs[port];
+    d_engine->process(in.data(), out.data(), count);
+    for (size_t port = direct_ports; port < outputs.size(); ++port)
+        std::transform(out[port], out[port] + count, static_cast<float*>(outputs[port]) + first,
+                       [](gr_complex sample) { return sample.real(); });
 }
 
-void engine_host::tag_events(uint64_t position, size_t connected_ports)
+void engine_host::tag_events(int first, uint64_t position, size_t connected_ports)
 {
     static const pmt::pmt_t start = pmt::intern("source_start"), end = pmt::intern("source_end");
     for (const ::amlss::Event& event : d_engine->events()) {
         if (size_t(event.port) >= connected_ports)
             continue;
         gr::tag_t tag;
-        tag.offset =
-            d_block.nitems_written(event.port) + std::max(event.position, position) - position;
+        tag.offset = d_block.nitems_written(event.port) + first +
+                     std::max(event.position, position) - position;
         tag.key = event.appeared ? start : end;
         tag.value = pmt::from_long(event.port);
         tag.srcid = d_block.alias_pmt();

@@ -31,9 +31,11 @@ public:
     }
 
 private:
+    void run_piece(const gr_vector_const_void_star& inputs, const gr_vector_void_star& outputs,
+                   int first, int count);
     void separate(const gr_vector_const_void_star& inputs, const gr_vector_void_star& outputs,
                   int first, int count);
-    void tag_events(uint64_t position, size_t connected_ports);
+    void tag_events(int first, uint64_t position, size_t connected_ports);
     void on_command(const pmt::pmt_t& command);
 
     gr::block& d_block;

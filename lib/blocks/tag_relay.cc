@@ -15,7 +15,7 @@ bool earlier(const gr::tag_t& a, const gr::tag_t& b)
 }
 } // namespace
 
-void tag_relay::read(gr::block& block, int count, uint64_t delay)
+void tag_relay::read(gr::block& block, int first, int count, uint64_t delay)
 {
     static const pmt::pmt_t rx_freq = pmt::intern("rx_freq");
     const auto detail = block.detail();
@@ -23,16 +23,16 @@ void tag_relay::read(gr::block& block, int count, uint64_t delay)
     d_retunes.clear();
     d_merged.clear();
     for (size_t port = 0; port < d_frequencies.size(); ++port) {
-        const uint64_t start = detail->nitems_read(port);
+        const uint64_t start = detail->nitems_read(port) + first;
         detail->get_tags_in_range(d_on_port, port, start, start + count, block.unique_id());
         const size_t from_other_ports = d_merged.size();
         for (gr::tag_t& tag : d_on_port) {
             tag.offset -= start;
             if (pmt::eq(tag.key, rx_freq))
                 note_frequency(port, int(tag.offset), tag.value);
-            const auto [first, last] = std::equal_range(
+            const auto [begin, end] = std::equal_range(
                 d_merged.begin(), d_merged.begin() + from_other_ports, tag, earlier);
-            if (std::none_of(first, last, [&](const gr::tag_t& other) {
+            if (std::none_of(begin, end, [&](const gr::tag_t& other) {
                     return pmt::eqv(tag.key, other.key) && pmt::equal(tag.value, other.value);
                 }))
                 d_merged.push_back(tag);
@@ -57,7 +57,7 @@ void tag_relay::note_frequency(size_t port, int index, const pmt::pmt_t& frequen
     last = frequency;
 }
 
-void tag_relay::write(gr::block& block, int count)
+void tag_relay::write(gr::block& block, int first, int count)
 {
     for (; !d_pending.empty() && d_pending.front().offset < d_position + count;
          d_pending.pop_front()) {
@@ -65,7 +65,7 @@ void tag_relay::write(gr::block& block, int count)
         gr::tag_t tag = d_pending.front();
         const uint64_t index = tag.offset - std::min(tag.offset, d_position);
         for (int port = 0; port < detail->noutputs(); ++port) {
-            tag.offset = detail->nitems_written(port) + index;
+            tag.offset = detail->nitems_written(port) + first + index;
             detail->add_item_tag(port, tag);
         }
     }

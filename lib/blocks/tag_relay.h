@@ -11,14 +11,14 @@ namespace gr::amlss
 class tag_relay
 {
 public:
-    /// Takes the tags on the next `count` input samples.
-    void read(gr::block& block, int count, uint64_t delay);
+    /// Takes the tags on the next `count` input samples, which start at `first` in this work().
+    void read(gr::block& block, int first, int count, uint64_t delay);
 
     /// Where in those samples an rx_freq tag brings a new frequency, in order.
     const std::vector<int>& retunes() const { return d_retunes; }
 
     /// Puts out the tags that fall on the next `count` output samples.
-    void write(gr::block& block, int count);
+    void write(gr::block& block, int first, int count);
 
 private:
     void note_frequency(size_t port, int index, const pmt::pmt_t& frequency);
