@@ -1,5 +1,6 @@
 """How the time and the peak memory of the array functions grow with ten times the length."""
 
+import ctypes
 import multiprocessing
 import resource
 from collections.abc import Callable, Iterator
@@ -26,6 +27,7 @@ def extra_kilobytes(function: Callable[[], Any]) -> int:
         function()
         growth.value = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
 
+    ctypes.CDLL(None).malloc_trim(0)  # or the call could reuse what is already resident
     child = context.Process(target=watch)
     child.start()
     child.join()

@@ -178,6 +178,10 @@ void Watchdog::carry(Inputs in, ptrdiff_t start, size_t count)
 /// The first of the probes to raise an alarm, or their number.
 int Watchdog::first_alarm(Inputs in, size_t first, int num_probes)
 {
+    // The probes are the first to touch these samples, and lie too far apart to be foreseen.
+    for (int input = 0; input < layout_.inputs(); ++input)
+        for (int probe = 0; probe < num_probes; ++probe)
+            __builtin_prefetch(in[input] + first + probe * interval_);
     kernels::Probes probes{in, layout_.inputs(), first, interval_, num_probes};
     for (int row = 0; row < rows_; row += 2) {
         const kernels::Alarm alarm =
