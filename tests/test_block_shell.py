@@ -31,6 +31,8 @@ def test_tags_and_status_keep_their_places_in_long_calls(rng):
     for max_items in (500, 100_000):
         block = amlss.separator_cc(4, 2)
         block.set_status_interval(4096)
+        for port in (0, 1):
+            block.set_min_output_buffer(port, 65536)
         runs.append(run(block, x, 2, max_items, tags, status=True))
     short, long = runs
     assert long.y.shape == (2, 60_001) and np.array_equal(short.y, long.y)
@@ -39,21 +41,16 @@ def test_tags_and_status_keep_their_places_in_long_calls(rng):
 
 
 @pytest.mark.parametrize("make", [lambda: amlss.separator_cc(2, 2), lambda: amlss.align_cc(2)])
-@pytest.mark.parametrize(
-    "setter, items, before, after",
-    [(None, 0, 32768, 32768), ("max", 1024, 8192, 1024), ("min", 40_000, 32768, 49152)],
-)
-def test_buffers_are_long_unless_the_user_limits_them(make, setter, items, before, after):
+@pytest.mark.parametrize("limit, items", [(None, 32768), (1024, 8192)])
+def test_input_buffers_are_long_unless_the_user_wants_low_latency(make, limit, items):
     graph, block, source = gr.top_block(), make(), blocks.vector_source_c([1] * 777)
     sink = blocks.vector_sink_c()
-    if setter:
-        getattr(block, f"set_{setter}_output_buffer")(1, items)
+    if limit:
+        block.set_max_output_buffer(limit)
     graph.connect(source, (block, 0), blocks.null_sink(8))
     graph.connect(source, (block, 1), sink)
     graph.run()
-    # GNU Radio rounds a buffer up to whole pages, which on some processors are large.
-    assert before <= source.max_output_buffer(0) < 2 * before
-    assert after <= block.max_output_buffer(1) <= max(after, 8192)
+    assert source.max_output_buffer(0) == items
     source.rewind()
     graph.run()
     assert len(sink.data()) == 2 * 777

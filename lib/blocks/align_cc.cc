@@ -1,7 +1,7 @@
 #include <gnuradio/amlss/align_cc.h>
 
 #include "blocks/array_block.h"
-#include "blocks/long_buffers.h"
+#include "blocks/long_inputs.h"
 #include "core/align/aligner.h"
 
 namespace gr::amlss
@@ -9,7 +9,7 @@ namespace gr::amlss
 
 namespace
 {
-class align_impl : public array_block<long_buffers<align_cc>, ::amlss::Aligner>
+class align_impl : public array_block<long_inputs<align_cc>, ::amlss::Aligner>
 {
 public:
     explicit align_impl(std::unique_ptr<::amlss::Aligner> core)

@@ -7,7 +7,6 @@
 #include <gnuradio/io_signature.h>
 
 #include <algorithm>
-#include <chrono>
 
 namespace gr::amlss
 {
@@ -16,9 +15,6 @@ namespace
 {
 /// Samples between chances for a setter or a status message. They also stay in the cache.
 constexpr int kPiece = 4096;
-
-/// work() starts no further piece after this, so that a search does not hold up the stream twice.
-constexpr std::chrono::microseconds kLongestCall{100};
 
 const pmt::pmt_t& status_port()
 {
@@ -57,15 +53,9 @@ void engine_host::on_command(const pmt::pmt_t& command)
 
 int engine_host::work(int count, gr_vector_const_void_star& inputs, gr_vector_void_star& outputs)
 {
-    using clock = std::chrono::steady_clock;
-    const auto deadline = clock::now() + kLongestCall;
-    int done = 0;
-    do {
-        const int length = std::min(count - done, kPiece);
-        run_piece(inputs, outputs, done, length);
-        done += length;
-    } while (done < count && clock::now() < deadline);
-    return done;
+    for (int done = 0; done < count; done += kPiece)
+        run_piece(inputs, outputs, done, std::min(count - done, kPiece));
+    return count;
 }
 
 void engine_host::run_piece(const gr_vector_const_void_star& inputs,

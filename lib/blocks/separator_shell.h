@@ -1,7 +1,7 @@
 #pragma once
 
 #include "blocks/engine_host.h"
-#include "blocks/long_buffers.h"
+#include "blocks/long_inputs.h"
 
 #include <gnuradio/amlss/separator_block.h>
 #include <gnuradio/io_signature.h>
@@ -12,7 +12,7 @@ namespace gr::amlss
 /// Implements the public block `Interface` with an engine of type `Core`. A block with no
 /// settings of its own is one call of make_shell(); others derive from this and use with_core().
 template <typename Interface, typename Core = ::amlss::Engine>
-class separator_shell : public long_buffers<Interface>
+class separator_shell : public long_inputs<Interface>
 {
 public:
     /// A derived class passes the same arguments of sync_block, since that base is virtual.

@@ -21,18 +21,17 @@ constexpr double kLeastRadius = 0.3;
 /// A shift must change the distribution at least this much, for the bound to mean anything.
 constexpr double kLeastDistance = 0.2;
 
-/// The last bin takes all that lies beyond.
-std::array<int, kBins + 1> count_radii(kernels::Plane y, size_t length)
+Eigen::Array<float, kBins, 1> count_radii(kernels::Plane y, size_t length)
 {
     constexpr size_t kRun = kernels::Planes::kPadding;
-    std::array<int, kBins + 1> counts{};
+    Eigen::Array<int, kBins + 1, 1> counts = decltype(counts)::Zero(); // the last for all beyond
     for (size_t first = 0; first < length; first += kRun) {
         const Eigen::Map<const Eigen::Array<float, kRun, 1>> re(y.re + first), im(y.im + first);
         const Eigen::Array<float, kRun, 1> bins = (re * re + im * im).sqrt() * float(1 / kBinWidth);
         for (size_t t = 0; t < std::min(kRun, length - first); ++t)
             ++counts[bins[t] < kBins ? int(bins[t]) : kBins];
     }
-    return counts;
+    return counts.head<kBins>().cast<float>();
 }
 } // namespace
 
@@ -63,19 +62,17 @@ double spectral_floor(const Window& window, kernels::Plane y)
 
 double ring_noise(const Window& window, kernels::Plane y)
 {
-    std::array<int, kBins + 1> counts = count_radii(y, window.length());
+    Eigen::Array<float, kBins, 1> counts = count_radii(y, window.length()), roots;
     // Shifted by d, a density blurred by noise of variance s keeps a Bhattacharyya overlap with
     // itself of at least exp(-d^2 / 8 s). The smallest shift that moves it gives the best bound.
     for (int bins = kBins; bins >= 16; bins /= 2) {
         const double width = 2.0 / bins, shift = 2 * width;
-        double mass = 0, distance = 0, occupied = 0;
-        for (int bin = std::ceil(kLeastRadius / width) + 2; bin < bins; ++bin) {
-            const float here = counts[bin], below = counts[bin - 2];
-            const float step = std::sqrt(here) - std::sqrt(below);
-            mass += here + below;
-            distance += step * step;
-            occupied += here + below > 0;
-        }
+        const int first = std::ceil(kLeastRadius / width), size = bins - first - 2;
+        roots.head(bins) = counts.head(bins).sqrt();
+        const auto both = counts.segment(first + 2, size) + counts.segment(first, size);
+        const double mass = both.sum(), occupied = both.min(1.f).sum();
+        const double distance =
+            (roots.segment(first + 2, size) - roots.segment(first, size)).square().sum();
         const double chance = 0.5 * occupied, moved = (distance - chance) / mass;
         if (moved > kLeastDistance && distance > 3 * chance + 20) {
             const double variance = shift * shift / (-8 * std::log(1 - std::min(moved, 0.99)));

@@ -1,5 +1,7 @@
 #include "core/linear/sharing.h"
 
+#include "core/kernels/second_order.h"
+
 namespace amlss::linear
 {
 
@@ -13,6 +15,9 @@ constexpr double kLeastOpposed = 0.01, kOpposedSigmas = 3;
 
 /// Lags at which symbols are forgotten, spaced unevenly so as to fall in step with no clock.
 constexpr int kFarLags[] = {32, 33, 35, 38, 42, 47, 53, 60, 68, 77, 87, 98, 110};
+
+/// A signal has no ripple unless successive samples have at least this squared correlation.
+constexpr double kOversampled = 0.01;
 
 /// So few lags give the size of a ripple only to within this share.
 constexpr double kRippleDoubt = 0.4;
@@ -31,7 +36,9 @@ Envelope::Envelope(const Window& window, kernels::Plane y)
     power = Samples(y.re, length).square() + Samples(y.im, length).square() -
             Samples(window.samples()[0].re, length);
     ripple.setZero(length);
-    if (length < 2 * *std::rbegin(kFarLags))
+    const Complex successive = kernels::lagged_correlation(y, y, 1, 0, window.padded());
+    if (length < 2 * *std::rbegin(kFarLags) ||
+        std::norm(successive / window.count()) < kOversampled)
         return;
     // At far lags the autocovariance is the ripple's cosine alone, so it is a filter for it.
     double squares = 1e-30;
