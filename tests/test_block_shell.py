@@ -40,20 +40,33 @@ def test_tags_and_status_keep_their_places_in_long_calls(rng):
     assert max(np.diff([status["position"] for status in long.statuses])) < 2 * 4096
 
 
+class short_source(gr.sync_block):
+    """Sends 777 samples, and notes the room that it was offered: half of its buffer."""
+
+    def __init__(self):
+        super().__init__("short_source", None, [np.complex64])
+        self.room = 0
+
+    def work(self, _, outputs):
+        if self.room:
+            return -1
+        self.room = len(outputs[0])
+        outputs[0][:777] = 1
+        return 777
+
+
 @pytest.mark.parametrize("make", [lambda: amlss.separator_cc(2, 2), lambda: amlss.align_cc(2)])
 @pytest.mark.parametrize("limit, items", [(None, 32768), (1024, 8192)])
 def test_input_buffers_are_long_unless_the_user_wants_low_latency(make, limit, items):
-    graph, block, source = gr.top_block(), make(), blocks.vector_source_c([1] * 777)
-    sink = blocks.vector_sink_c()
+    graph, block, source, sink = gr.top_block(), make(), short_source(), blocks.vector_sink_c()
     if limit:
         block.set_max_output_buffer(limit)
     graph.connect(source, (block, 0), blocks.null_sink(8))
     graph.connect(source, (block, 1), sink)
-    graph.run()
-    assert source.max_output_buffer(0) == items
-    source.rewind()
-    graph.run()
-    assert len(sink.data()) == 2 * 777
+    for runs in (1, 2):
+        source.room = 0
+        graph.run()
+        assert source.room == items // 2 and len(sink.data()) == runs * 777
 
 
 def test_only_a_new_frequency_restarts_acquisition(rng):
