@@ -4,7 +4,7 @@ install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 include(CMakePackageConfigHelpers)
 set(config_directory ${CMAKE_INSTALL_LIBDIR}/cmake/gnuradio-amlss)
-write_basic_package_version_file(gnuradio-amlssConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(gnuradio-amlssConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT gnuradio-amlssTargets NAMESPACE gnuradio:: DESTINATION ${config_directory})
 install(FILES cmake/gnuradio-amlssConfig.cmake
               ${PROJECT_BINARY_DIR}/gnuradio-amlssConfigVersion.cmake
