@@ -73,7 +73,8 @@ public:
           d_floats(item_size / sizeof(float))
     {
         message_port_register_in(pmt::intern("status"));
-        set_msg_handler(pmt::intern("status"), [](const pmt::pmt_t&) {});
+        set_msg_handler(pmt::intern("status"),
+                        [this](const pmt::pmt_t& status) { d_status = status; });
     }
 
     int work(int count, gr_vector_const_void_star& in, gr_vector_void_star&) override
@@ -91,6 +92,8 @@ public:
 
 private:
     const int d_floats;
+    // Kept so that it is not freed in GNU Radio, whose reference counting the sanitizer cannot see.
+    pmt::pmt_t d_status;
 };
 
 /// Something that one thread does again and again. It is told whether the turn is odd.
