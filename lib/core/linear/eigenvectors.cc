@@ -8,8 +8,8 @@ namespace amlss::linear
 
 namespace
 {
-/// SelfAdjointEigenSolver would take twice as long, since it turns complex vectors by each of its
-/// real rotations.
+/// SelfAdjointEigenSolver would turn complex vectors by each of its real rotations. This turns real
+/// ones.
 template <int kMostSize>
 void decompose(const Matrix& hermitian, RealVector& values, Matrix& vectors)
 {

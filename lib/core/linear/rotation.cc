@@ -9,7 +9,7 @@ namespace amlss::linear
 
 namespace
 {
-/// Sources settle in three or four sweeps; Gaussian outputs might turn for ever.
+/// Sources settle in a few sweeps; Gaussian outputs might turn for ever.
 constexpr int kMostSweeps = 12;
 
 /// Refinement finishes the job, so a smaller turn is not worth another sweep.
