@@ -74,6 +74,11 @@ HWY_INLINE Pair minus(const Pair& a, const Pair& b)
 {
     return {a.re - b.re, a.im - b.im};
 }
+/// Zero in the other lanes.
+HWY_INLINE Pair only_where(Mask kept, const Pair& value)
+{
+    return {hn::IfThenElseZero(kept, value.re), hn::IfThenElseZero(kept, value.im)};
+}
 HWY_INLINE Pair conjugate(const Pair& a)
 {
     return {a.re, hn::Neg(a.im)};

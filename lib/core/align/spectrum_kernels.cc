@@ -16,11 +16,6 @@ HWY_INLINE Real larger_part(const Pair& value)
     return hn::Max(hn::Abs(value.re), hn::Abs(value.im));
 }
 
-HWY_INLINE Pair only_where(Mask kept, const Pair& value)
-{
-    return {hn::IfThenElseZero(kept, value.re), hn::IfThenElseZero(kept, value.im)};
-}
-
 Sample Clip(Sample* samples, Sample centre, float limit, size_t count)
 {
     Pair sum = zero_pair();

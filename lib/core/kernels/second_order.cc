@@ -206,11 +206,8 @@ EnergySums DropAbove(float limit, const Planes& z, int z_rows, const Planes& x, 
         if (hn::AllTrue(kTag, kept))
             continue;
         any_dropped = true;
-        for (int row = 0; row < x_rows; ++row) {
-            const Pair sample = load(x[row], t);
-            store({hn::IfThenElseZero(kept, sample.re), hn::IfThenElseZero(kept, sample.im)},
-                  x[row], t);
-        }
+        for (int row = 0; row < x_rows; ++row)
+            store(only_where(kept, load(x[row], t)), x[row], t);
     }
     return {total(energies), total(squares), any_dropped};
 }

@@ -56,7 +56,6 @@ uint64_t before(uint64_t position, uint64_t samples)
 } // namespace
 
 Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
-
     : layout_(layout), first_window_(first_window(layout)), longest_window_(longest_window(layout)),
       schedule_(schedule), window_(layout), meter_(layout), structure_(layout), scene_(layout),
       tracker_(layout, scene_, meter_, structure_), roster_(num_ports), surveys_(longest_window_),
@@ -66,7 +65,6 @@ Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
 
 size_t Learner::observe(Inputs in, size_t count)
 {
-
     const bool collecting = position_ >= window_start_;
     count = std::min<uint64_t>(count, (collecting ? window_end_ : window_start_) - position_);
     const bool alarm = watchdog_.watch(in, count);

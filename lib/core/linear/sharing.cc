@@ -63,7 +63,6 @@ double common_ripple(const Envelope& a, const Envelope& b)
 
 void measure_sharing(const Window& window, Meter& meter, Sources& sources)
 {
-
     if (sources.size() < 2)
         return;
     meter.listen(window, sources);

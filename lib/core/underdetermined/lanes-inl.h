@@ -67,8 +67,8 @@ HWY_INLINE Mask is_finite(const Pair& value)
 /// Each part within `limit`, and zero in the lanes that are not `kept`.
 HWY_INLINE Pair clipped(const Pair& value, float limit, Mask kept)
 {
-    return {hn::IfThenElseZero(kept, hn::Min(hn::Max(value.re, all(-limit)), all(limit))),
-            hn::IfThenElseZero(kept, hn::Min(hn::Max(value.im, all(-limit)), all(limit)))};
+    return only_where(kept, {hn::Min(hn::Max(value.re, all(-limit)), all(limit)),
+                             hn::Min(hn::Max(value.im, all(-limit)), all(limit))});
 }
 
 /// Loads a vector of samples from each antenna, scaled and clipped. Returns the usable lanes; the
