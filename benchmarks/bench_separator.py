@@ -1,6 +1,5 @@
 """separator_cc and its array forms: beside their peers, and on their slow paths."""
 
-import time
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -11,11 +10,10 @@ from jade import jade
 from picard import picard
 from scenes import Scene, gaussian, scene
 from sklearn.decomposition import FastICA
-from timing import Row, block_rate, call_rate
+from timing import BUFFER, Row, block_rate, call_rate, longest_call_ms
 
 SIZES = [(2, 2), (3, 2), (4, 2), (5, 3), (7, 5), (8, 4), (16, 8), (32, 12)]
 LOOP = 65536  # samples of a scene, which the block hears over and over
-BUFFER = 4096  # what the scheduler hands to work() by default
 
 
 def spread(antennas: int, sources: int, length: int = LOOP, **setting: object) -> Scene:
@@ -54,19 +52,6 @@ def slow_paths() -> Iterator[Row]:
     yield against_fixed_weights("2 x 2, pulse-shaped", spread(2, 2, kinds="shaped").x, 2, length)
     moving = scene(rng, 8, np.c_[swing, np.tile([-30, 35, 55], (LOOP, 1))], length=LOOP).x
     yield against_fixed_weights("8 x 4, moving as fast", moving, 4, length // 4)
-
-
-def longest_call(x: np.ndarray, ports: int) -> float:
-    """Milliseconds of the slowest buffer, acquisition included; the best of a few runs."""
-    runs = []
-    for _ in range(5):
-        separator, times = amlss.Separator(len(x), ports), []
-        for piece in np.split(x, LOOP // BUFFER, axis=1):
-            piece, start = np.ascontiguousarray(piece), time.perf_counter()
-            separator.process(piece)
-            times.append(time.perf_counter() - start)
-        runs.append(times)
-    return 1e3 * np.min(runs, axis=0).max()
 
 
 def records() -> Iterator[Row]:
@@ -122,7 +107,7 @@ def measure() -> Iterator[Row]:
             x = spread(antennas, sources, kinds=kind).x
             yield Row(
                 f"longest {BUFFER} samples, {antennas} x {sources}, {kind}",
-                longest_call(x, sources),
+                longest_call_ms(partial(amlss.Separator, antennas, sources), x),
                 "ms",
             )
     x, separator = np.ascontiguousarray(spread(4, 2, BUFFER).x), amlss.Separator(4, 2)

@@ -1,33 +1,20 @@
 """The methods for more sources than antennas: blocks, arrays, slow paths and the longest call."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from gnuradio import amlss, digital
 from scenes import QAM16, QPSK, gaussian, mixed, normalised, ula, waveforms
-from timing import Row, block_rate, call_rate
+from timing import BUFFER, Row, block_rate, call_rate, longest_call_ms
 from underdetermined_scenes import THREE, on_two_sensors, staggered_bands
 
 LOOP = 65536
-BUFFER = 4096  # the most that the scheduler hands over by default
 
 
 def received(rng: np.random.Generator, antennas: int, sources: np.ndarray) -> np.ndarray:
     angles = THREE if len(sources) == 3 else np.linspace(-55, 50, len(sources))
     return mixed(rng, ula(antennas, angles), sources, 20).x
-
-
-def longest_call_ms(separator: amlss.Separator, x: np.ndarray) -> float:
-    """From the start of a stream, so that acquisition is among the calls."""
-    times = []
-    for first in range(0, x.shape[1], BUFFER):
-        piece = np.ascontiguousarray(x[:, first : first + BUFFER])
-        start = time.perf_counter()
-        separator.process(piece)
-        times.append(time.perf_counter() - start)
-    return 1e3 * max(times)
 
 
 def joint_rows(rng: np.random.Generator) -> Iterator[Row]:
@@ -91,8 +78,8 @@ def measure() -> Iterator[Row]:
         records = {"8,192 samples": x[:, :8192], "1,048,576 samples": np.tile(x, 16)}
         if method not in ("overcomplete", "focuss"):
             records["noise alone"] = noise
-            separator = amlss.Separator(2, 3, method=method, **options)
-            yield Row(f"{method}, longest call of {BUFFER}", longest_call_ms(separator, x), "ms")
+            make = partial(amlss.Separator, 2, 3, method=method, **options)
+            yield Row(f"{method}, longest call of {BUFFER}", longest_call_ms(make, x), "ms")
         for what, record in records.items():
             rate = call_rate(partial(amlss.separate, record, 3, method, **options), record.shape[1])
             yield Row(f"separate({method!r}), 3 on 2, {what}", rate)

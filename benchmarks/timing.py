@@ -9,6 +9,7 @@ import numpy as np
 from gnuradio import blocks, gr
 
 REPEATS = 3
+BUFFER = 4096  # the most that the scheduler hands to work() by default
 
 
 @dataclass
@@ -52,3 +53,17 @@ def call_rate(function: Callable[[], Any], length: int) -> float:
         function()
         times.append(time.perf_counter() - start)
     return length / min(times) / 1e6
+
+
+def longest_call_ms(make_separator: Callable[[], Any], x: np.ndarray) -> float:
+    """The slowest BUFFER samples of a stream, acquisition included; the best of a few runs."""
+    pieces = [np.ascontiguousarray(x[:, at : at + BUFFER]) for at in range(0, x.shape[1], BUFFER)]
+    runs = []
+    for _ in range(REPEATS):
+        separator, times = make_separator(), []
+        for piece in pieces:
+            start = time.perf_counter()
+            separator.process(piece)
+            times.append(time.perf_counter() - start)
+        runs.append(times)
+    return 1e3 * np.min(runs, axis=0).max()
