@@ -11,8 +11,8 @@ cmake_options=(-G Ninja -DAMLSS_WERROR=ON ${conda:+"-DCMAKE_PREFIX_PATH=$conda"}
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
 debian_packages=(gnuradio gnuradio-dev g++ cmake ninja-build pkg-config libeigen3-dev libhwy-dev
-    pybind11-dev python3-dev python3-venv python3-scipy python3-matplotlib python3-h5py
-    gir1.2-gtk-3.0)
+    libfftw3-dev pybind11-dev python3-dev python3-venv python3-scipy python3-matplotlib
+    python3-h5py gir1.2-gtk-3.0)
 
 say() { echo "gr-amlss: $*" >&2; }
 
