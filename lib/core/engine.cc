@@ -46,6 +46,10 @@ Status Engine::idle_status() const
     Status status;
     status.active = status.locked = std::vector<bool>(num_sources_);
     status.sinr_db.assign(num_sources_, Status::no_sinr_db);
+    status.band_sinr_db = status.sinr_db;
+    status.state.assign(num_sources_, "idle");
+    status.bands.resize(num_sources_);
+    status.source_ids.assign(num_sources_, -1);
     status.mixing.assign(num_antennas_, std::vector<Sample>(num_sources_));
     return status;
 }

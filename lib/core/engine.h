@@ -15,6 +15,7 @@ struct Event {
     uint64_t position; ///< Output samples since the engine was made.
     int port;
     bool appeared;
+    int source = port; ///< The transmitter's number, for methods that tell transmitters apart.
 };
 
 /// A streaming separator on plain buffers. It is not thread-safe.

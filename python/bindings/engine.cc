@@ -39,6 +39,16 @@ auto as_array(const Status& status)
     return to_array(status.*Field);
 }
 
+py::array_t<float> bands_array(const Status& status)
+{
+    py::array_t<float> array({status.bands.size(), size_t(2)});
+    for (size_t port = 0; port < status.bands.size(); ++port) {
+        array.mutable_at(port, 0) = status.bands[port].centre;
+        array.mutable_at(port, 1) = status.bands[port].width;
+    }
+    return array;
+}
+
 std::vector<std::tuple<uint64_t, int, bool>> take_events(Engine& engine)
 {
     std::vector<std::tuple<uint64_t, int, bool>> taken;
@@ -57,6 +67,10 @@ void bind_engine(py::module_& module)
         .def_property_readonly("sinr_db", as_array<&Status::sinr_db>)
         .def_property_readonly("mixing", as_array<&Status::mixing>)
         .def_property_readonly("demixing", as_array<&Status::demixing>)
+        .def_readonly("state", &Status::state)
+        .def_property_readonly("bands", bands_array)
+        .def_property_readonly("band_sinr_db", as_array<&Status::band_sinr_db>)
+        .def_property_readonly("source_ids", as_array<&Status::source_ids>)
         .def_readonly("bad_antennas", &Status::bad_antennas)
         .def_readonly("model_fit", &Status::model_fit);
 

@@ -1,6 +1,7 @@
 #include "core/linear/report.h"
 
 #include "core/linear/structure.h"
+#include "core/lock.h"
 
 namespace amlss::linear
 {
@@ -13,8 +14,7 @@ constexpr double kDeafShare = 0.01;
 
 void report_source(const Layout& layout, const Source& source, int port, Status& status)
 {
-    status.locked[port] = source.locked() && source.sinr() > 1;
-    status.sinr_db[port] = 10 * std::log10(source.sinr());
+    report_claim({source.locked() ? Doubt::none : Doubt::mixture, source.sinr()}, port, status);
     const auto by_tap = source.column.tail(layout.inputs()).reshaped(layout.antennas, layout.taps);
     Eigen::Index strongest;
     by_tap.colwise().squaredNorm().maxCoeff(&strongest);
