@@ -1,9 +1,13 @@
 """amlss.separate and amlss.Separator, and properties that hold for any input."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from flowgraphs import stream
 from gnuradio import amlss
+from gnuradio.amlss.arrays import Event
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import assign, gaussian, random_scene, scene
@@ -20,6 +24,23 @@ def test_a_record_is_separated_from_its_first_sample(rng, length):
     assert result.events == [(0, port, True) for port in range(3)]
     assert result.mixing.shape == (5, 3) and result.demixing.shape == (3, 5)
     assert result.sinr_db == pytest.approx(26.5, abs=1.5)
+
+
+def test_a_result_describes_each_row(rng):
+    x = scene(rng, length=3000).x
+    counted, padded = amlss.separate(x), amlss.separate(x, 3)
+    assert counted.state == ["locked"] * 2 and padded.state == ["locked", "locked", "idle"]
+    assert counted.bands.shape == (2, 2) and padded.bands.shape == (3, 2)
+    assert counted.band_sinr_db == pytest.approx(counted.sinr_db, abs=1)
+    assert list(padded.source_ids) == [*(event.source for event in padded.events), -1]
+
+
+def test_an_event_is_a_triple_that_keeps_its_transmitter():
+    event = Event(5, 1, True, 7)
+    assert event == (5, 1, True) and len(event) == 3 and Event(5, 1, True).source == 1
+    for other in pickle.loads(pickle.dumps(event)), copy.deepcopy(event), event._replace(port=1):
+        assert other == event and other.source == 7
+    assert repr(event._replace(port=0)) == "Event(position=5, port=0, appeared=True, source=7)"
 
 
 def test_a_source_that_ends_early_is_still_reported(rng):

@@ -1,5 +1,6 @@
 """Separation of NumPy arrays, by the same engines that the blocks run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any, NamedTuple
@@ -12,12 +13,38 @@ from .methods import check_options, find_method, make_engine
 MAX_ANTENNAS = 32
 
 
-class Event(NamedTuple):
-    """A source appeared on a port, or left it."""
-
+class _Change(NamedTuple):
     position: int
     port: int
     appeared: bool
+
+
+class Event(_Change):
+    """A source appeared on a port, or left it.
+
+    It unpacks and compares as (position, port, appeared). `source` is the transmitter's number.
+    """
+
+    source: int
+
+    def __new__(
+        cls, position: int, port: int, appeared: bool, source: int | None = None
+    ) -> "Event":
+        event = super().__new__(cls, position, port, appeared)
+        event.source = port if source is None else source
+        return event
+
+    @classmethod
+    def _make(cls, fields: Iterable[Any]) -> "Event":  # type: ignore[override]
+        return cls(*fields)
+
+    def _replace(self, **changes: Any) -> "Event":  # type: ignore[override]
+        return Event(**{**self._asdict(), "source": self.source, **changes})
+
+    __replace__ = _replace  # for copy.replace
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, source={self.source})"
 
 
 @dataclass(frozen=True)
@@ -33,6 +60,10 @@ class Result:
     model_fit: float  # from 0 to 1
     bad_antennas: list[int]
     events: list[Event]
+    state: list[str]  # "locked", or why not
+    bands: np.ndarray  # sources x 2: centre and width, in cycles per sample
+    band_sinr_db: np.ndarray
+    source_ids: np.ndarray  # the transmitters' numbers, as in the events; -1 for a silent row
 
 
 def as_antennas(x: ArrayLike) -> np.ndarray:
@@ -99,6 +130,10 @@ def separate(
         model_fit=status.model_fit,
         bad_antennas=status.bad_antennas,
         events=events,
+        state=np.array(status.state)[kept].tolist(),
+        bands=status.bands[kept],
+        band_sinr_db=status.band_sinr_db[kept],
+        source_ids=status.source_ids[kept],
     )
 
 
@@ -157,7 +192,7 @@ class Separator:
         return self._call("latency")
 
     def status(self) -> Any:
-        """Each port's activity, lock and SINR, the matrices and the bad antennas."""
+        """Each port's activity, state, band and SINR, the matrices and the bad antennas."""
         return self._call("status")
 
     def mixing(self) -> np.ndarray:

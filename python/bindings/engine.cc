@@ -49,11 +49,11 @@ py::array_t<float> bands_array(const Status& status)
     return array;
 }
 
-std::vector<std::tuple<uint64_t, int, bool>> take_events(Engine& engine)
+std::vector<std::tuple<uint64_t, int, bool, int>> take_events(Engine& engine)
 {
-    std::vector<std::tuple<uint64_t, int, bool>> taken;
+    std::vector<std::tuple<uint64_t, int, bool, int>> taken;
     for (const amlss::Event& event : engine.events())
-        taken.emplace_back(event.position, event.port, event.appeared);
+        taken.emplace_back(event.position, event.port, event.appeared, event.source);
     engine.events().clear();
     return taken;
 }
