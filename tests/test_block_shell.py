@@ -91,6 +91,9 @@ def test_status_messages_describe_the_scene(rng):
     assert len(statuses) > 1 and min(np.diff([status["position"] for status in statuses])) >= 4000
     assert last["count"] == 2 and list(last["active"]) == list(last["locked"]) == [1, 1, 0]
     assert last["sinr_db"] == pytest.approx([25.2, 25.2, -100], abs=1)
+    assert last["state"] == ["locked", "locked", "idle"] and list(last["source_ids"]) == [0, 1, -1]
+    assert last["bands"].reshape(3, 2) == pytest.approx(np.tile([0, 1], (3, 1)))
+    assert last["band_sinr_db"] == pytest.approx(last["sinr_db"])
     assert abs(last["mixing"].reshape(4, 3)) == pytest.approx(np.tile([1, 1, 0], (4, 1)), abs=0.05)
     assert last["demixing"].shape == (12,) and len(last["bad_antennas"]) == 0
     assert last["model_fit"] > 0.99

@@ -62,7 +62,9 @@ def test_it_separates_at_any_scale(rng, method, scale):
     made, block = scene(rng, snr_db=10, length=8000), BLOCKS[method](4, 2)
     result = run(block, made.x * scale, 2)
     assert made.loss_db(result.y, 5000) < 1.2
-    assert result.tags == [[(256, "source_start", port)] for port in range(2)]
+    assert result.tags == [
+        [(256, "source_id", port), (256, "source_start", port)] for port in range(2)
+    ]
     assert np.allclose(np.array(block.demixing()) @ block.mixing(), np.eye(2), atol=1e-3)
     assert block.locked() == [True, True]
 
@@ -140,7 +142,7 @@ def test_an_empty_direction_does_not_make_it_diverge(rng, method):
     made.x[1] = 0
     result = run(block, made.x, 2)
     assert assign(made.sources[:, 3000:], result.y[:, 3000:])[0] > 20
-    assert len(result.tags[0]) == 1
+    assert [key for _, key, _ in result.tags[0]] == ["source_id", "source_start"]
     assert block.status().bad_antennas == [1]
 
 
@@ -179,7 +181,7 @@ def test_freeze_load_and_reset(rng, method):
     block.set_frozen(False)
     again = run(block, x, 2, commands=[pmt.intern("reset")])
     assert np.array_equal(again.y, first)
-    assert [key for _, key, _ in again.tags[0]] == ["source_end", "source_start"]
+    assert [key for _, key, _ in again.tags[0]] == ["source_end", "source_id", "source_start"]
 
 
 @each_method

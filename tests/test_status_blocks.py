@@ -21,7 +21,7 @@ MALFORMED = [
 ]
 
 
-def status(angles, active=(1, 1), locked=(1, 1), gains=1):
+def status(angles, active=(1, 1), locked=(1, 1), gains=1, **more):
     mixing = ula(4, angles) * np.reshape(gains, (-1, 1))
     fields = {
         "active": np.uint8(active),
@@ -32,7 +32,7 @@ def status(angles, active=(1, 1), locked=(1, 1), gains=1):
         "bad_antennas": np.int32([]),
         "model_fit": 0.9,
     }
-    return pmt.to_pmt(fields)
+    return pmt.to_pmt(fields | more)
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +99,14 @@ def test_calibration_waits_for_a_source_alone(estimator):
     assert [bearing.angle_deg for bearing in block.bearings()] == pytest.approx([-30, 10], abs=0.01)
 
 
+def test_a_paused_source_does_not_hold_up_the_calibration(estimator):
+    block, ask = estimator
+    gains = np.exp([0, 2j, -1j, 1.5j])
+    block.calibrate(10)
+    ask(status([-30, 10], locked=(0, 1), gains=gains, state=["quiet", "locked"]))
+    np.testing.assert_allclose(block.calibration(), gains, atol=1e-5)
+
+
 def test_a_backlog_yields_to_calibration_and_to_the_newest_status():
     block = amlss.bearing_estimator(LINE)
     post, gains = block.to_basic_block()._post, np.exp([0, 2j, -1j, 1.5j])
@@ -130,3 +138,14 @@ def test_monitor(qt, estimator):
     monitor._on_status(ask(status([-0.02, -30], gains=gains)))
     monitor.refresh()
     assert monitor.rows[0].bearing.text() == "+0.0°"
+
+
+def test_the_monitor_shows_a_doubt_and_a_narrow_band(qt):
+    monitor = amlss.status_monitor()
+    more = {"bands": np.float32([0, 1, 0.1, 0.01]), "band_sinr_db": np.float32([21, 23])}
+    monitor._on_status(status([10, -30], locked=(0, 1), state=["mixture", "locked"], **more))
+    monitor.refresh()
+    assert [(row.state.text(), row.sinr.text()) for row in monitor.rows] == [
+        ("mixture", "SINR 21.0 dB"),
+        ("locked", "SINR 23.0 dB in its band, 3.0 dB overall"),
+    ]

@@ -112,17 +112,23 @@ void engine_host::separate(const gr_vector_const_void_star& inputs,
 
 void engine_host::tag_events(int first, uint64_t position, size_t connected_ports)
 {
-    static const pmt::pmt_t start = pmt::intern("source_start"), end = pmt::intern("source_end");
+    static const pmt::pmt_t start = pmt::intern("source_start"), end = pmt::intern("source_end"),
+                            id = pmt::intern("source_id");
     for (const ::amlss::Event& event : d_engine->events()) {
         if (size_t(event.port) >= connected_ports)
             continue;
         gr::tag_t tag;
         tag.offset = d_block.nitems_written(event.port) + first +
                      std::max(event.position, position) - position;
-        tag.key = event.appeared ? start : end;
-        tag.value = pmt::from_long(event.port);
         tag.srcid = d_block.alias_pmt();
-        d_block.detail()->add_item_tag(event.port, tag);
+        const auto add = [&](const pmt::pmt_t& key, int value) {
+            tag.key = key;
+            tag.value = pmt::from_long(value);
+            d_block.detail()->add_item_tag(event.port, tag);
+        };
+        if (event.appeared)
+            add(id, event.source);
+        add(event.appeared ? start : end, event.port);
     }
     d_engine->events().clear();
 }

@@ -25,6 +25,22 @@ pmt::pmt_t flattened(const matrix& rows)
     return pmt::init_c32vector(entries.size(), entries);
 }
 
+pmt::pmt_t flattened(const std::vector<band>& bands)
+{
+    std::vector<float> entries;
+    for (const band& one : bands)
+        entries.insert(entries.end(), {one.centre, one.width});
+    return pmt::init_f32vector(entries.size(), entries);
+}
+
+pmt::pmt_t symbols(const std::vector<std::string>& words)
+{
+    const pmt::pmt_t vector = pmt::make_vector(words.size(), pmt::PMT_NIL);
+    for (size_t index = 0; index < words.size(); ++index)
+        pmt::vector_set(vector, index, pmt::intern(words[index]));
+    return vector;
+}
+
 /// The numbers in any nesting of vectors and tuples, in reading order.
 void append_numbers(const pmt::pmt_t& value, std::vector<gr_complex>& numbers, int depth = 0)
 {
@@ -89,6 +105,10 @@ pmt::pmt_t status_message(const status& status, uint64_t position)
         {"active", flags(status.active)},
         {"locked", flags(status.locked)},
         {"sinr_db", pmt::init_f32vector(status.sinr_db.size(), status.sinr_db)},
+        {"state", symbols(status.state)},
+        {"bands", flattened(status.bands)},
+        {"band_sinr_db", pmt::init_f32vector(status.band_sinr_db.size(), status.band_sinr_db)},
+        {"source_ids", pmt::init_s32vector(status.source_ids.size(), status.source_ids)},
         {"mixing", flattened(status.mixing)},
         {"demixing", flattened(status.demixing)},
         {"bad_antennas", pmt::init_s32vector(status.bad_antennas.size(), status.bad_antennas)},

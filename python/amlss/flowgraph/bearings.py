@@ -97,12 +97,12 @@ class bearing_estimator(MessageBlock):
     def _calibrate_if_asked(self, status: PortStatus) -> None:
         if self._reference_deg is None:
             return
-        if status.active.sum() != 1 or not status.locked[status.active].all():
+        if status.on_air.sum() != 1 or not status.locked[status.on_air].all():
             self._complain("calibration waits until one source is alone on the air, and locked")
             return
         angle, self._reference_deg = self._reference_deg, None
         gains = plane_waves.calibrate(
-            status.mixing[:, status.active], self._geometry.positions, angle
+            status.mixing[:, status.on_air], self._geometry.positions, angle
         )
         self._calibration = gains.tolist()
         self._log.info(f"calibration: [{', '.join(f'{gain:.4f}' for gain in self._calibration)}]")

@@ -18,7 +18,7 @@ PATTERN_POINTS = 721
 
 
 class status_monitor(MessageBlock):
-    """Shows each port's lock and SINR and, given the element `positions`, its beam pattern.
+    """Shows each port's state and SINR and, given the element `positions`, its beam pattern.
 
     Feed its "status" port from a separator, or through a `bearing_estimator` to add the bearings
     and their calibration. `qwidget()` is its window.
@@ -70,7 +70,7 @@ class status_monitor(MessageBlock):
         self.rows += [PortRow(self._grid, port) for port in range(len(self.rows), ports)]
         for port, row in enumerate(self.rows[:ports]):
             bearing = states[port] if angles[port] is None else _degrees(angles[port])
-            row.show(status.active[port], status.locked[port], status.sinr_db[port], bearing)
+            row.show(status, port, bearing)
         bad = ", ".join(map(str, status.bad_antennas))
         self.summary.setText(
             f"{count} source{'s' * (count != 1)}, model fit {status.fields['model_fit']:.2f}"

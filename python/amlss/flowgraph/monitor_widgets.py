@@ -5,9 +5,24 @@ from typing import Any
 import numpy as np
 from PyQt5 import QtCore, QtGui, QtWidgets
 
+from .status import PortStatus
+
 # In the order of GNU Radio's own plots, so that a port has one colour everywhere.
 PORT_COLOURS = ("blue", "red", "green", "black", "darkcyan", "magenta", "darkorange", "darkred")
-STATE_COLOURS = {"locked": "#9fe0a0", "searching": "#ffd97a", "silent": "#dddddd"}
+STATE_COLOURS = {"locked": "#9fe0a0", "quiet": "#dddddd", "idle": "#dddddd"}
+DOUBT_COLOUR = "#ffd97a"
+STATE_HINTS = {
+    "locked": "The SINR is no more than 4 dB too high.",
+    "idle": "This port has no source.",
+    "acquiring": "The separator has not seen enough samples.",
+    "quiet": "The source has paused.",
+    "weak": "The source is weaker than all else in its band.",
+    "mixture": "Nothing shows that this port holds only one transmitter.",
+    "changing too fast": "The channel changes faster than the separator follows it.",
+    "poor fit": "The signals are not of the kind that this method assumes.",
+}
+# Of the sample rate. In a narrower band, a receiver's filter gains over 3 dB on white noise.
+NARROW_BAND = 0.5
 # Nulls deeper than this lie under the noise at any usual SNR.
 DEPTH_DB = 50
 # The end of the bar: no receiver needs more.
@@ -65,24 +80,36 @@ class PatternPlot(QtWidgets.QWidget):
 
 
 class PortRow:
-    """One port's name, lock, SINR and bearing."""
+    """One port's name, state, SINR and bearing."""
 
     def __init__(self, grid: QtWidgets.QGridLayout, port: int) -> None:
         name = QtWidgets.QLabel(f'<b style="color: {_colour(port).name()}">Port {port}</b>')
         self.state, self.bearing = QtWidgets.QLabel(), QtWidgets.QLabel()
+        self.state.setTextFormat(QtCore.Qt.TextFormat.PlainText)
         self.state.setAlignment(QtCore.Qt.AlignmentFlag.AlignCenter)
-        self.state.setMinimumWidth(5 * self.state.fontMetrics().height())
+        metrics = self.state.fontMetrics()
+        widest = max(map(metrics.horizontalAdvance, STATE_HINTS))
+        self.state.setMinimumWidth(widest + metrics.height())
         self.sinr, self._bar = QtWidgets.QLabel(), QtWidgets.QProgressBar()
         self._bar.setRange(0, FULL_SINR_DB)
         self._bar.setTextVisible(False)
         for column, widget in enumerate((name, self.state, self.sinr, self._bar, self.bearing)):
             grid.addWidget(widget, port, column)
 
-    def show(self, active: bool, locked: bool, sinr_db: float, bearing: str) -> None:
-        state = "silent" if not active else "locked" if locked else "searching"
+    def show(self, status: PortStatus, port: int, bearing: str) -> None:
+        state, active = status.state[port], status.active[port]
         if state != self.state.text():
             self.state.setText(state)
-            self.state.setStyleSheet(f"color: black; background: {STATE_COLOURS[state]}")
+            self.state.setToolTip(STATE_HINTS.get(state, ""))
+            colour = STATE_COLOURS.get(state, DOUBT_COLOUR)
+            self.state.setStyleSheet(f"color: black; background: {colour}")
+        sinr_db, (centre, width) = status.sinr_db[port], status.bands[port]
+        text, hint = f"SINR {sinr_db:.1f} dB", ""
+        if width < NARROW_BAND:
+            sinr_db = status.band_sinr_db[port]
+            text = f"SINR {sinr_db:.1f} dB in its band, {status.sinr_db[port]:.1f} dB overall"
+            hint = f"The band is {width:.3g} of the sample rate wide, at {centre:+.3g}."
         self._bar.setValue(int(np.nan_to_num(sinr_db).clip(0, FULL_SINR_DB)) if active else 0)
-        self.sinr.setText(f"SINR {sinr_db:.1f} dB" if active else "")
+        self.sinr.setText(text if active else "")
+        self.sinr.setToolTip(hint)
         self.bearing.setText(bearing if active else "")
