@@ -27,7 +27,7 @@ engine_host::engine_host(gr::block& block, std::unique_ptr<::amlss::Engine> engi
     : d_block(block), d_engine(std::move(engine)),
       d_float_ports(block.input_signature()->sizeof_stream_item(0) == sizeof(float)),
       d_spare_inputs(d_engine->num_antennas(), d_float_ports ? kPiece : 0),
-      d_spare_outputs(d_engine->num_sources(), kPiece)
+      d_spare_outputs(d_engine->num_outputs(), kPiece)
 {
     block.set_tag_propagation_policy(gr::block::TPP_DONT);
     block.message_port_register_out(status_port());
@@ -90,10 +90,10 @@ void engine_host::run_piece(const gr_vector_const_void_star& inputs,
 void engine_host::separate(const gr_vector_const_void_star& inputs,
                            const gr_vector_void_star& outputs, int first, int count)
 {
-    const size_t num_ports = d_engine->num_sources();
+    const size_t num_ports = d_engine->num_outputs();
     const size_t direct_ports = d_float_ports ? 0 : outputs.size();
     std::array<const gr_complex*, ::amlss::kMaxAntennas> in;
-    std::array<gr_complex*, ::amlss::kMaxAntennas> out;
+    std::array<gr_complex*, ::amlss::kMaxOutputs> out;
     for (size_t port = 0; port < inputs.size(); ++port) {
         if (d_float_ports)
             std::copy_n(static_cast<const float*>(inputs[port]) + first, count,

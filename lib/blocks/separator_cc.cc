@@ -1,5 +1,5 @@
 #include "blocks/separator_shell.h"
-#include "core/linear/separator.h"
+#include "core/engines/linear.h"
 
 #include <gnuradio/amlss/separator_cc.h>
 
@@ -7,11 +7,11 @@ namespace gr::amlss
 {
 
 separator_cc::sptr separator_cc::make(int num_antennas, int num_sources, int num_taps,
-                                      int lookahead)
+                                      int lookahead, bool rest)
 {
     return make_shell<separator_cc>(
         "separator_cc",
-        ::amlss::linear::make_separator(num_antennas, num_sources, num_taps, lookahead, false));
+        ::amlss::linear::make_separator(num_antennas, num_sources, num_taps, lookahead, false, rest));
 }
 
 } // namespace gr::amlss

@@ -61,7 +61,7 @@ protected:
     }
     static gr::io_signature::sptr outputs(const Core& core, size_t item_size = sizeof(gr_complex))
     {
-        return gr::io_signature::make(1, core.num_sources(), item_size);
+        return gr::io_signature::make(1, core.num_outputs(), item_size);
     }
 
     /// Calls `action(core)` between two calls of work().

@@ -18,6 +18,23 @@ struct Event {
     int source = port; ///< The transmitter's number, for methods that tell transmitters apart.
 };
 
+/// One step of an engine's reasoning.
+struct Decision {
+    struct Candidate {
+        std::string name;
+        int columns;
+        double likelihood; ///< The logarithm, for one sample.
+    };
+
+    uint64_t position = 0; ///< Input samples so far.
+    std::string action;
+    uint64_t samples = 0; ///< That it rests on.
+    std::vector<Candidate> candidates;
+    int sources = 0;    ///< On the air afterwards.
+    int decimation = 1; ///< Of the samples learned from.
+    double doppler = 0; ///< In cycles per sample.
+};
+
 /// A streaming separator on plain buffers. It is not thread-safe.
 ///
 /// Whatever bits come in, `process` does not throw, its outputs lie within kOutputLimit, and they
@@ -31,6 +48,9 @@ public:
 
     int num_antennas() const { return num_antennas_; }
     int num_sources() const { return num_sources_; }
+
+    /// The sources, and after them any other output.
+    virtual int num_outputs() const { return num_sources_; }
 
     /// Separates the next samples of a stream. The outputs lag by `latency()`.
     void process(Inputs in, Outputs out, size_t count);
@@ -58,6 +78,10 @@ public:
     /// Events in the samples put out so far, oldest first. The caller clears them.
     std::vector<Event>& events() { return events_; }
 
+    /// While tracing, a method that decides anything adds to decisions(). The caller clears them.
+    void set_tracing(bool tracing) { tracing_ = tracing; }
+    std::vector<Decision>& decisions() { return decisions_; }
+
     /// The samples put out so far; during `separate`, those before that call.
     uint64_t position() const { return position_; }
 
@@ -70,15 +94,18 @@ protected:
     /// Learns from a record before its first sample is separated.
     virtual void prime(Inputs /*in*/, size_t /*count*/) {}
 
+    bool tracing() const { return tracing_; }
+
     /// A status of the right shape with no source.
     Status idle_status() const;
 
 private:
     const int num_antennas_;
     const int num_sources_;
-    bool frozen_ = false;
+    bool frozen_ = false, tracing_ = false;
     uint64_t position_ = 0;
     std::vector<Event> events_;
+    std::vector<Decision> decisions_;
 };
 
 } // namespace amlss

@@ -12,6 +12,14 @@ namespace amlss
 using Matrix = Eigen::MatrixXcd;
 using Vector = Eigen::VectorXcd;
 using RealVector = Eigen::VectorXd;
+using RealMatrix = Eigen::MatrixXd;
+
+inline void remove_column(Matrix& matrix, Eigen::Index column)
+{
+    for (; column + 1 < matrix.cols(); ++column)
+        matrix.col(column) = matrix.col(column + 1);
+    matrix.conservativeResize(Eigen::NoChange, matrix.cols() - 1);
+}
 
 /// `rows` must be rectangular and not empty.
 inline Matrix to_matrix(const Rows& rows)

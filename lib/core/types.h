@@ -21,6 +21,9 @@ using Rows = std::vector<std::vector<Sample>>;
 
 constexpr int kMaxAntennas = 32;
 
+/// A port for each antenna, and one for the rest.
+constexpr int kMaxOutputs = kMaxAntennas + 1;
+
 /// No separated sample is larger in either part: receivers downstream hang on level jumps.
 constexpr float kOutputLimit = 22;
 

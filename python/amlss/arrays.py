@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .methods import check_options, find_method, make_engine
+from .trace import Decision, take_decisions
 
 MAX_ANTENNAS = 32
 
@@ -64,6 +65,8 @@ class Result:
     bands: np.ndarray  # sources x 2: centre and width, in cycles per sample
     band_sinr_db: np.ndarray
     source_ids: np.ndarray  # the transmitters' numbers, as in the events; -1 for a silent row
+    rest: np.ndarray | None  # the first antenna with every source nulled; only the default method's
+    trace: list[Decision]  # empty unless asked for
 
 
 def as_antennas(x: ArrayLike) -> np.ndarray:
@@ -85,12 +88,18 @@ def like_input(values: np.ndarray, real: bool) -> np.ndarray:
 
 
 def separate(
-    x: ArrayLike, num_sources: int | None = None, method: str = "amlss", **options: Any
+    x: ArrayLike,
+    num_sources: int | None = None,
+    method: str = "amlss",
+    *,
+    trace: bool = False,
+    **options: Any,
 ) -> Result:
     """Separate a whole record `x` of shape (antennas, samples), complex or real.
 
     `num_sources` is the number of rows returned; rows without a source are silent. With None,
-    the sources are counted, and there may be none. `options` go to the method.
+    the sources are counted, and there may be none. `options` go to the method. With `trace`, the
+    result lists each decision.
     """
     x = as_antennas(x)
     real = x.dtype.kind != "c"
@@ -108,10 +117,12 @@ def separate(
             return counted
         num_sources = len(counted.sources)
 
-    engine = make_engine(
-        method, len(x), len(x) if num_sources is None else num_sources, real, **options
-    )
-    sources = engine.process_record(x)
+    ports = len(x) if num_sources is None else num_sources
+    has_rest = "rest" in find_method(method).options
+    engine = make_engine(method, len(x), ports, real, **options | ({"rest": True} if has_rest else {}))
+    engine.set_tracing(trace)
+    outputs = engine.process_record(x)
+    sources = outputs[:ports]
     status = engine.status()
     events = [Event(*event) for event in engine.take_events()]
     used = sorted({event.port for event in events})
@@ -134,6 +145,8 @@ def separate(
         bands=status.bands[kept],
         band_sinr_db=status.band_sinr_db[kept],
         source_ids=status.source_ids[kept],
+        rest=like_input(outputs[ports], real) if has_rest else None,
+        trace=take_decisions(engine),
     )
 
 
@@ -149,6 +162,8 @@ class Separator:
         num_sources: int,
         num_taps: int = 1,
         method: str = "amlss",
+        *,
+        trace: bool = False,
         **options: Any,
     ) -> None:
         if num_taps != 1:
@@ -160,6 +175,9 @@ class Separator:
         self._lock = Lock()  # the engine runs without the GIL
         #: The sources that appeared or left in the samples that `process` last returned.
         self.events: list[Event] = []
+        self._tracing = trace
+        #: With `trace`, the decisions made on the samples that `process` last took.
+        self.trace: list[Decision] = []
 
     def process(self, x: ArrayLike) -> np.ndarray:
         """Separate the next (antennas, samples); returns (sources, samples), `latency` late."""
@@ -171,6 +189,8 @@ class Separator:
             if self._real and not real:
                 raise ValueError("this stream began with real samples: pass complex from the start")
             y = self._engine.process(x)
+            if self._tracing:
+                self.trace = take_decisions(self._engine)
             self.events = [Event(*event) for event in self._engine.take_events()]
             return like_input(y, bool(self._real))
 
@@ -180,6 +200,7 @@ class Separator:
             if self._loaded_weights is not None:
                 self._engine.set_demixing(self._loaded_weights)
             self._engine.set_frozen(frozen)
+        self._engine.set_tracing(self._tracing)
         self._real = real
 
     def _call(self, name: str, *arguments: Any) -> Any:

@@ -18,7 +18,7 @@ class Method:
 _SAMPLE_RULE_OPTIONS = ("learning_rate", "initial_mixing", "score")
 
 METHODS = {
-    "amlss": Method("_separator_engine", ("num_taps", "lookahead"), linear=True),
+    "amlss": Method("_separator_engine", ("num_taps", "lookahead", "rest"), linear=True),
     "amlss_sample": Method("_amlss_engine", (*_SAMPLE_RULE_OPTIONS, "track_subspace"), linear=True),
     "natural_gradient": Method("_natural_gradient_engine", _SAMPLE_RULE_OPTIONS, linear=True),
     "easi": Method("_easi_engine", _SAMPLE_RULE_OPTIONS, linear=True),

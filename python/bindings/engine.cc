@@ -10,7 +10,7 @@ namespace
 template <void (Engine::*Process)(amlss::Inputs, amlss::Outputs, size_t)>
 SampleArray run(Engine& engine, const SampleArray& x)
 {
-    return process_rows(x, engine.num_antennas(), "antennas", engine.num_sources(),
+    return process_rows(x, engine.num_antennas(), "antennas", engine.num_outputs(),
                         [&](amlss::Inputs in, amlss::Outputs out, size_t count) {
                             (engine.*Process)(in, out, count);
                         });
@@ -57,6 +57,21 @@ std::vector<std::tuple<uint64_t, int, bool, int>> take_events(Engine& engine)
     engine.events().clear();
     return taken;
 }
+
+using Candidates = std::vector<std::tuple<std::string, int, double>>;
+auto take_decisions(Engine& engine)
+{
+    std::vector<std::tuple<uint64_t, std::string, uint64_t, Candidates, int, int, double>> taken;
+    for (const amlss::Decision& step : engine.decisions()) {
+        Candidates candidates;
+        for (const auto& [name, columns, likelihood] : step.candidates)
+            candidates.emplace_back(name, columns, likelihood);
+        taken.emplace_back(step.position, step.action, step.samples, candidates, step.sources,
+                           step.decimation, step.doppler);
+    }
+    engine.decisions().clear();
+    return taken;
+}
 } // namespace
 
 void bind_engine(py::module_& module)
@@ -84,5 +99,7 @@ void bind_engine(py::module_& module)
         .def("frozen", &Engine::frozen)
         .def("set_demixing", &Engine::set_demixing)
         .def("status", &Engine::status)
+        .def("set_tracing", &Engine::set_tracing)
+        .def("take_decisions", take_decisions)
         .def("take_events", take_events);
 }

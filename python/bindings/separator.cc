@@ -1,6 +1,6 @@
 #include "bindings.h"
 
-#include "core/linear/separator.h"
+#include "core/engines/linear.h"
 
 #include <gnuradio/amlss/separator_cc.h>
 
@@ -10,7 +10,7 @@ void bind_separator(py::module_& module)
     block_class<separator_cc>(module, "separator_cc", py::multiple_inheritance(),
                               "Separates co-channel transmitters blindly, with nothing to tune.")
         .def(py::init(&separator_cc::make), "num_antennas"_a, "num_sources"_a, "num_taps"_a = 1,
-             "lookahead"_a = 0);
+             "lookahead"_a = 0, "rest"_a = false);
     module.def("_separator_engine", amlss::linear::make_separator, "num_antennas"_a,
-               "num_sources"_a, "num_taps"_a = 1, "lookahead"_a = 0, "real"_a = false);
+               "num_sources"_a, "num_taps"_a = 1, "lookahead"_a = 0, "real"_a = false, "rest"_a = false);
 }

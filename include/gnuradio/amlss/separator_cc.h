@@ -20,8 +20,9 @@ public:
      * \param num_sources the most that it will find, up to num_antennas
      * \param num_taps per antenna, for multipath; antennas times taps is at most 256
      * \param lookahead samples of delay, so that a packet is separated from its first sample
+     * \param rest adds a last output: the first antenna, with every source nulled
      */
-    static sptr make(int num_antennas, int num_sources, int num_taps = 1, int lookahead = 0);
+    static sptr make(int num_antennas, int num_sources, int num_taps = 1, int lookahead = 0, bool rest = false);
 };
 
 } // namespace gr::amlss

@@ -18,6 +18,7 @@ struct Beams {
     Inputs in;
     int num_inputs;
     Outputs out;
+    float limit;
 };
 
 /// Fills floats [first, last) of kRows outputs, kUnroll vectors at a time. Returns each lane's
@@ -27,7 +28,7 @@ HWY_INLINE hn::Vec<D> beams(D d, const Beams job, size_t first, size_t last)
 {
     using V = hn::Vec<D>;
     const size_t lanes = hn::Lanes(d), stride = job.num_inputs + 1;
-    const V limit = hn::Set(d, kOutputLimit);
+    const V limit = hn::Set(d, job.limit);
     V energy = hn::Zero(d);
     Beam<D> offsets[kRows];
     float* out[kRows];
@@ -84,7 +85,7 @@ void checked_beams(const Beams job, size_t first, size_t last)
     constexpr int kUnroll = 4 * kRows <= kMostSums ? 4 : 2;
     const size_t whole = last - (last - first) % (kUnroll * kLanes);
     const Real energy = beams<kRows, kUnroll, false>(kTag, job, first, whole);
-    const bool clean = hn::AllTrue(kTag, hn::Le(energy, all(kOutputLimit * kOutputLimit)));
+    const bool clean = hn::AllTrue(kTag, hn::Lt(energy, all(job.limit * job.limit)));
     if (!clean || whole < last)
         guarded_beams<kRows>(job, clean ? whole : first, last);
 }
@@ -112,11 +113,11 @@ void beam_stretch(Beams job, int num_outputs, size_t first, size_t last)
 }
 
 void Beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int num_outputs,
-              size_t count)
+              size_t count, float limit)
 {
     if (num_outputs == 0)
         return;
-    const Beams job{weights, in, num_inputs, out};
+    const Beams job{weights, in, num_inputs, out, limit};
     const size_t floats = 2 * count;
     // A vector that straddles two cache lines costs two, and a scheduler's buffers share one
     // misalignment. So the first vector stands alone, and the rest start on a boundary.
@@ -138,9 +139,9 @@ namespace amlss::kernels
 HWY_EXPORT(Beamform);
 
 void beamform(const Sample* weights, Inputs in, int num_inputs, Outputs out, int num_outputs,
-              size_t count)
+              size_t count, float limit)
 {
-    HWY_DYNAMIC_DISPATCH(Beamform)(weights, in, num_inputs, out, num_outputs, count);
+    HWY_DYNAMIC_DISPATCH(Beamform)(weights, in, num_inputs, out, num_outputs, count, limit);
 }
 
 } // namespace amlss::kernels

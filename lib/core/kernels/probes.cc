@@ -12,23 +12,20 @@ namespace amlss::kernels::HWY_NAMESPACE
 
 constexpr int kVectors = 2 * kProbeLength / kLanes;
 
-/// The shares that a probe has in the running means.
-constexpr float kQuick = 1.f / 4, kSlow = 1.f / 128;
+/// Vectors summed together, which hides the latency.
+constexpr int kUnroll = kLanes == 16 ? 4 : 2;
 
-/// Vectors summed together, which hides the latency, and probes whose powers are kept at a time.
-constexpr int kUnroll = kLanes == 16 ? 4 : 2, kBatch = 16;
-
-/// For `count` probes from `first` on: the first beam's powers in the even lanes, and the second's
+/// The first beam's powers in the even lanes, and the second's
 /// in the odd.
-HWY_INLINE void pair_powers(const Sample* weights, const Probes& probes, int first, int count,
-                            Real* powers)
+HWY_INLINE void pair_powers(const Sample* weights, const Probes& probes, Real* powers)
 {
+    const int count = probes.count;
     const Sample* rows[2] = {weights, weights + probes.num_inputs + 1};
     for (int vector = 0; vector < count * kVectors; vector += kUnroll) {
         Beam<Tag> beams[kUnroll][2];
         size_t at[kUnroll];
         for (int u = 0; u < kUnroll; ++u) {
-            const int probe = first + HWY_MIN((vector + u) / kVectors, count - 1);
+            const int probe = HWY_MIN((vector + u) / kVectors, count - 1);
             at[u] = probes.first + probe * probes.interval + (vector + u) % kVectors * kLanes / 2;
             for (int row = 0; row < 2; ++row)
                 beams[u][row].start(rows[row][0]);
@@ -49,61 +46,19 @@ HWY_INLINE void pair_powers(const Sample* weights, const Probes& probes, int fir
     }
 }
 
-HWY_INLINE Real follow(float* means, Real value, float share)
+void ProbeDistances(const Sample* weights, const Probes& probes, const float* centres, float most,
+                    float* distances)
 {
-    const Real mean = hn::MulAdd(load(means), all(1 - share), value * all(share));
-    store(mean, means);
-    return mean;
-}
-
-HWY_INLINE Mask outside(Real value, const float* low, const float* high)
-{
-    return hn::Or(hn::Lt(value, load(low)), hn::Gt(value, load(high)));
-}
-
-HWY_INLINE bool is_alarming(const Mask (&strays)[kVectors], const Mask (&stray_means)[kVectors],
-                            Mask among)
-{
-    size_t samples = 0, means = 0;
-    for (int v = 0; v < kVectors; ++v) {
-        samples += hn::CountTrue(kTag, hn::And(strays[v], among));
-        means += hn::CountTrue(kTag, hn::And(stray_means[v], among));
+    const Real centre = hn::OddEven(all(centres[1]), all(centres[0]));
+    Real powers[kMostProbes * kVectors];
+    pair_powers(weights, probes, powers);
+    for (int probe = 0; probe < probes.count; ++probe) {
+        Real sum = all(0.f);
+        for (int v = 0; v < kVectors; ++v)
+            sum = sum + hn::Min(hn::AbsDiff(powers[probe * kVectors + v], centre), all(most));
+        *distances++ = total(hn::OddEven(all(0.f), sum)) / kProbeLength;
+        *distances++ = total(hn::OddEven(sum, all(0.f))) / kProbeLength;
     }
-    return 2 * samples >= kProbeLength || 4 * means >= 3 * kProbeLength;
-}
-
-/// Takes in one probe's powers, and returns the beam that raises an alarm, or -1.
-HWY_INLINE int test_probe(const Real* powers, BeamPair& pair)
-{
-    Mask strays[kVectors], stray_means[kVectors];
-    for (int v = 0, at = 0; v < kVectors; ++v, at += kLanes) {
-        const Real distance =
-            hn::AbsDiff(hn::Min(powers[v], load(pair.each_high + at)), load(pair.centre + at));
-        const Real quick = follow(pair.means + at, distance, kQuick);
-        const Real slow = follow(pair.slow_means + at, distance, kSlow);
-        strays[v] = outside(powers[v], pair.each_low + at, pair.each_high + at);
-        stray_means[v] = hn::Or(outside(quick, pair.mean_low + at, pair.mean_high + at),
-                                hn::Gt(slow, load(pair.slow_limit + at)));
-    }
-    if (HWY_LIKELY(!is_alarming(strays, stray_means, hn::FirstN(kTag, kLanes))))
-        return -1;
-    const Mask odd = hn::Gt(hn::OddEven(all(1.f), all(0.f)), all(0.f));
-    return is_alarming(strays, stray_means, hn::Not(odd)) ? 0
-           : is_alarming(strays, stray_means, odd)        ? 1
-                                                          : -1;
-}
-
-Alarm FirstAlarm(const Sample* weights, const Probes& probes, BeamPair& HWY_RESTRICT pair)
-{
-    Real powers[kBatch * kVectors];
-    for (int first = 0; first < probes.count; first += kBatch) {
-        const int count = HWY_MIN(kBatch, probes.count - first);
-        pair_powers(weights, probes, first, count, powers);
-        for (int probe = 0; probe < count; ++probe)
-            if (const int beam = test_probe(powers + probe * kVectors, pair); beam >= 0)
-                return {first + probe, beam};
-    }
-    return {probes.count, 0};
 }
 
 } // namespace amlss::kernels::HWY_NAMESPACE
@@ -112,24 +67,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace amlss::kernels
 {
-HWY_EXPORT(FirstAlarm);
+HWY_EXPORT(ProbeDistances);
 
-void BeamPair::expect(int beam, const Expectation& expected)
+void probe_distances(const Sample* weights, const Probes& probes, const float* centres, float most,
+                     float* distances)
 {
-    for (int lane = beam; lane < 2 * kProbeLength; lane += 2) {
-        each_low[lane] = expected.each.low;
-        each_high[lane] = expected.each.high;
-        mean_low[lane] = expected.mean.low;
-        mean_high[lane] = expected.mean.high;
-        slow_limit[lane] = expected.slow_limit;
-        centre[lane] = expected.centre;
-        means[lane] = slow_means[lane] = expected.usual;
-    }
-}
-
-Alarm first_alarm(const Sample* weights, const Probes& probes, BeamPair& pair)
-{
-    return HWY_DYNAMIC_DISPATCH(FirstAlarm)(weights, probes, pair);
+    HWY_DYNAMIC_DISPATCH(ProbeDistances)(weights, probes, centres, most, distances);
 }
 } // namespace amlss::kernels
 #endif

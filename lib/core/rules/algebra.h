@@ -1,7 +1,7 @@
 // The matrix algebra between a rule's samples.
 #pragma once
 
-#include "core/linear/eigenvectors.h"
+#include "core/numerics/eigenvectors.h"
 
 namespace amlss::rules
 {

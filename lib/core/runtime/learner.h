@@ -1,0 +1,98 @@
+#pragma once
+
+#include "core/runtime/roster.h"
+#include "core/runtime/schedule.h"
+#include "core/samples/history.h"
+#include "core/search/search.h"
+#include "core/track/tracker.h"
+#include "core/track/watchdog.h"
+
+namespace amlss::linear
+{
+
+/// Decides which samples to learn from and how, and posts the resulting beams.
+///
+/// Frames feed the tracker all the time. After a change, ever longer windows are searched: first
+/// from the change, and then, while anything is in doubt, from when the doubt began. Every decision
+/// falls on a sample that the stream alone determines.
+class Learner
+{
+public:
+    Learner(const Layout& layout, int num_ports, Schedule& schedule);
+
+    /// The outputs lag by this much, so beams can be posted for samples already seen.
+    void set_lookahead(size_t samples) { lookahead_ = samples; }
+
+    /// Where decisions are noted; null for nowhere.
+    void set_trace(std::vector<Decision>* trace) { trace_ = trace; }
+
+    /// Takes in up to `count` samples, and returns how many. It stops after each decision.
+    size_t observe(Inputs in, size_t count);
+
+    /// Lets samples pass without learning.
+    void skip(size_t count);
+
+    /// Fits one scene to these samples, the only ones of the stream. If they are not one scene, it
+    /// returns false instead, and they remain to be observed.
+    bool fit_whole(Inputs in, size_t count);
+
+    /// Uses the samples that wait for the next search, since no more will come.
+    void finish();
+
+    void reset();
+    void retune();
+
+    /// Uses these beams until a search takes over, whose sources then keep their ports.
+    void load(Beams beams);
+
+    /// With `also_absent`, a port reports its last source even if that is quiet or has left.
+    void report(Status& status, bool also_absent) const;
+
+private:
+    /// Samples that are being collected for a search.
+    struct Span {
+        uint64_t start, due;
+        uint64_t changed_at; ///< What the search finds holds from here.
+    };
+
+    void on_frame();
+    void on_change(uint64_t start, uint64_t changed_at);
+    void search_recent();
+    void search_long(bool is_last);
+    std::optional<Scene> search(Inputs in, size_t length, bool is_last, bool is_survey);
+    void commit(Scene found, size_t length, uint64_t from);
+    bool take_if_same(const Scene& found, size_t length);
+    void let_quiet_sources_go();
+    void plan_frame(uint64_t from);
+    void fill_beams();
+    bool in_doubt() const;
+    Claim claim(int index) const;
+    size_t first_window() const;
+    uint64_t reachable(uint64_t position) const;
+    void note(const char* action);
+
+    const Layout layout_;
+    size_t lookahead_ = 0;
+    Schedule& schedule_;
+    History history_;
+    Transforms transforms_;
+    Meter meter_;
+    Scene scene_;
+    Search search_;
+    Tracker tracker_;
+    Roster roster_;
+    Watchdog watchdog_;
+    Beams beams_;
+    Vector weights_;
+    Decision decision_;
+    std::vector<Decision>* trace_ = nullptr;
+
+    uint64_t position_ = 0, remembered_at_ = 0, changed_at_ = 0;
+    Span frame_{};
+    std::optional<Span> recent_;
+    Span long_{};       // may lie in the future
+    uint64_t rest_ = 0; // between long searches
+    bool has_scene_ = false, alert_ = false, retuned_ = false, gave_up_ = false;
+};
+
+} // namespace amlss::linear

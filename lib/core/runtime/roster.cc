@@ -1,0 +1,236 @@
+#include "core/runtime/roster.h"
+
+#include "core/runtime/likeness.h"
+
+#include <numeric>
+
+namespace amlss::linear
+{
+
+namespace
+{
+/// A source has left after this many quiet samples, or four times its longest pause up to a limit.
+constexpr uint64_t kFirstHold = 1024, kLongestHold = 1 << 20;
+
+/// Beyond this many, those gone longest are forgotten.
+constexpr size_t kMostMembers = 2 * kMaxAntennas;
+
+/// Two columns that are known exactly belong to one transmitter if they differ by this share.
+constexpr double kSameColumn = 0.05;
+
+const Source* find_source(const Scene& scene, int id)
+{
+    const auto found = std::find_if(scene.sources.begin(), scene.sources.end(),
+                                    [&](const Source& source) { return source.id == id; });
+    return found == scene.sources.end() ? nullptr : &*found;
+}
+} // namespace
+
+Roster::Member& Roster::member(int id)
+{
+    return *std::find_if(members_.begin(), members_.end(),
+                         [&](const Member& member) { return member.id() == id; });
+}
+
+Roster::Member& Roster::add_member()
+{
+    Member& added = members_.emplace_back();
+    added.last.source.id = next_id_++ & INT32_MAX;
+    return added;
+}
+
+int Roster::reserve(int port, const Vector& weights)
+{
+    Member& added = add_member();
+    added.port = port;
+    added.loaded = weights;
+    return added.id();
+}
+
+bool Roster::has_free_port() const
+{
+    return std::count_if(members_.begin(), members_.end(), [](const Member& member) {
+               return member.present && member.port >= 0 && !member.quiet_since;
+           }) < num_ports_;
+}
+
+void Roster::take_attendance(const Scene& scene, uint64_t first, uint64_t last)
+{
+    for (const Source& source : scene.sources) {
+        if (source.id < 0)
+            continue;
+        Member& known = member(source.id);
+        known.hold = std::max(known.hold, kFirstHold * scene.crop.decimation);
+        if (source.quiet) {
+            known.quiet_since = known.quiet_since.value_or(first);
+            continue;
+        }
+        if (known.quiet_since && first > *known.quiet_since)
+            known.hold = std::max(known.hold, std::min(4 * (first - *known.quiet_since), kLongestHold));
+        known.quiet_since.reset();
+        known.last_heard = last;
+    }
+}
+
+void Roster::remember(const Scene& scene)
+{
+    for (int i = 0; i < scene.size(); ++i)
+        if (scene.sources[i].id >= 0)
+            member(scene.sources[i].id).last = {scene.sources[i], scene.raw_column(i)};
+    std::stable_sort(members_.begin(), members_.end(), [](const Member& a, const Member& b) {
+        return a.last_heard > b.last_heard;
+    });
+}
+
+bool Roster::admit(Scene& scene, const Circumstances& when)
+{
+    Combiner combiner;
+    combiner.aim(scene);
+    for (Source& source : scene.sources)
+        if (!source.is_sender())
+            source.id = -1;
+    for (Member& known : members_)
+        if (known.loaded.size()) {
+            const Vector weights = (scene.gains.array() > 0).select(known.loaded.array() / scene.gains.array(), 0);
+            const Vector heard = scene.columns * (scene.columns.adjoint() * weights) + scene.noise * weights;
+            known.last.column = (scene.gains.array() > 0).select(heard.array() / scene.gains.array(), 0);
+            known.loaded.resize(0);
+        }
+    const bool retuned = follow_retune(scene, combiner, when.retuned);
+    const double noise_ratio = scene.raw_noise() / when.old_noise;
+    const bool stepped = retuned || !(noise_ratio < kLoudest && noise_ratio > 1 / kLoudest);
+    match(scene, combiner, when.drift);
+
+    for (int i = 0; i < scene.size(); ++i) {
+        Source& source = scene.sources[i];
+        source.heard_for = when.samples;
+        if (!source.is_sender())
+            continue;
+        if (source.id < 0) {
+            source.id = add_member().id();
+            source.established = source.held = false;
+        } else {
+            const auto& [old, raw_column] = member(source.id).last;
+            const Vector column = scene.gains.cwiseProduct(raw_column);
+            const Complex turn = combiner.weights.col(i).dot(column);
+            // A level is the source's state, so the port keeps its gain.
+            const double level = scene.columns.col(i).squaredNorm() / column.squaredNorm();
+            const bool keeps_gain = old.established && !stepped && level < kLoudest / 2 && when.drift < kSameColumn;
+            scene.columns.col(i) *= std::polar(keeps_gain ? 1 / std::sqrt(level) : 1, std::arg(turn));
+            if (source.held && when.samples < kFirstHold * scene.crop.decimation)
+                source = old;
+            if (keeps_gain)
+                source.heard_for = std::max<double>(old.heard_for, when.samples);
+            source.variance = old.variance;
+            source.quiet = false;
+        }
+        if (source.varies)
+            member(source.id).hold = std::max<uint64_t>(member(source.id).hold, when.samples);
+    }
+    add_quiet_members(scene, retuned || when.retuned);
+    for (Member& known : members_) {
+        if (known.present && !known.quiet_since && !find_source(scene, known.id()))
+            known.quiet_since = when.time - when.samples;
+        known.present = find_source(scene, known.id());
+    }
+    members_.erase(std::remove_if(members_.begin(), members_.end(),
+                                  [](const Member& m) { return !m.present && !m.last.source.established; }),
+                   members_.end());
+    for (int index = members_.size() - 1; members_.size() > kMostMembers && index >= 0; --index)
+        if (!members_[index].present)
+            members_.erase(members_.begin() + index);
+    hand_out_ports(scene, when.retuned);
+    return stepped;
+}
+
+bool Roster::follow_retune(const Scene& scene, const Combiner& combiner, bool tagged)
+{
+    if (std::any_of(scene.sources.begin(), scene.sources.end(), std::mem_fn(&Source::held)))
+        return false;
+    std::vector<Vector> heard;
+    for (const Member& known : members_)
+        if (known.present && !known.quiet_since && (tagged || known.last.source.established))
+            heard.push_back(known.last.column);
+    const Vector factors = find_retune(scene, combiner, layout_, heard, tagged);
+    if (factors.size())
+        for (Member& known : members_)
+            known.last.column.array() *= factors.array();
+    return factors.size();
+}
+
+/// Gives each source without a number that of the likest member, if their errors explain the rest.
+void Roster::match(Scene& scene, const Combiner& combiner, double drift)
+{
+    RealMatrix alike = RealMatrix::Zero(scene.size(), members_.size());
+    for (size_t k = 0; k < members_.size(); ++k) {
+        const Member& known = members_[k];
+        if (find_source(scene, known.id()))
+            continue;
+        alike.col(k) = likeness(scene, combiner, layout_, known.last.column);
+        const Source& old = known.last.source;
+        for (int i = 0; i < scene.size(); ++i) {
+            const Source& source = scene.sources[i];
+            const double error = source.variance + source.leak + old.variance + old.floor_variance;
+            const double allowed = old.established ? kSameColumn + 4 * error + known.present * drift : 1;
+            if (source.id >= 0 || !source.is_sender() || alike(i, k) < std::max(1 - allowed, kUnknown))
+                alike(i, k) = 0;
+        }
+    }
+    for (Eigen::Index i, k; alike.size() && alike.maxCoeff(&i, &k) > 0;) {
+        scene.sources[i].id = members_[k].id();
+        alike.row(i).setZero();
+        alike.col(k).setZero();
+    }
+}
+
+/// A column stays in the scene while its source is quiet, if the array has room for it.
+void Roster::add_quiet_members(Scene& scene, bool retuned)
+{
+    for (const Member& known : members_) {
+        if (!known.present || !known.last.source.established || find_source(scene, known.id()) ||
+            scene.floor_size() == 0 || (retuned && !known.quiet_since))
+            continue;
+        Combiner combiner;
+        combiner.aim(scene);
+        const Vector column = scene.gains.cwiseProduct(known.last.column);
+        if ((combiner.basis.adjoint() * column).squaredNorm() < (1 - kSameColumn) * column.squaredNorm()) {
+            scene.add(known.last.source, column);
+            scene.sources.back().held = scene.sources.back().quiet = true;
+        }
+    }
+}
+
+/// The best source without a port takes one that a retune has emptied; else one never used; else
+/// that of the source heard longest ago, if that is quiet; else that of a Gaussian.
+void Roster::hand_out_ports(const Scene& scene, bool retuned)
+{
+    std::vector<const Source*> waiting;
+    for (const Source& source : scene.sources)
+        if (source.is_sender() && !source.quiet)
+            waiting.push_back(&source);
+    std::stable_sort(waiting.begin(), waiting.end(), [](const Source* a, const Source* b) {
+        return std::pair(!a->has_structure(), a->noise) < std::pair(!b->has_structure(), b->noise);
+    });
+    for (Member& known : members_)
+        if (retuned && !known.present)
+            known.port = -1;
+    for (const Source* source : waiting) {
+        int& port = member(source->id).port;
+        for (int free = 0; free < num_ports_ && port < 0; ++free)
+            if (std::none_of(members_.begin(), members_.end(),
+                             [&](const Member& other) { return other.port == free; }))
+                port = free;
+        for (const bool by_merit : {false, true})
+            for (auto other = members_.rbegin(); other != members_.rend() && port < 0; ++other) {
+                const Source* holder = find_source(scene, other->id());
+                const bool yields = !holder || holder->quiet ||
+                                    (by_merit && (source->has_structure() != holder->has_structure()
+                                                      ? source->has_structure()
+                                                      : !holder->established && 4 * source->noise < holder->noise));
+                if (other->port >= 0 && yields)
+                    std::swap(port, other->port);
+            }
+    }
+}
+
+} // namespace amlss::linear

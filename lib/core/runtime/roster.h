@@ -1,0 +1,74 @@
+#pragma once
+
+#include "core/lock.h"
+#include "core/samples/layout.h"
+#include "core/scene/combiner.h"
+
+namespace amlss::linear
+{
+
+/// Every transmitter that was heard: its number, its port, and how long it pauses.
+class Roster
+{
+public:
+    struct Member {
+        Remembered last;
+        int port = -1;
+        bool present = false; ///< It has a column in the scene.
+        uint64_t last_heard = 0;
+        std::optional<uint64_t> quiet_since;
+        uint64_t hold = 0; ///< How long it may be quiet before it has left.
+
+        Vector loaded; ///< Weights that stand for it, until a search finds its column.
+
+        /// As they were when it left.
+        Claim claim{};
+        std::vector<Sample> weights;
+
+        int id() const { return last.source.id; }
+    };
+
+    Roster(const Layout& layout, int num_ports) : layout_(layout), num_ports_(num_ports) {}
+
+    const std::vector<Member>& members() const { return members_; }
+    Member& member(int id);
+
+    void clear() { members_.clear(); }
+
+    /// Gives a port to whichever source these weights turn out to hear. Returns its number.
+    int reserve(int port, const Vector& weights);
+
+    /// Notes who is quiet in the samples from `first` to `last`.
+    void take_attendance(const Scene& scene, uint64_t first, uint64_t last);
+
+    /// Keeps the scene's columns, to know their sources by.
+    void remember(const Scene& scene);
+
+    struct Circumstances {
+        uint64_t time;
+        size_t samples;  ///< Raw ones, that the scene was found in.
+        bool retuned;    ///< A tag said so.
+        double drift;    ///< The share of a column that motion may have changed since remember().
+        double old_noise; ///< In raw units.
+    };
+
+    /// Names the sources of a new scene, with their old phases and gains, hands out the ports, and
+    /// adds the members that are only quiet. Returns whether every column changed alike.
+    bool admit(Scene& scene, const Circumstances& when);
+
+    bool has_free_port() const;
+
+private:
+    Member& add_member();
+    bool follow_retune(const Scene& scene, const Combiner& combiner, bool tagged);
+    void match(Scene& scene, const Combiner& combiner, double drift);
+    void add_quiet_members(Scene& scene, bool retuned);
+    void hand_out_ports(const Scene& scene, bool retuned);
+
+    const Layout layout_;
+    const int num_ports_;
+    std::vector<Member> members_; // the most recently heard first
+    int next_id_ = 0;
+};
+
+} // namespace amlss::linear

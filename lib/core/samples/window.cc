@@ -1,0 +1,176 @@
+#include "core/samples/window.h"
+
+#include "core/kernels/second_order.h"
+#include "core/numerics/chance.h"
+#include "core/numerics/eigenvectors.h"
+
+#include <numeric>
+
+#include <utility>
+
+namespace amlss::linear
+{
+
+namespace
+{
+/// One huge impulse hides smaller ones, so they are dropped in rounds.
+constexpr int kScreeningRounds = 4;
+
+/// The squared Mahalanobis distance beyond which a sample is an impulse. It is twice what Gaussian
+/// samples reach, so that a spiky source loses only its highest peaks.
+double impulse_distance(int rows, double count)
+{
+    const double apart = 2 * chance_gain(rows) - rows;
+    // A sample that is part of the covariance cannot stand further out than `count`.
+    return apart * count / (apart + count - rows);
+}
+
+Eigen::Map<Eigen::ArrayXf> floats(float* first, size_t length)
+{
+    return {first, Eigen::Index(length)};
+}
+} // namespace
+
+double span_of(kernels::Plane signal, size_t length)
+{
+    const double energy = kernels::lagged_correlation(signal, signal, 0, 0, length).real();
+    const double ends = std::norm(Complex(signal.re[0], signal.im[0])) +
+                        std::norm(Complex(signal.re[length - 1], signal.im[length - 1]));
+    const Complex lagged = kernels::lagged_correlation(signal, signal, 1, 0, length);
+    return span_of(std::norm(lagged / (energy - ends / 2 + 1e-30)));
+}
+
+Window::Window(const Layout& layout)
+    : layout_(layout), sums_(layout.inputs() + 1, layout.inputs() + 1),
+      whitening_(Matrix::Zero(sums_.rows(), sums_.rows()))
+{
+}
+
+void Window::load(Inputs in, size_t length)
+{
+    samples_.reserve(sums_.rows(), length_ = length);
+    for (int input = 0; input < layout_.inputs(); ++input)
+        kernels::split(in[input], length, samples_[input + 1], 0);
+    close();
+}
+
+void Window::load(const Window& other, size_t first, size_t last)
+{
+    samples_.reserve(sums_.rows(), length_ = last - first);
+    for (int row = 1; row < sums_.rows(); ++row) {
+        std::copy_n(other.samples_[row].re + first, length_, samples_[row].re);
+        std::copy_n(other.samples_[row].im + first, length_, samples_[row].im);
+    }
+    noise_span_ = other.noise_span_;
+    close();
+}
+
+void Window::close()
+{
+    for (int row = 1; row < sums_.rows(); ++row) {
+        std::fill(samples_[row].re + length_, samples_[row].re + padded(), 0);
+        std::fill(samples_[row].im + length_, samples_[row].im + padded(), 0);
+    }
+    kernels::mark_present(samples_, sums_.rows(), padded());
+    take_moments();
+}
+
+void Window::take_moments()
+{
+    kernels::covariance(samples_, sums_.rows(), 0, padded(), sums_.data());
+    count_ = sums_(0, 0).real();
+    sums_ *= 1 / std::max(count_, 1.0);
+    sums_.diagonal().tail(layout_.inputs()) *= 1 + kLoading;
+}
+
+double Window::count(size_t first, size_t last) const
+{
+    last = std::min(last, length_);
+    return count_ == length_ ? last - first : floats(samples_[0].re + first, last - first).sum();
+}
+
+void Window::drop_impulses()
+{
+    const int rows = sums_.rows();
+    for (int round = 0; round < kScreeningRounds && usable(); ++round) {
+        whiten(sums_, whitening_);
+        narrow_weights_.resize(rows * rows);
+        Eigen::Map<Eigen::MatrixXcf>(narrow_weights_.data(), rows, rows) =
+            whitening_.conjugate().cast<Sample>();
+        whitened_.reserve(rows, length_);
+        kernels::mix(narrow_weights_.data(), samples_, rows, whitened_, rows, padded());
+
+        // What the other inputs cannot predict of the last one is noise, if anything is.
+        int last = rows - 1;
+        while (last > 1 && is_faulty(last - 1))
+            --last;
+        noise_span_ = span_of(whitened_[last], padded());
+
+        const float limit = impulse_distance(rows, count_);
+        if (!kernels::drop_above(limit, whitened_, rows, samples_, rows, padded()).any_dropped)
+            return;
+        take_moments();
+    }
+}
+
+void Window::subtract(const Vector& offsets)
+{
+    const auto kept = floats(samples_[0].re, length_);
+    for (int input = 0; input < layout_.inputs(); ++input) {
+        floats(samples_[input + 1].re, length_) -= float(offsets[input].real()) * kept;
+        floats(samples_[input + 1].im, length_) -= float(offsets[input].imag()) * kept;
+    }
+    take_moments();
+}
+
+void Window::crop(const Crop& crop, Transforms& transforms)
+{
+    if (crop.decimation == 1)
+        return;
+    const long size = power_of_two(length_), kept = size / crop.decimation;
+    const size_t raw_length = std::exchange(length_, length_ / crop.decimation);
+    Fft& narrow = transforms.of_size(kept);
+    for (int row = 1; row < sums_.rows(); ++row) {
+        const Sample* const bins = transforms.forward(samples_[row], raw_length).bins();
+        long next = 0;
+        double covered = 0;
+        for (const Crop::Run& run : crop.runs) {
+            covered += run.high - run.low;
+            const long end = &run == &crop.runs.back() ? kept : std::lround(covered * size);
+            for (long bin = std::lround(run.low * size); next < end; ++bin, ++next)
+                narrow.bins()[(next + kept / 2) % kept] = bins[bin & (size - 1)] / float(size);
+        }
+        narrow.inverse();
+        kernels::split(narrow.time(), length_, samples_[row], 0);
+    }
+    close();
+}
+
+bool Window::is_faulty(int input) const
+{
+    const auto r = moments();
+    if (!(r(input, input).real() > 0))
+        return true;
+    int twins = 0, earlier_twins = 0;
+    for (int other = 0; other < layout_.inputs(); ++other)
+        if (other != input && std::norm(r(input, other)) >
+                                  (1 - 4 * kLoading) * (r(input, input) * r(other, other)).real()) {
+            ++twins;
+            earlier_twins += other < input;
+        }
+    // One source without noise makes all inputs coherent, though each is sound.
+    return earlier_twins > 0 && (twins < layout_.inputs() - 1 || layout_.inputs() == 2);
+}
+
+void Window::project(const Matrix& weights, kernels::Planes& outputs) const
+{
+    const int rows = sums_.rows(), count = weights.cols();
+    narrow_weights_.resize(rows * count);
+    Eigen::Map<Eigen::MatrixXcf> narrow(narrow_weights_.data(), rows, count);
+    narrow.row(0).setZero();
+    narrow.bottomRows(rows - 1) = weights.conjugate().cast<Sample>();
+    outputs.reserve(count, length_);
+    kernels::mix(narrow_weights_.data(), samples_, rows, outputs, count, padded());
+}
+
+} // namespace amlss::linear

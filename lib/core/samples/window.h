@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/matrix.h"
+#include "core/numerics/transforms.h"
+#include "core/samples/crop.h"
+#include "core/samples/layout.h"
+
+namespace amlss::linear
+{
+
+/// The share by which Window raises each input's power. It stands in for noise where a simulation
+/// has none, and lies 90 dB down, below any radio's.
+constexpr double kLoading = 1e-9;
+
+/// The fewest samples that anything is learned from, and the step of all lengths.
+constexpr size_t kShortestWindow = 32;
+
+/// A run of samples to learn from, with gaps left out.
+class Window
+{
+public:
+    explicit Window(const Layout& layout);
+
+    void load(Inputs in, size_t length);
+
+    /// Takes samples [first, last) of another window.
+    void load(const Window& other, size_t first, size_t last);
+
+    /// Leaves out samples that lie far from the others, and measures the spans.
+    void drop_impulses();
+
+    void subtract(const Vector& offsets);
+    void crop(const Crop& crop, Transforms& transforms);
+
+    const Layout& layout() const { return layout_; }
+    size_t length() const { return length_; }
+    size_t padded() const { return kernels::Planes::padded(length_); }
+
+    /// One where a sample is kept, and zero elsewhere.
+    const float* present() const { return samples_[0].re; }
+    double count() const { return count_; }
+    double count(size_t first, size_t last) const;
+    bool usable() const { return count_ > 2 * layout_.inputs() && 2 * count_ >= kShortestWindow; }
+
+    /// The means of x x^H and of x, over the samples kept.
+    auto moments() const { return sums_.bottomRightCorner(layout_.inputs(), layout_.inputs()); }
+    auto mean() const { return sums_.col(0).tail(layout_.inputs()); }
+
+    /// Whether an input is dead, or only repeats an earlier one.
+    bool is_faulty(int input) const;
+
+    /// Samples per independent one of the noise: above 1 if it is narrow.
+    double noise_span() const { return noise_span_; }
+
+    /// Puts weights^H x in `outputs`.
+    void project(const Matrix& weights, kernels::Planes& outputs) const;
+
+private:
+    void close();
+    void take_moments();
+
+    const Layout layout_;
+    kernels::Planes samples_, whitened_; // row 0 is present()
+    size_t length_ = 0;
+    double count_ = 0, noise_span_ = 1;
+    Matrix sums_, whitening_;
+    mutable std::vector<Sample> narrow_weights_;
+};
+
+/// The span of a signal, from its correlation at lag 1.
+double span_of(kernels::Plane signal, size_t padded_length);
+
+} // namespace amlss::linear

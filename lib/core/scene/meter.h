@@ -1,0 +1,83 @@
+#pragma once
+
+#include "core/scene/combiner.h"
+#include "core/sources/cells.h"
+
+namespace amlss::linear
+{
+
+/// The log-likelihood of a window, to second order in a change of the columns from A to
+/// A (1 + C) + D, where D is orthogonal to A.
+struct Evidence {
+    Matrix pull;          ///< The slope in C(i, j).
+    RealMatrix stiffness; ///< The curvature in C(i, j),
+    RealMatrix coupling;  ///< and between it and conj(C(j, i)).
+    Matrix floor_pull;    ///< The same for each column of D.
+    RealVector floor_stiffness;
+
+    /// For the pair (C(i, j), conj(C(j, i))).
+    Eigen::Vector2cd pull_on(int i, int j) const { return {pull(i, j), std::conj(pull(j, i))}; }
+    Eigen::Matrix2d stiffness_of(int i, int j) const
+    {
+        const double shared = coupling(i, j) + coupling(j, i);
+        return Eigen::Matrix2d{{stiffness(i, j), shared}, {shared, stiffness(j, i)}};
+    }
+};
+
+/// Measures a scene against a window. For one size of scene, it does not allocate.
+class Meter
+{
+public:
+    /// Forms the outputs, and sets each source's `level`.
+    void listen(const Window& window, Scene& scene, const Combiner& combiner);
+
+    /// Of the window last listened to, under each source's models.
+    const Evidence& weigh(Scene& scene, Transforms& transforms);
+
+    /// Scaled to unit power.
+    const kernels::Planes& outputs() const { return outputs_; }
+    double power(int i) const { return covariance_(i, i).real(); }
+    const RadialSums& radial_sums(int i) const { return sums_[i]; }
+
+    /// The mean power in a direction of the floor, apart from what the outputs predict.
+    double floor_power() const { return floor_power_; }
+
+    /// The Gaussian part of a sample's log-likelihood.
+    double gaussian_likelihood(const Scene& scene) const;
+
+    const Cells& time_cells(const Scene& scene);
+    const Cells& bands(const Scene& scene, Transforms& transforms);
+
+    /// Valid after bands().
+    const kernels::Planes& spectra() const { return spectra_; }
+
+    Gate gate(int i, const Prefix& prefix)
+    {
+        return folder_.find_gate(outputs_[i], window_->length(), prefix);
+    }
+
+private:
+    void measure_floor(const Scene& scene);
+    void add_score(Scene& scene, int i);
+    template <typename HasOwnLevel>
+    void add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments, double count,
+                  bool counts_spans, HasOwnLevel&& has_own_level);
+
+    const Window* window_ = nullptr;
+    const Combiner* combiner_ = nullptr;
+    Evidence evidence_;
+    Matrix moments_, raw_weights_, cross_, covariance_, correlation_, inside_, root_, scaled_;
+    Vector products_;
+    RealVector amplitudes_, powers_, levels_;
+    double floor_power_ = 0;
+
+    kernels::Planes outputs_, errors_, spectra_, differences_;
+    std::vector<RadialSums> sums_;
+    std::vector<Sample> lines_;
+    size_t lines_per_source_ = 0;
+    Cells time_cells_, bands_, gate_cell_;
+    bool has_time_cells_ = false, has_bands_ = false;
+    Folder folder_;
+};
+
+} // namespace amlss::linear

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/samples/crop.h"
+#include "core/sources/prefix.h"
+#include "core/sources/score.h"
+
+#include <algorithm>
+
+namespace amlss::linear
+{
+
+/// The variance that stands for no knowledge of a leak.
+constexpr double kUnknown = 0.25;
+
+/// Noise 30 dB down is as good as none to a receiver.
+constexpr double kNegligible = 1e-3;
+
+/// An output with no more error than this is sharp: no second transmitter can matter in it.
+constexpr double kSharpError = 0.1;
+
+/// A level this far above a source's usual one becomes the usual one, before its peaks are clipped.
+constexpr double kLoudest = 16;
+
+/// What is known of the signal on one column of the mixing matrix.
+struct Source {
+    enum class Role {
+        sender, ///< A transmitter, which may get a port.
+        faint,  ///< Too like the noise to be called one.
+        copy,   ///< An echo or a mirror image of another.
+    };
+    Role role = Role::sender;
+    int id = -1; ///< Set by the roster.
+
+    // Its models. Each adds to the likelihood of a white Gaussian of constant level.
+    RadialSums history;
+    Score score;
+    bool has_shape = false; ///< Its amplitudes are not a Gaussian's, so the score counts.
+    bool varies = false;    ///< Its level changes with time.
+    bool coloured = false;  ///< Its spectrum is needed to tell it from another.
+    std::optional<Prefix> prefix;
+
+    double span = 1;       ///< Samples per independent one.
+    double score_span = 1; ///< The same for its score.
+    Band band;
+    double band_share = 1, outside_band = 0; ///< Of the bins learned from, and of its power.
+
+    /// The most of its output that can be noise and interference, by its own structure, and its
+    /// kurtosis when that was shown.
+    double proven_error = 1, proven_kurtosis = 2;
+
+    double level = 1; ///< Its power of late, over that which its column stands for.
+    bool quiet = false;
+    double heard_for = 0; ///< In raw samples.
+
+    double noise = 1;           ///< The share of its output that even the best weights get wrong.
+    double leak = kUnknown;     ///< The share that the errors of the other columns add.
+    double variance = kUnknown; ///< The most that its own column's error adds to another output.
+    double floor_variance = 1;  ///< Of its column along the floor, over the mean power of an entry.
+
+    bool established = false; ///< Its column is known well enough to be recognised.
+    bool held = false;        ///< A search takes its column as known.
+
+    bool is_sender() const { return role == Role::sender; }
+    bool has_structure() const { return has_shape || varies || prefix; }
+
+    /// A leak is harmless if it is 17 dB down, or hidden in the noise and 10 dB down.
+    double harmless_leak() const { return std::clamp(noise, 0.02, 0.1); }
+    bool is_resolved() const { return std::max(leak, variance) < harmless_leak(); }
+};
+
+using Sources = std::vector<Source>;
+
+} // namespace amlss::linear

@@ -1,0 +1,37 @@
+// Tells a copy of a source from another source.
+#pragma once
+
+#include "core/scene/meter.h"
+
+namespace amlss::linear
+{
+
+/// The share of output `a` that is the conjugate of output `b`, as IQ imbalance makes it.
+double mirrored_share(kernels::Plane a, kernels::Plane b, const Window& window);
+
+/// The shares of one output that better ones explain.
+struct Dependence {
+    double echo = 0;  ///< Through a filter, or as their conjugates.
+    double trail = 0; ///< With a gain that changes steadily: they move.
+};
+
+/// For each source of the scene that `meter` last listened to. Copies explain nothing.
+class Dependences
+{
+public:
+    Dependences(const Window& window, const Scene& scene, Meter& meter, Transforms& transforms);
+
+    Dependence of(int i, const std::vector<int>& better) const;
+
+private:
+    double filtered_share(int i, int j) const;
+    double trailing_share(int i, int j) const;
+
+    const Window& window_;
+    const Scene& scene_;
+    const Meter& meter_;
+    const Cells& bands_;
+    Cells quarters_;
+};
+
+} // namespace amlss::linear

@@ -1,0 +1,322 @@
+#include "core/search/fit.h"
+
+#include "core/numerics/chance.h"
+#include "core/scene/claims.h"
+#include "core/search/dependence.h"
+#include "core/sources/clock.h"
+#include "core/sources/rings.h"
+
+#include <Eigen/LU>
+
+#include <numeric>
+
+namespace amlss::linear
+{
+
+namespace
+{
+using Role = Source::Role;
+
+/// Newton steps settle in a few; a scene that needs more than this has nothing to settle on.
+constexpr int kMostIterations = 16;
+
+/// Scores of high degree have false optima, so they start from where this degree ends.
+constexpr int kCautiousDegree = 2;
+
+/// The likelihood is no longer quadratic beyond a step of this length.
+constexpr double kLongestStep = 0.4;
+
+/// An output is a copy if better ones explain this share of it, and a trail at twice that.
+constexpr double kCopyShare = 0.25;
+
+/// The least SINR in its band for a port: -5 dB, or 4 dB if only its power shows the source.
+constexpr double kLeastSinr = 0.3, kLeastGaussianSinr = 2.5;
+
+/// The rough error of an output, to rank copies by.
+double rank_of(const Source& source)
+{
+    return (source.has_shape ? std::max(source.noise, source.score.noise_bound) : 1 + source.noise) /
+           (source.id < 0 ? 1 : 2);
+}
+} // namespace
+
+int Candidate::free_columns() const
+{
+    return std::count_if(scene.sources.begin(), scene.sources.end(),
+                         [](const Source& source) { return !source.held; });
+}
+
+bool Candidate::uses_spectra() const
+{
+    return std::any_of(scene.sources.begin(), scene.sources.end(), std::mem_fn(&Source::coloured));
+}
+
+Fit::Fit(const Window& window, Meter& meter, Transforms& transforms)
+    : window_(window), meter_(meter), transforms_(transforms)
+{
+}
+
+Candidate Fit::run(Scene start, double most_noise)
+{
+    scene_ = std::move(start);
+    listen();
+    measure_spans();
+    converge(kCautiousDegree);
+    converge(kernels::kMaxDegree);
+    // Each prefix that is found clears its source out of the other outputs.
+    for (int round = 0; round <= scene_.size() && find_prefixes(); ++round)
+        converge(kernels::kMaxDegree);
+    if (use_spectra())
+        converge(kernels::kMaxDegree);
+    if (find_copies())
+        converge(kernels::kMaxDegree);
+    measure_spans();
+    if (scene_.floor_size() == 0 && bound_noise(most_noise))
+        converge(kernels::kMaxDegree);
+    return result();
+}
+
+void Fit::listen()
+{
+    combiner_.aim(scene_);
+    meter_.listen(window_, scene_, combiner_);
+}
+
+void Fit::measure_spans()
+{
+    meter_.bands(scene_, transforms_);
+    for (int i = 0; i < scene_.size(); ++i) {
+        Source& source = scene_.sources[i];
+        source.span = span_in_time(meter_.spectra()[i], power_of_two(window_.length()));
+        source.score_span = std::min(source.score_span, source.span);
+    }
+}
+
+/// It ends with the meter on the scene as it is.
+void Fit::converge(int degree)
+{
+    // A step that gains less than this is far below the error that the samples leave anyway.
+    const double settled = scene_.size() * (degree == kCautiousDegree ? 4 : 0.25);
+    for (int iteration = 0; iteration < kMostIterations; ++iteration) {
+        choose_models(degree);
+        const double gain = step();
+        listen();
+        if (gain < settled)
+            break;
+    }
+}
+
+void Fit::choose_models(int degree)
+{
+    for (int i = 0; i < scene_.size(); ++i) {
+        Source& source = scene_.sources[i];
+        if (source.role == Role::copy)
+            continue;
+        source.history = meter_.radial_sums(i);
+        // Until the score's own span is measured, it may be as long as the output's.
+        const double span = source.has_shape ? source.score_span : std::sqrt(source.span);
+        source.score = fit_score(source.history, degree, span, window_.layout().real);
+        // The best of many directions looks better by chance. And an output that lacks the power
+        // of its moments holds only rounding.
+        source.has_shape = source.score.evidence > 1 + scene_.size() / 8.0 &&
+                           2 * source.history.energy() > source.history.count();
+        source.varies = kurtosis(source.history) > 1 + kSharpError &&
+                        meter_.time_cells(scene_).gain(i, source.span) > 0;
+    }
+}
+
+/// A Newton step on each pair of columns. Returns the log-likelihood that it should gain.
+double Fit::step()
+{
+    const Evidence& evidence = meter_.weigh(scene_, transforms_);
+    Matrix change = Matrix::Identity(scene_.size(), scene_.size());
+    double gain = 0;
+    tally_leaks(scene_, [&](int i, int j) {
+        const Eigen::Vector2d known(scene_.sources[j].held, scene_.sources[i].held);
+        Eigen::Matrix2d stiffness = evidence.stiffness_of(i, j);
+        stiffness.diagonal().array() += 1 / kUnknown + 1e12 * known.array();
+        const Eigen::Matrix2d covariance = stiffness.inverse();
+        Eigen::Vector2cd move = covariance * evidence.pull_on(i, j);
+        gain += move.dot(evidence.pull_on(i, j)).real();
+        move *= std::min(1.0, kLongestStep / (move.cwiseAbs().maxCoeff() + 1e-30));
+        change(i, j) = move[0];
+        change(j, i) = std::conj(move[1]);
+        return covariance;
+    });
+    for (int j = 0; j < scene_.size(); ++j) {
+        const double moved = std::sqrt(change.col(j).squaredNorm() - 1);
+        change.col(j) *= std::min(1.0, 2 * kLongestStep / (moved + 1e-30));
+        change(j, j) = std::sqrt(std::max(scene_.sources[j].level, kUnknown));
+    }
+    if (const Matrix moved = scene_.columns * change; moved.allFinite())
+        scene_.columns = moved;
+    return gain;
+}
+
+bool Fit::find_prefixes()
+{
+    bool any = false;
+    for (int i = 0; i < scene_.size(); ++i) {
+        Source& source = scene_.sources[i];
+        const bool has_ring = source.has_shape && kurtosis(source.history) < 2 - kUnknown;
+        if (has_ring || source.role == Role::copy || (source.prefix && source.is_resolved()))
+            continue;
+        const auto found = find_prefix(meter_.outputs()[i], window_.length(), source.span, transforms_);
+        any |= found.has_value();
+        source.prefix = found;
+    }
+    return any;
+}
+
+/// Noise colours a spectrum too, so spectra part only the sources that nothing else does.
+bool Fit::use_spectra()
+{
+    bool any = false;
+    for (int i = 0; i < scene_.size(); ++i) {
+        Source& source = scene_.sources[i];
+        if (source.is_sender() && !source.is_resolved() && !source.has_structure())
+            any |= source.coloured = meter_.bands(scene_, transforms_).gain(i, 1) > 0;
+    }
+    return any;
+}
+
+bool Fit::find_copies()
+{
+    std::vector<int> order(scene_.size()), better, trails;
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) {
+        return rank_of(scene_.sources[a]) < rank_of(scene_.sources[b]);
+    });
+    const Dependences dependences(window_, scene_, meter_, transforms_);
+    bool any = false;
+    for (const int i : order) {
+        Source& source = scene_.sources[i];
+        if (source.role == Role::copy)
+            continue;
+        const Dependence found = source.held ? Dependence() : dependences.of(i, better);
+        if (found.trail > 2 * kCopyShare && scene_.columns.col(i).norm() < scene_.columns.colwise().norm().maxCoeff())
+            trails.push_back(i);
+        else if (found.echo > kCopyShare) {
+            source = Source();
+            source.role = Role::copy;
+            any = true;
+        } else
+            better.push_back(i);
+    }
+    // The tracker follows motion, so a trail needs no column.
+    std::sort(trails.rbegin(), trails.rend());
+    for (const int i : trails)
+        scene_.remove(i);
+    if (!trails.empty())
+        listen();
+    return any || !trails.empty();
+}
+
+/// Sets what each output's own structure proves of its error.
+void Fit::prove(bool with_clocks)
+{
+    for (int i = 0; i < scene_.size(); ++i) {
+        Source& source = scene_.sources[i];
+        const kernels::Plane y = meter_.outputs()[i];
+        double error = 1;
+        if (source.has_shape) {
+            const double overfit = 1 + 2.0 * scene_.live() * source.score_span / window_.count();
+            error = overfit * std::min(source.score.noise_bound,
+                                       Rings(y, window_.length(), window_.layout().real).proven_error());
+        }
+        if (source.varies)
+            error = std::min(error, meter_.time_cells(scene_).lowest(i, source.span));
+        if (source.prefix)
+            error = std::min(error, meter_.gate(i, *source.prefix).error);
+        if (with_clocks && source.has_shape && error > 4 * kNegligible && source.span > 1.5)
+            error = std::min(error, error_proven_by_clock(y, window_.length(), transforms_));
+        source.proven_error = std::min(error, 1.0);
+        source.proven_kurtosis = kurtosis(source.history);
+    }
+}
+
+/// With no floor, the noise is the least that any output allows. Returns whether that is news.
+bool Fit::bound_noise(double most_noise)
+{
+    prove(true);
+    double noise = most_noise;
+    for (int i = 0; i < scene_.size(); ++i) {
+        const Source& source = scene_.sources[i];
+        // Too little noise in the model costs far less than too much, so a vague bound counts less.
+        double error = source.proven_error * (source.proven_error < 2 * kSharpError ? 1 : kSharpError);
+        if (source.coloured)
+            error = std::min(error, meter_.bands(scene_, transforms_).lowest(i, 1));
+        if (source.has_structure() || source.coloured)
+            noise = std::min(noise, scene_.noise * error / source.noise);
+    }
+    if (noise == most_noise && std::none_of(scene_.sources.begin(), scene_.sources.end(),
+                                            std::mem_fn(&Source::has_structure)))
+        return false;
+    scene_.noise = std::max(noise, kLoading * scene_.columns.squaredNorm() / scene_.live());
+    listen();
+    return true;
+}
+
+void Fit::assign_roles()
+{
+    int heard = 0;
+    double vouched = 0; // the most, among the sharp outputs, of their proven over their noise
+    meter_.bands(scene_, transforms_);
+    for (int i = 0; i < scene_.size(); ++i) {
+        Source& source = scene_.sources[i];
+        const Occupancy found = find_occupancy(meter_.spectra()[i], power_of_two(window_.length()),
+                                               source.noise, scene_.crop);
+        source.band = found.band;
+        source.band_share = found.share;
+        source.outside_band = found.outside;
+        const double sinr = (1 - source.noise) / (source.noise * found.share);
+        const double least = source.has_structure()
+                                 ? kLeastSinr
+                                 : kLeastGaussianSinr * chance_spread(scene_.floor_size() + 1, window_.count() / scene_.noise_span);
+        if (source.role != Role::copy)
+            source.role = sinr > least ? Role::sender : Role::faint;
+        heard += source.role != Role::faint;
+        if (source.proven_error < kSharpError)
+            vouched = std::max(vouched, source.proven_error / source.noise);
+    }
+    scene_.has_floor = heard < scene_.live();
+    // A Gaussian proves nothing of itself, so the other outputs vouch for the noise in it.
+    for (Source& source : scene_.sources)
+        if (!source.has_structure() && vouched > 0)
+            source.proven_error = std::min(vouched * source.noise, 1.0);
+}
+
+Candidate Fit::result()
+{
+    choose_models(kernels::kMaxDegree);
+    if (scene_.floor_size() <= 2)
+        prove(scene_.floor_size() == 0);
+    assign_roles();
+    const Evidence& evidence = meter_.weigh(scene_, transforms_);
+    tally_leaks(scene_, [&](int i, int j) {
+        const Eigen::Vector2d known(scene_.sources[j].held, scene_.sources[i].held);
+        Eigen::Matrix2d stiffness = evidence.stiffness_of(i, j);
+        stiffness.diagonal().array() += 1 / kUnknown + known.array() / kNegligible;
+        return Eigen::Matrix2d(stiffness.inverse());
+    });
+
+    Candidate candidate{scene_, meter_.gaussian_likelihood(scene_)};
+    const double count = window_.count();
+    for (int i = 0; i < scene_.size(); ++i) {
+        const Source& source = scene_.sources[i];
+        candidate.spectral_gain += meter_.bands(scene_, transforms_).gain(i, 1) / count;
+        double gain = source.varies ? meter_.time_cells(scene_).gain(i, source.span) / count : 0;
+        if (source.prefix)
+            gain += meter_.gate(i, *source.prefix).gain / count;
+        if (source.has_shape) {
+            const Rings rings(meter_.outputs()[i], window_.length(), window_.layout().real);
+            gain = std::max(gain, rings.gain(source.score_span));
+            if (source.score.shape.off_line != 0 && !window_.layout().real)
+                gain -= std::log(1 + kNegligible - std::pow(source.history.on_line / source.history.energy(), 2)) / 2;
+        }
+        candidate.likelihood += gain;
+    }
+    return candidate;
+}
+
+} // namespace amlss::linear

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/scene/meter.h"
+
+namespace amlss::linear
+{
+
+/// A scene, and how well it explains a window.
+struct Candidate {
+    Scene scene;
+    double likelihood = 0;    ///< The logarithm, for one sample.
+    double spectral_gain = 0; ///< What the outputs' spectra add to it.
+
+    int free_columns() const;
+    bool uses_spectra() const;
+};
+
+/// Climbs the likelihood of a window from a rough scene, within the span of its columns.
+class Fit
+{
+public:
+    Fit(const Window& window, Meter& meter, Transforms& transforms);
+
+    /// With no floor, the noise is at most `most_noise`.
+    Candidate run(Scene start, double most_noise);
+
+private:
+    void listen();
+    void converge(int degree);
+    void choose_models(int degree);
+    double step();
+    void measure_spans();
+    bool find_prefixes();
+    bool use_spectra();
+    bool find_copies();
+    void prove(bool with_clocks);
+    bool bound_noise(double most_noise);
+    void assign_roles();
+    Candidate result();
+
+    const Window& window_;
+    Meter& meter_;
+    Transforms& transforms_;
+    Combiner combiner_;
+    Scene scene_;
+};
+
+} // namespace amlss::linear

@@ -1,0 +1,216 @@
+#include "core/search/search.h"
+
+#include "core/numerics/chance.h"
+#include "core/samples/front_end.h"
+#include "core/scene/claims.h"
+#include "core/search/starts.h"
+
+namespace amlss::linear
+{
+
+namespace
+{
+/// Columns that were right go on serving until others gain this much a sample: 0.4 dB on a ring.
+constexpr double kWorthChanging = 0.05;
+
+/// With fewer independent samples, unequal noise could explain away a real source.
+constexpr double kSamplesToFitNoise = 200;
+
+bool all_senders(const Scene& scene, bool (*holds)(const Source&))
+{
+    return std::all_of(scene.sources.begin(), scene.sources.end(),
+                       [&](const Source& source) { return !source.is_sender() || holds(source); });
+}
+
+/// Its envelope is so steady that it can hold no second signal.
+bool is_thin_ring(const Source& source)
+{
+    return source.has_shape && kurtosis(source.history) < 1 + kSharpError;
+}
+} // namespace
+
+Search::Search(const Layout& layout, Meter& meter, Transforms& transforms)
+    : window_(layout), meter_(meter), transforms_(transforms)
+{
+}
+
+std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, Decision& decision)
+{
+    decision_ = &decision;
+    for (const bool may_have_dc : {true, false}) {
+        window_.load(in, length);
+        window_.drop_impulses();
+        if (!window_.usable())
+            return {};
+        Scene frame;
+        if (prior.keeps_dc)
+            frame.dc = prior.scene->dc;
+        else if (may_have_dc && has_line_at_zero(window_, scratch_))
+            frame.dc = window_.mean();
+        if (frame.dc.size())
+            window_.subtract(frame.dc);
+        std::optional<Scene> scene = explain(frame, prior);
+        if (!scene || prior.keeps_dc || !frame.dc.size() || !mean_is_carriers(*scene, frame.dc))
+            return scene;
+    }
+    return {};
+}
+
+/// `frame` has only its DC yet.
+std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
+{
+    std::vector<Band> bands;
+    for (int i = 0; prior.scene && i < prior.scene->size(); ++i)
+        if (const Source& source = prior.scene->sources[i]; source.established && source.is_sender())
+            bands.push_back(source.band);
+    const Matrix raw_moments = window_.moments();
+    frame.crop = find_crop(window_, bands, scratch_, transforms_);
+    const bool is_cropped = frame.crop.decimation > 1;
+    if (is_cropped) {
+        window_.crop(frame.crop, transforms_);
+        window_.drop_impulses();
+    }
+    frame.noise_span = window_.noise_span();
+    if (!window_.usable() || (3 * window_.count() < kShortestWindow * frame.noise_span && !prior.is_last))
+        return {};
+
+    Subspace subspace(window_, prior.scene ? prior.scene->gains : RealVector());
+    has_narrow_signals_ = subspace.add_narrow_signals(is_cropped, scratch_, transforms_);
+    if (prior.is_survey && prior.scene->has_floor && subspace.rank <= prior.scene->size() &&
+        frame.dc.size() == prior.scene->dc.size() && frame.crop.decimation == prior.scene->crop.decimation &&
+        !(subspace.floor_size() && subspace.floor_has_shape(scratch_)))
+        return {};
+    Scene scene = best_of(subspace, frame, prior).scene;
+    if (const RealVector gains = gains_without_gaussians(subspace, scene); gains.size())
+        if (Subspace evened(window_, gains); evened.rank < scene.size()) {
+            has_narrow_signals_ = evened.add_narrow_signals(is_cropped, scratch_, transforms_);
+            scene = best_of(evened, frame, prior).scene;
+        }
+    if (is_cropped)
+        scene.outside = scene.gains.asDiagonal() * (raw_moments - window_.moments()) * scene.gains.asDiagonal();
+    return scene;
+}
+
+/// With as many sources as inputs, the lowest axes are no floor. They are searched too unless they
+/// are many and look like noise, or a ring measures the noise and finds it to be theirs.
+Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Prior& prior)
+{
+    const int floor = subspace.floor_size();
+    Candidate best = propose(subspace, subspace.rank, frame, prior);
+    const auto confirms = [](const Source& source) {
+        return is_thin_ring(source) && source.noise < 2 * source.proven_error;
+    };
+    const auto& sources = best.scene.sources;
+    const bool is_confirmed = !sources.empty() && std::all_of(sources.begin(), sources.end(), confirms);
+    if (floor == 0 || ((floor > 2 || is_confirmed) && !subspace.floor_has_shape(scratch_)))
+        return best;
+
+    Candidate full = propose(subspace, subspace.live(), frame, prior);
+    if (full.uses_spectra() || best.uses_spectra()) {
+        kernels::Planes spectra;
+        Cells bands;
+        window_.project(subspace.whitening(subspace.rank, floor), scratch_);
+        bands.cut_spectra(spectra, floor, take_spectra(scratch_, floor, window_, transforms_, spectra), window_.count());
+        for (int axis = 0; axis < floor; ++axis)
+            best.spectral_gain += bands.gain(axis, 1) / window_.count();
+    }
+    const auto senders = [](const Candidate& candidate) {
+        const Sources& all = candidate.scene.sources;
+        return std::count_if(all.begin(), all.end(), std::mem_fn(&Source::is_sender));
+    };
+    const bool hears_more = senders(full) > senders(best);
+    return beats(full, best, floor * subspace.live(), hears_more ? 0 : kWorthChanging) ? full : best;
+}
+
+/// The better of two fits on the first `rank` axes: from what is remembered, and from nothing.
+Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const Prior& prior)
+{
+    const double lowest = subspace.powers[subspace.live() - 1];
+    frame.gains = subspace.gains;
+    frame.columns.resize(frame.gains.size(), 0);
+    frame.noise = rank < subspace.live() ? subspace.floor_power() : lowest * kSharpError;
+    const auto fit = [&](const char* name, Scene start) {
+        add_fresh(window_, subspace, rank, scratch_, start);
+        for (Source& source : start.sources)
+            source.coloured |= has_narrow_signals_;
+        Candidate candidate = Fit(window_, meter_, transforms_).run(std::move(start), 0.9 * lowest);
+        note(name, candidate);
+        return candidate;
+    };
+    Scene remembered = frame;
+    add_remembered(subspace, rank, prior.sources, remembered);
+    if (remembered.size() == 0)
+        return fit("afresh", frame);
+    const Candidate recalled = fit("remembered", remembered);
+    if (all_senders(recalled.scene, is_thin_ring) && recalled.scene.size() == rank &&
+        all_senders(recalled.scene, [](const Source& source) { return !source.held || source.noise * 4 > kurtosis(source.history) - 1; }))
+        return recalled;
+    const Candidate fresh = fit("afresh", frame);
+    const int held = recalled.scene.size() - recalled.free_columns();
+    const bool is_sound = all_senders(recalled.scene, [](const Source& source) { return source.is_resolved(); });
+    return beats(fresh, recalled, held * subspace.live(), is_sound ? kWorthChanging : 0) ? fresh : recalled;
+}
+
+bool Search::beats(const Candidate& richer, const Candidate& simpler, int parameters, double least) const
+{
+    double gain = richer.likelihood - simpler.likelihood;
+    if (richer.uses_spectra() || simpler.uses_spectra())
+        gain += richer.spectral_gain - simpler.spectral_gain;
+    double span = richer.scene.noise_span;
+    for (const Source& source : richer.scene.sources)
+        span = std::max(span, source.has_shape ? source.score_span : 1);
+    return gain > least + (parameters ? chance_gain(parameters) : 1) * span / window_.count();
+}
+
+/// Gaussian columns may be no more than noise of unequal power.
+RealVector Search::gains_without_gaussians(const Subspace& subspace, const Scene& scene) const
+{
+    std::vector<int> kept, gaussians;
+    for (int i = 0; i < scene.size(); ++i) {
+        const Source& source = scene.sources[i];
+        (source.has_structure() || source.coloured || source.role == Source::Role::copy ? kept : gaussians).push_back(i);
+    }
+    std::sort(gaussians.begin(), gaussians.end(), [&](int a, int b) { return scene.sources[a].noise < scene.sources[b].noise; });
+    for (size_t k = 0; k < gaussians.size() && subspace.count > kSamplesToFitNoise; ++k) {
+        const Matrix columns = scene.columns(Eigen::seqN(0, scene.columns.rows()), kept);
+        if (const RealVector gains = subspace.gains_that_leave_noise(columns); gains.size())
+            return gains;
+        kept.push_back(gaussians[k]);
+    }
+    return {};
+}
+
+/// A mean is the sources' own if it lies among them, and each is the simpler for it: on a line
+/// through the origin, or on a ring around it. It is asked of the window without the mean.
+bool Search::mean_is_carriers(Scene scene, const Vector& mean)
+{
+    if (window_.layout().real || scene.size() == 0)
+        return false;
+    Combiner combiner;
+    combiner.aim(scene);
+    const Vector offset = scene.gains.cwiseProduct(mean), shares = combiner.weights.adjoint() * offset;
+    const double beyond = offset.squaredNorm() - (combiner.basis.adjoint() * offset).squaredNorm();
+    const double count = window_.count() / scene.noise_span;
+    if (beyond * count > scene.noise * chance_gain(scene.floor_size()) * (1 + shares.squaredNorm()))
+        return false;
+    window_.subtract(-mean);
+    meter_.listen(window_, scene, combiner);
+    window_.subtract(mean);
+    for (int i = 0; i < scene.size(); ++i) {
+        const RadialSums& sums = meter_.radial_sums(i);
+        const double share = std::norm(shares[i]) / meter_.power(i);
+        const bool is_owned = 1 - sums.on_line / sums.energy() < (1 - share) / 2 ||
+                              kurtosis(sums) - 1 < share * (1 - share);
+        if (scene.sources[i].is_sender() && !is_owned &&
+            share * window_.count() > chance_gain(1) * scene.sources[i].span)
+            return false;
+    }
+    return true;
+}
+
+void Search::note(const char* name, const Candidate& candidate)
+{
+    decision_->candidates.push_back({name, candidate.scene.size(), candidate.likelihood});
+}
+
+} // namespace amlss::linear

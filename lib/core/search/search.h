@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/engine.h"
+#include "core/search/fit.h"
+#include "core/search/subspace.h"
+
+namespace amlss::linear
+{
+
+/// What a search may take from the past.
+struct Prior {
+    std::vector<Remembered> sources; ///< The most recently heard first.
+    const Scene* scene = nullptr;    ///< The one in use, if any.
+    bool keeps_dc = false;           ///< The window is too short to judge that scene's DC anew.
+    bool is_last = false;            ///< No more samples will come, so few must do.
+    bool is_survey = false;          ///< That scene stands, unless the window shows more.
+};
+
+/// Proposes scenes for a run of samples, and picks one by its penalised likelihood. The result
+/// depends on nothing but the arguments.
+class Search
+{
+public:
+    Search(const Layout& layout, Meter& meter, Transforms& transforms);
+
+    /// Nothing, if the samples are too few to tell. The likelihoods go to `decision`.
+    std::optional<Scene> run(Inputs in, size_t length, const Prior& prior, Decision& decision);
+
+    /// The samples of the last run, as its scene sees them.
+    const Window& window() const { return window_; }
+
+private:
+    std::optional<Scene> explain(Scene frame, const Prior& prior);
+    Candidate best_of(const Subspace& subspace, const Scene& frame, const Prior& prior);
+    Candidate propose(const Subspace& subspace, int rank, Scene frame, const Prior& prior);
+    RealVector gains_without_gaussians(const Subspace& subspace, const Scene& scene) const;
+    bool mean_is_carriers(Scene scene, const Vector& mean);
+    bool beats(const Candidate& richer, const Candidate& simpler, int parameters, double least) const;
+    void note(const char* name, const Candidate& candidate);
+
+    Window window_;
+    Meter& meter_;
+    Transforms& transforms_;
+    kernels::Planes scratch_;
+    Decision* decision_ = nullptr;
+    bool has_narrow_signals_ = false;
+};
+
+} // namespace amlss::linear

@@ -1,0 +1,142 @@
+#include "core/search/subspace.h"
+
+#include "core/kernels/second_order.h"
+#include "core/numerics/chance.h"
+#include "core/numerics/eigenvectors.h"
+#include "core/sources/cells.h"
+
+namespace amlss::linear
+{
+
+namespace
+{
+/// Nominally equal receivers still differ this much in noise power.
+constexpr double kNoiseMismatch = 1.3;
+
+/// The fit of unequal noise converges slowly, but need only come within kNoiseMismatch.
+constexpr int kNoiseFitIterations = 30;
+} // namespace
+
+Subspace::Subspace(const Window& window, const RealVector& known)
+    : count(window.count() / window.noise_span() / (window.layout().real ? 2 : 1)), window_(&window)
+{
+    RealVector equal(window.layout().inputs());
+    for (int input = 0; input < equal.size(); ++input)
+        equal[input] = !window.is_faulty(input);
+    const RealVector input_powers = window.moments().diagonal().real();
+    const double highest = input_powers.cwiseProduct(equal).maxCoeff();
+    const RealVector even = (equal.array() > 0).select((highest / input_powers.array()).sqrt(), 0);
+    const bool known_fits = known.size() && ((known.array() > 0) == (equal.array() > 0)).all();
+
+    decompose(known_fits ? known : equal);
+    for (const RealVector& tried : {equal, even}) {
+        const RealVector ratios = (equal.array() > 0).select(tried.array() / gains.array(), NAN);
+        if (ratios.maxCoeff<Eigen::PropagateNumbers>() <
+            std::sqrt(kNoiseMismatch) * ratios.minCoeff<Eigen::PropagateNumbers>())
+            continue;
+        Subspace other = *this;
+        other.decompose(tried);
+        if (other.rank < rank)
+            *this = other;
+    }
+}
+
+void Subspace::decompose(const RealVector& tried)
+{
+    gains = tried;
+    const int size = (gains.array() > 0).count();
+    Eigenvectors solver(gains.size());
+    solver.compute(gains.asDiagonal() * window_->moments() * gains.asDiagonal());
+    powers = solver.values().head(size).cwiseMax(solver.values()[0] * 1e-14); // rounding's reach
+    axes = solver.vectors().leftCols(size);
+    for (rank = size - 1; rank > 0; --rank)
+        if (powers[rank - 1] > kNoiseMismatch * chance_spread(floor_size() + 1, count) * floor_power())
+            break;
+}
+
+Matrix Subspace::whitening(int first, int size) const
+{
+    return gains.asDiagonal() * axes.middleCols(first, size) *
+           powers.segment(first, size).cwiseSqrt().cwiseInverse().asDiagonal();
+}
+
+bool Subspace::add_narrow_signals(bool is_cropped, kernels::Planes& scratch, Transforms& transforms)
+{
+    const int size = floor_size(), before = rank;
+    if (size < 1 + is_cropped || count < 32 * kShortestWindow)
+        return false;
+    kernels::Planes spectra;
+    window_->project(gains.asDiagonal() * axes.rightCols(size) / std::sqrt(floor_power()), scratch);
+    Cells bands;
+    bands.cut_spectra(spectra, size, take_spectra(scratch, size, *window_, transforms, spectra),
+                      window_->count());
+    std::vector<double> totals(bands.size());
+    for (int k = 0; k < bands.size(); ++k)
+        totals[k] = bands.moments(k).trace().real() / size;
+    std::nth_element(totals.begin(), totals.begin() + totals.size() / 2, totals.end());
+    const double usual = totals[totals.size() / 2];
+    const double limit = 2 * kNoiseMismatch * chance_spread(size, bands.count(0));
+
+    Matrix rest = Matrix::Identity(size, size); // the floor's axes, among those it began with
+    const Matrix floor = axes.rightCols(size);
+    const RealVector floor_powers = powers.tail(size);
+    for (int k = 0; k < bands.size() && floor_size() > is_cropped; ++k) {
+        if (bands.moments(k).trace().real() < limit * usual + (floor_size() - 1) * usual / 2)
+            continue;
+        Eigenvectors band(floor_size());
+        band.compute(rest.adjoint() * bands.moments(k) * rest);
+        const double others = floor_size() > 1 ? band.values().tail(floor_size() - 1).mean() : 0;
+        if (band.values()[0] < limit * std::max(usual, others))
+            continue;
+        rest = rest * band.vectors();
+        axes.rightCols(floor_size()) = floor * rest;
+        powers.tail(floor_size()) = rest.cwiseAbs2().transpose() * floor_powers;
+        ++rank;
+        rest = Matrix(rest.rightCols(floor_size()));
+    }
+    return rank > before;
+}
+
+bool Subspace::floor_has_shape(kernels::Planes& z) const
+{
+    // Mardia's kurtosis. Impulsive noise raises it, so a rise counts only if there is nothing else.
+    const double size = floor_size(), spread = window_->layout().real ? 2 : 1;
+    window_->project(whitening(rank, size), z);
+    const double squared = kernels::drop_above(1e30f, z, size, z, 0, window_->padded()).squared;
+    const double expected = size * (size + spread);
+    const double excess = squared / window_->count() - expected * (1 - 2 / window_->count());
+    return (excess < 0 || rank == 0) && excess * excess * count > kSurprise * 2 * spread * spread * expected;
+}
+
+RealVector Subspace::gains_that_leave_noise(const Matrix& columns) const
+{
+    const int size = live() - columns.cols();
+    if (size < 2)
+        return {};
+    // Beams that null the columns. Their outputs are white, which the noise must account for.
+    const Matrix white = whitening(0, live());
+    const RealVector amplitudes = (gains.array() > 0).select(gains.array().inverse(), 0);
+    const Matrix beams =
+        white * orthogonal_complement((white.adjoint() * amplitudes.asDiagonal() * columns).colwise().normalized());
+    RealVector noise = amplitudes.cwiseAbs2();
+    Matrix modelled;
+    for (int iteration = 0;; ++iteration) {
+        modelled = beams.adjoint() * noise.asDiagonal() * beams;
+        if (iteration == kNoiseFitIterations)
+            break;
+        // The fixed point of the Gaussian likelihood.
+        const Matrix solved = solve_positive(modelled, beams.adjoint());
+        for (int input = 0; input < noise.size(); ++input)
+            if (const double expected = (beams.row(input) * solved.col(input)).value().real(); expected > 0)
+                noise[input] *= std::sqrt(solved.col(input).squaredNorm() / expected);
+    }
+    Eigenvectors spread(size);
+    spread.compute(modelled);
+    const double allowed = kNoiseMismatch * std::pow(chance_spread(size, count), 2);
+    if (!(spread.values()[0] < allowed * spread.values()[size - 1]))
+        return {};
+    const double most = noise.maxCoeff();
+    return (gains.array() > 0).select((most / noise.array().max(most * 1e-12)).sqrt(), 0);
+}
+
+} // namespace amlss::linear

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/samples/window.h"
+
+namespace amlss::linear
+{
+
+/// The principal axes of a window, after each input is divided by its noise amplitude. The first
+/// `rank` hold the signals, and the others are the floor.
+struct Subspace {
+    /// Takes whichever gains need the fewest signals: `known` ones, equal ones (the antennas differ)
+    /// or ones that even out the powers (the amplifiers do).
+    Subspace(const Window& window, const RealVector& known);
+
+    int live() const { return powers.size(); }
+    int floor_size() const { return live() - rank; }
+    double floor_power() const { return powers.tail(floor_size()).mean(); }
+
+    /// Weights on the raw inputs that give some axes at unit power.
+    Matrix whitening(int first, int size) const;
+
+    /// Adds a signal for each band in which one direction of the floor stands out. Returns whether
+    /// there was any.
+    bool add_narrow_signals(bool is_cropped, kernels::Planes& scratch, Transforms& transforms);
+
+    /// Whether the floor's amplitudes, taken together, are unlike those of noise.
+    bool floor_has_shape(kernels::Planes& scratch) const;
+
+    /// Gains under which all that these columns leave is noise; empty if there are none.
+    RealVector gains_that_leave_noise(const Matrix& columns) const;
+
+    RealVector gains, powers;
+    Matrix axes;
+    int rank = 0;
+    double count; ///< Of the noise's independent samples.
+
+private:
+    void decompose(const RealVector& tried);
+
+    const Window* window_;
+};
+
+} // namespace amlss::linear

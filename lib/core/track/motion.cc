@@ -1,0 +1,285 @@
+#include "core/track/motion.h"
+
+#include "core/numerics/chance.h"
+
+#include <Eigen/LU>
+
+#include <utility>
+
+namespace amlss::linear
+{
+
+namespace
+{
+/// The fastest Doppler, in cycles per sample learned from, and the ratio of each to the next. It
+/// falls for signals that span more than that ratio.
+constexpr double kFastestDoppler = 2e-3, kDopplerRatio = 4;
+
+/// Under Clarke's spectrum a gain's velocity wanders by this times (2 pi f)^3 a sample.
+constexpr double kWander = 0.3;
+
+/// The share of a filter's log-likelihood that lasts from one frame to the next.
+constexpr double kLasting = 0.97;
+
+/// A column that moves by this share of its power at once belongs to another scene.
+constexpr double kJump = 0.04;
+
+int pair_index(int i, int j)
+{
+    return j * (j - 1) / 2 + i;
+}
+
+/// Frames say nothing trustworthy of two Gaussians until a search has parted them.
+bool is_followed(const Source& a, const Source& b)
+{
+    const auto has_steady_shape = [](const Source& source) { return source.has_shape && !source.varies; };
+    return has_steady_shape(a) || has_steady_shape(b) ||
+           ((a.is_sender() || b.is_sender()) && (a.established || a.is_resolved()) && (b.established || b.is_resolved()));
+}
+
+double turn_rate(double doppler)
+{
+    return 2 * M_PI * doppler;
+}
+} // namespace
+
+template <typename Action>
+void Motion::each_coordinate(Filter& filter, const Scene& scene, const Combiner& combiner, Action&& action)
+{
+    for (int j = 0; j < scene.size(); ++j) {
+        const double power = scene.columns.col(j).squaredNorm() / scene.live();
+        action(filter.floors[j], 0, j, power);
+        for (int i = 0; i < scene.size(); ++i)
+            if (i != j)
+                action(filter.pairs[pair_index(std::min(i, j), std::max(i, j))], int(i > j), j,
+                       power * combiner.root.row(i).squaredNorm());
+    }
+}
+
+void Motion::start(const Scene& scene, const Combiner& combiner, double time)
+{
+    time_ = time;
+    best_ = 0;
+    const int size = scene.size();
+    double doppler = kFastestDoppler * std::min(kDopplerRatio / scene.least_span(), 1.0) / scene.crop.decimation;
+    for (int k = filters_.size() - 1; k >= 0; --k, doppler /= kDopplerRatio) {
+        Filter& filter = filters_[k];
+        filter.doppler = k ? doppler : 0;
+        filter.columns = scene.columns;
+        filter.velocities.setZero(scene.columns.rows(), size);
+        filter.pairs.assign(size * (size - 1) / 2, Eigen::Matrix4d::Zero());
+        filter.floors.assign(size, Eigen::Matrix2d::Zero());
+        filter.likelihood = 0;
+        filter.running = true;
+        each_coordinate(filter, scene, combiner, [&](auto& covariance, int at, int j, double scale) {
+            const Source& source = scene.sources[j];
+            const int half = covariance.rows() / 2;
+            const double unknown = half > 1 ? kUnknown : scale;
+            covariance(at, at) = source.held ? std::min(unknown, std::max(half > 1 ? source.variance : 0, scale * source.floor_variance)) : unknown;
+            covariance(at + half, at + half) = scale * std::pow(turn_rate(filter.doppler), 2) / 2;
+        });
+    }
+}
+
+void Motion::predict(const Scene& scene, const Combiner& combiner, double time, bool alert)
+{
+    const double elapsed = time - std::exchange(time_, time);
+    // Only the believed filter's neighbours run. One that joins begins as a copy of it.
+    for (int k = 0; k < int(filters_.size()); ++k) {
+        Filter& filter = filters_[k];
+        const bool runs = k >= best_ - 1 && (k <= best_ + 1 || alert);
+        const bool is_hopeless = filter.likelihood < filters_[best_].likelihood - 4 * kSurprise;
+        if (runs && (!filter.running || is_hopeless)) {
+            const double doppler = filter.doppler;
+            filter = filters_[best_];
+            filter.doppler = doppler;
+            filter.likelihood -= is_hopeless && k < best_ ? kSurprise : 0;
+            if (k == 0)
+                filter.velocities.setZero();
+            each_coordinate(filter, scene, combiner, [&](auto& covariance, int at, int, double scale) {
+                const int speed = at + covariance.rows() / 2;
+                if (k > best_)
+                    covariance(speed, speed) += scale * std::pow(turn_rate(doppler), 2) / 2;
+                if (k == 0) {
+                    covariance.row(speed).setZero();
+                    covariance.col(speed).setZero();
+                }
+            });
+        }
+        filter.running = runs;
+    }
+    for (Filter& filter : filters_) {
+        if (!filter.running || filter.doppler == 0)
+            continue;
+        const double step = std::min(elapsed, 1 / turn_rate(filter.doppler)); // then it has turned
+        const double wander = kWander * std::pow(turn_rate(filter.doppler), 3) * step;
+        filter.columns += step * filter.velocities;
+        each_coordinate(filter, scene, combiner, [&](auto& covariance, int at, int, double scale) {
+            const int speed = at + covariance.rows() / 2;
+            covariance.row(at) += step * covariance.row(speed);
+            covariance.col(at) += step * covariance.col(speed);
+            covariance(at, at) += scale * wander * step * step / 3;
+            covariance(at, speed) += scale * wander * step / 2;
+            covariance(speed, at) += scale * wander * step / 2;
+            covariance(speed, speed) += scale * wander;
+        });
+    }
+}
+
+/// The filter's columns are the scene's times (1 + inside_), plus beyond_.
+void Motion::take_offsets(Filter& filter, const Scene& scene, const Combiner& combiner)
+{
+    inside_.noalias() = combiner.dual.adjoint().lazyProduct(filter.columns);
+    // A column's own gain cannot be measured, so every filter takes the scene's.
+    for (int j = 0; j < scene.size(); ++j)
+        if (const double size = std::norm(inside_(j, j)); size > kUnknown) {
+            const Complex inverse = std::conj(inside_(j, j)) / size;
+            inside_.col(j) *= inverse;
+            filter.columns.col(j) *= inverse;
+            filter.velocities.col(j) *= inverse;
+        }
+    beyond_ = filter.columns;
+    beyond_.noalias() -= scene.columns.lazyProduct(inside_);
+}
+
+bool Motion::is_jump(const Scene& scene, const Combiner& combiner, const Evidence& evidence)
+{
+    Filter& filter = filters_[best_];
+    take_offsets(filter, scene, combiner);
+    for (int j = 0; j < scene.size(); ++j) {
+        if (const double stiffness = evidence.floor_stiffness[j]; stiffness > 0) {
+            const double moved = (evidence.floor_pull.col(j) / stiffness - beyond_.col(j)).squaredNorm();
+            const double chance = chance_gain(scene.floor_size()) * (1 / stiffness + filter.floors[j](0, 0));
+            if (moved > chance + kJump * scene.columns.col(j).squaredNorm())
+                return true;
+        }
+        for (int i = 0; i < j; ++i) {
+            if (!is_followed(scene.sources[i], scene.sources[j]))
+                continue;
+            const Eigen::Matrix2d stiffness = evidence.stiffness_of(i, j);
+            const Eigen::Vector2cd offset(inside_(i, j), std::conj(inside_(j, i)));
+            const Eigen::Vector2cd pull = evidence.pull_on(i, j) - stiffness * offset;
+            const Eigen::Matrix2d allowed = filter.pairs[pair_index(i, j)].topLeftCorner<2, 2>() +
+                                            Eigen::Matrix2d::Identity() * kJump / chance_gain(2);
+            const Eigen::Matrix2d spread = stiffness + stiffness * allowed * stiffness + Eigen::Matrix2d::Identity();
+            if (pull.dot(spread.inverse() * pull).real() > 2 * chance_gain(2))
+                return true;
+        }
+    }
+    return false;
+}
+
+void Motion::update(const Scene& scene, const Combiner& combiner, const Evidence& evidence, Of what,
+                    bool every_pair)
+{
+    const int size = scene.size(), slot = what == Of::velocities;
+    for (Filter& filter : filters_) {
+        if (!filter.running)
+            continue;
+        take_offsets(filter, scene, combiner);
+        if (what == Of::velocities) {
+            inside_.setZero();
+            beyond_.setZero();
+        }
+        double likelihood = 0;
+        for (int order = 0; order < 2; ++order) {
+            inside_moves_[order].setZero(size, size);
+            moves_[order].resize(scene.columns.rows(), size);
+        }
+        for (int j = 0; j < size; ++j) {
+            Eigen::Matrix2d& covariance = filter.floors[j];
+            const double stiffness = evidence.floor_stiffness[j];
+            const double spread = 1 + stiffness * covariance(slot, slot);
+            const auto pull = evidence.floor_pull.col(j) - stiffness * beyond_.col(j);
+            const Eigen::Vector2d gains = covariance.col(slot) / spread;
+            for (int order = 0; order < 2; ++order)
+                moves_[order].col(j) = gains[order] * pull;
+            likelihood += beyond_.col(j).dot(evidence.floor_pull.col(j) + pull).real() +
+                          gains[slot] * pull.squaredNorm() - scene.floor_size() * std::log(spread);
+            covariance -= stiffness * spread * gains * gains.transpose();
+        }
+        for (int j = 1; j < size; ++j)
+            for (int i = 0; i < j; ++i) {
+                if (!every_pair && !is_followed(scene.sources[i], scene.sources[j]))
+                    continue;
+                Eigen::Matrix4d& covariance = filter.pairs[pair_index(i, j)];
+                const Eigen::Matrix2d stiffness = evidence.stiffness_of(i, j);
+                const Eigen::Vector2cd offset(inside_(i, j), std::conj(inside_(j, i)));
+                const Eigen::Vector2cd pull = evidence.pull_on(i, j) - stiffness * offset;
+                const Eigen::Matrix<double, 4, 2> seen = covariance.middleCols<2>(2 * slot);
+                const Eigen::Matrix2d spread = Eigen::Matrix2d::Identity() + stiffness * seen.middleRows<2>(2 * slot);
+                const Eigen::Matrix<double, 4, 2> gains = seen * spread.inverse();
+                const Eigen::Vector4cd move = gains * pull;
+                for (int order = 0; order < 2; ++order) {
+                    inside_moves_[order](i, j) = move[2 * order];
+                    inside_moves_[order](j, i) = std::conj(move[2 * order + 1]);
+                }
+                likelihood += offset.dot(evidence.pull_on(i, j) + pull).real() +
+                              pull.dot(move.segment<2>(2 * slot)).real() - std::log(std::abs(spread.determinant()));
+                const Eigen::Matrix4d reduced = covariance - gains * stiffness * seen.transpose();
+                covariance = (reduced + reduced.transpose()) / 2;
+            }
+        for (int order = 0; order < 2; ++order)
+            moves_[order].noalias() += scene.columns.lazyProduct(inside_moves_[order]);
+        if (!std::isfinite(likelihood + moves_[0].squaredNorm() + moves_[1].squaredNorm()))
+            continue;
+        filter.velocities += moves_[1];
+        // A column changes as little as it can, so its phase follows the middle of the array.
+        for (int j = 0; j < size; ++j) {
+            auto column = filter.columns.col(j);
+            const double power = column.squaredNorm();
+            moves_[0].col(j) -= column * (column.dot(moves_[0].col(j)) / power);
+            column += moves_[0].col(j) * std::min(1.0, std::sqrt(kUnknown * power / moves_[0].col(j).squaredNorm()));
+            filter.velocities.col(j) -= column * (column.dot(filter.velocities.col(j)) / column.squaredNorm());
+        }
+        filter.likelihood = kLasting * filter.likelihood + likelihood;
+    }
+    // Each step of Doppler must earn its place.
+    const auto merit = [&](int k) { return filters_[k].likelihood - k - (k > 0) * kSurprise / 3; };
+    for (int k = 0; k < int(filters_.size()); ++k)
+        if (filters_[k].running && merit(k) > merit(best_))
+            best_ = k;
+    const double best = filters_[best_].likelihood;
+    for (Filter& filter : filters_)
+        filter.likelihood -= best;
+}
+
+void Motion::expect(double time, double duration, Scene& scene, const Combiner& combiner) const
+{
+    const Filter& filter = filters_[best_];
+    const double ahead = filter.doppler ? std::min(time - time_, 1 / turn_rate(filter.doppler)) : 0;
+    scene.columns = filter.columns + ahead * filter.velocities;
+    tally_leaks(scene, [&](int i, int j) {
+        const Eigen::Matrix4d& p = filter.pairs[pair_index(i, j)];
+        Eigen::Matrix2d errors = p.topLeftCorner<2, 2>() + ahead * (p.topRightCorner<2, 2>() + p.bottomLeftCorner<2, 2>()) +
+                                 ahead * ahead * p.bottomRightCorner<2, 2>();
+        errors(0, 0) += std::norm(combiner.dual.col(i).dot(filter.velocities.col(j))) * duration * duration / 12;
+        errors(1, 1) += std::norm(combiner.dual.col(j).dot(filter.velocities.col(i))) * duration * duration / 12;
+        return errors;
+    });
+    for (int j = 0; j < scene.size(); ++j)
+        scene.sources[j].floor_variance = scene.floor_size() ? filter.floors[j](0, 0) * scene.live() / scene.columns.col(j).squaredNorm() : 0;
+}
+
+void Motion::drop(int column)
+{
+    for (Filter& filter : filters_) {
+        for (int j = filter.floors.size() - 1; j > 0; --j)
+            for (int i = j - 1; i >= 0; --i)
+                if (i == column || j == column)
+                    filter.pairs.erase(filter.pairs.begin() + pair_index(i, j));
+        filter.floors.erase(filter.floors.begin() + column);
+        remove_column(filter.columns, column);
+        remove_column(filter.velocities, column);
+    }
+}
+
+void Motion::scale(int column, double factor)
+{
+    for (Filter& filter : filters_) {
+        filter.columns.col(column) *= factor;
+        filter.velocities.col(column) *= factor;
+    }
+}
+
+} // namespace amlss::linear

@@ -1,0 +1,272 @@
+#include "core/track/tracker.h"
+
+#include "core/numerics/chance.h"
+
+#include <utility>
+
+namespace amlss::linear
+{
+
+namespace
+{
+/// Frames grow to the first length while there is much to learn, and then have the second.
+constexpr size_t kLongestFrame = 1024, kSettledFrame = 128;
+
+/// Frames thin out to this interval while the weights' errors cost under 0.04 dB.
+constexpr size_t kLongestInterval = 32768;
+constexpr double kSettledLoss = 0.01;
+
+/// In this many cycles of Doppler a column moves by 10%: fixed weights then leak 32 dB down.
+constexpr double kStillCycles = 0.02;
+
+/// A port's gain follows the mean level over this many samples, unless its column moves.
+constexpr double kLevelMemory = 1 << 18;
+
+/// The samples that a score, and the noise, are averaged over.
+constexpr double kScoreMemory = 2048;
+
+/// The floor may differ by this factor from what was expected, beyond chance.
+constexpr double kFloorTolerance = 2;
+
+/// The evidence of two halves of a window, for what they share and for how fast they differ.
+void combine(Evidence& first, const Evidence& second, double duration, Evidence& velocity)
+{
+    velocity.pull = (second.pull - first.pull) * (duration / 4);
+    velocity.floor_pull = (second.floor_pull - first.floor_pull) * (duration / 4);
+    first.pull += second.pull;
+    first.stiffness += second.stiffness;
+    first.coupling += second.coupling;
+    first.floor_pull += second.floor_pull;
+    first.floor_stiffness += second.floor_stiffness;
+    const double squared = duration * duration / 16;
+    velocity.stiffness = first.stiffness * squared;
+    velocity.coupling = first.coupling * squared;
+    velocity.floor_stiffness = first.floor_stiffness * squared;
+}
+} // namespace
+
+Tracker::Tracker(const Layout& layout, Scene& scene, Meter& meter, Transforms& transforms)
+    : scene_(scene), meter_(meter), transforms_(transforms), frame_(layout)
+{
+}
+
+void Tracker::start(const Window& window, uint64_t end)
+{
+    const double duration = double(window.length()) * scene_.crop.decimation;
+    end_ = end;
+    dc_count_ = duration;
+    combiner_.aim(scene_);
+    motion_.start(scene_, combiner_, end - duration / 2);
+    Evidence halves[2], velocity;
+    for (size_t half = 0; half < 2; ++half) {
+        frame_.load(window, half * window.length() / 2, (half + 1) * window.length() / 2);
+        meter_.listen(frame_, scene_, combiner_);
+        halves[half] = meter_.weigh(scene_, transforms_);
+    }
+    combine(halves[0], halves[1], duration, velocity);
+    // The search has put free columns at the peak already.
+    for (int j = 0; j < scene_.size(); ++j)
+        if (!scene_.sources[j].held) {
+            halves[0].pull.col(j).setZero();
+            halves[0].floor_pull.col(j).setZero();
+        }
+    motion_.update(scene_, combiner_, halves[0], Motion::Of::columns, true);
+    motion_.update(scene_, combiner_, velocity, Motion::Of::velocities);
+    for (int i = 0; i < scene_.size(); ++i) {
+        note_quiet(i);
+        // Frames are taken at their own levels, so their amplitudes differ from the window's.
+        if (Source& source = scene_.sources[i]; source.varies && !source.held) {
+            source.history = {};
+            source.has_shape = false;
+        }
+    }
+    wake();
+    pace_.length = pace_.interval = std::max<size_t>(pace_.length, duration / 4);
+    plan();
+}
+
+void Tracker::drop(int index)
+{
+    scene_.remove(index);
+    scene_.has_floor = true;
+    combiner_.aim(scene_);
+    motion_.drop(index);
+    wake();
+}
+
+size_t Tracker::shortest_frame() const
+{
+    // A crop spoils the samples at a frame's ends.
+    const int decimation = scene_.crop.decimation;
+    return power_of_two(std::max<size_t>(kShortestWindow * (decimation > 1 ? 2 : 1), 6 * frame_.layout().inputs())) * decimation;
+}
+
+double Tracker::coherence() const
+{
+    return doppler() > 0 ? 4 * kStillCycles / doppler() : HUGE_VAL;
+}
+
+void Tracker::wake()
+{
+    pace_ = {shortest_frame(), shortest_frame()};
+}
+
+bool Tracker::judge(Inputs in, size_t length, uint64_t end, bool alert)
+{
+    elapsed_ = end - std::exchange(end_, end);
+    evidence_ = nullptr;
+    earlier_levels_.resize(scene_.size());
+    for (int i = 0; i < scene_.size(); ++i)
+        earlier_levels_[i] = scene_.sources[i].level;
+    frame_.load(in, length);
+    // Impulses are dear to find, so they are looked for only in a frame that fails with them.
+    for (const bool screened : {false, true}) {
+        if (screened) {
+            frame_.load(in, length);
+            frame_.drop_impulses();
+        }
+        if (!frame_.usable()) {
+            for (Source& source : scene_.sources)
+                source.quiet = true;
+            return true;
+        }
+        for (int input = 0; input < scene_.gains.size(); ++input)
+            if (frame_.is_faulty(input) != (scene_.gains[input] == 0) && scene_.crop.decimation == 1)
+                return evidence_ = nullptr, false;
+        mean_ = frame_.mean();
+        if (scene_.dc.size())
+            frame_.subtract(scene_.dc);
+        frame_.crop(scene_.crop, transforms_);
+        meter_.listen(frame_, scene_, combiner_);
+        evidence_ = &meter_.weigh(scene_, transforms_);
+        if (!screened)
+            motion_.predict(scene_, combiner_, end - length / 2.0, alert);
+        if (floor_fits() && outputs_fit() && !motion_.is_jump(scene_, combiner_, *evidence_))
+            return true;
+    }
+    return false;
+}
+
+bool Tracker::floor_fits() const
+{
+    if (scene_.floor_size() <= 0)
+        return true;
+    const double duration = double(frame_.length()) * scene_.crop.decimation;
+    double expected = scene_.noise;
+    for (int j = 0; j < scene_.size(); ++j)
+        expected += motion_.velocity(j).squaredNorm() * duration * duration / 12;
+    const double terms = std::max(scene_.floor_size() * frame_.count() / scene_.noise_span, 1.0);
+    const double chance = chance_gain(terms) / terms, heard = meter_.floor_power();
+    return heard < expected * std::max(chance, kFloorTolerance) &&
+           heard * std::pow(chance * kFloorTolerance, 2) > scene_.noise;
+}
+
+/// Any level is allowed, up to that at which outputs would be clipped, and down to the noise.
+/// With no floor, a ring that blurs is the only sign of a newcomer.
+bool Tracker::outputs_fit() const
+{
+    for (int i = 0; i < scene_.size(); ++i) {
+        const Source& source = scene_.sources[i];
+        if (source.level > kLoudest || meter_.power(i) < kNegligible * source.noise * (1 - source.noise))
+            return false;
+        if (scene_.floor_size() > 0 || !source.has_shape || source.level < kUnknown)
+            continue;
+        const double usual = kurtosis(source.history);
+        const double chance = 4 * (usual - 1) * std::sqrt(source.span / frame_.count());
+        if (usual < 2 - kUnknown && kurtosis(meter_.radial_sums(i)) > usual + chance + kSharpError)
+            return false;
+    }
+    return true;
+}
+
+void Tracker::learn()
+{
+    if (evidence_) {
+        motion_.update(scene_, combiner_, *evidence_, Motion::Of::columns);
+        for (int i = 0; i < scene_.size(); ++i) {
+            note_quiet(i);
+            if (!scene_.sources[i].quiet) {
+                follow_score(i);
+                follow_level(i);
+            }
+        }
+        const double terms = scene_.floor_size() * frame_.count() / scene_.noise_span;
+        const double heard = std::clamp(meter_.floor_power(), scene_.noise / 4, scene_.noise * 4);
+        scene_.noise += (heard - scene_.noise) * terms / (terms + kScoreMemory / 4);
+        const double count = frame_.count() * scene_.crop.decimation;
+        dc_count_ = std::min(dc_count_, kLevelMemory) + count;
+        if (scene_.dc.size())
+            scene_.dc += (mean_ - scene_.dc) * (count / dc_count_);
+    }
+    plan();
+}
+
+/// A source is quiet when its output is nearer to what noise alone would give.
+void Tracker::note_quiet(int i)
+{
+    Source& source = scene_.sources[i];
+    const double signal = combiner_.signal(i), noise = signal * (1 - signal + std::min(source.leak, 0.02));
+    source.quiet = meter_.power(i) < std::min(3 * std::max(noise, kNegligible * kSharpError), (noise + signal) / 2);
+}
+
+void Tracker::follow_score(int i)
+{
+    Source& source = scene_.sources[i];
+    if (source.role == Source::Role::copy)
+        return;
+    accumulate(source.history, meter_.radial_sums(i), std::min(kScoreMemory, 8 * coherence()));
+    source.score = fit_score(source.history, kernels::kMaxDegree,
+                             source.has_shape ? source.score_span : source.span, frame_.layout().real);
+    source.has_shape = source.score.evidence > (source.has_shape ? 0.5 : 1);
+}
+
+void Tracker::follow_level(int i)
+{
+    Source& source = scene_.sources[i];
+    // Nothing rang the alarm between the frames, so the earlier level held there.
+    const double seen = std::min(double(frame_.length()) * scene_.crop.decimation / elapsed_, 1.0);
+    const double level = std::min(source.level * seen + earlier_levels_[i] * (1 - seen), kLoudest);
+    source.heard_for += elapsed_;
+    const double speed = motion_.velocity(i).norm() / scene_.columns.col(i).norm();
+    const double rate = std::max(1 / std::min(source.heard_for, kLevelMemory), 8 * speed);
+    const double factor = 1 + (level - 1) * std::min(rate * elapsed_, 0.5);
+    motion_.scale(i, std::sqrt(factor));
+    source.level /= factor;
+}
+
+void Tracker::plan()
+{
+    const int decimation = scene_.crop.decimation;
+    size_t shortest = shortest_frame();
+    bool settled = true;
+    for (const Source& source : scene_.sources) {
+        if (source.prefix)
+            shortest = std::max<size_t>(shortest, 4 * source.prefix->period * decimation);
+        const double dc_error = scene_.dc.size() ? source.span * decimation / dc_count_ : 0;
+        const double loss = (source.leak + dc_error) / std::max(source.noise, kNegligible) +
+                            source.floor_variance * scene_.floor_size() / scene_.live();
+        const bool may_improve = source.is_sender() && !source.quiet && (source.has_shape || source.is_resolved());
+        settled &= !may_improve || loss < kSettledLoss;
+    }
+    const double longest = std::max<double>(coherence() / 4, shortest_frame());
+    const auto bounded = [&](size_t length, double most) {
+        return power_of_two(std::min<double>(length, std::min(most, longest) * M_SQRT1_2));
+    };
+    if (settled) {
+        pace_.interval = bounded(2 * pace_.interval, kLongestInterval * decimation);
+        pace_.length = std::min(power_of_two(std::max(kSettledFrame * decimation, shortest)), pace_.interval);
+    } else {
+        pace_.length = bounded(2 * pace_.length, std::max(kLongestFrame * decimation, shortest));
+        pace_.interval = std::max(pace_.length, bounded(pace_.interval / 8, kLongestInterval * decimation));
+    }
+    pace_.length = std::max(pace_.length, shortest_frame());
+    pace_.interval = std::max(pace_.interval, pace_.length);
+}
+
+void Tracker::aim(uint64_t now, size_t duration)
+{
+    motion_.expect(now + duration / 2.0, duration, scene_, combiner_);
+    combiner_.aim(scene_);
+}
+
+} // namespace amlss::linear

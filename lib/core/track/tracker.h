@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/track/motion.h"
+
+namespace amlss::linear
+{
+
+/// Follows a scene from frame to frame: its columns, levels, scores, noise and DC. While the scene
+/// keeps its size, it does not allocate.
+class Tracker
+{
+public:
+    Tracker(const Layout& layout, Scene& scene, Meter& meter, Transforms& transforms);
+
+    /// Takes up the scene, which was found in a window that ends at `end`.
+    void start(const Window& window, uint64_t end);
+
+    /// Goes on without one source.
+    void drop(int index);
+
+    /// Measures a frame that ends at `end`. Returns whether the scene explains it, at some levels.
+    bool judge(Inputs in, size_t length, uint64_t end, bool alert);
+
+    /// Learns from the frame last judged.
+    void learn();
+
+    /// The next frame is `length` long, and ends `interval` from now.
+    struct Pace {
+        size_t length, interval;
+    };
+    Pace pace() const { return pace_; }
+
+    /// Makes the next frame short, and begin at once.
+    void wake();
+
+    /// Sets the scene and the combiner to serve from `now` for `duration`.
+    void aim(uint64_t now, size_t duration);
+
+    void pause(size_t samples) { motion_.pause(samples); }
+
+    const Combiner& combiner() const { return combiner_; }
+    double doppler() const { return motion_.doppler(); }
+
+    /// The most raw samples over which the scene may pass for still.
+    double coherence() const;
+
+    size_t shortest_frame() const;
+
+private:
+    bool floor_fits() const;
+    bool outputs_fit() const;
+    void follow_level(int i);
+    void follow_score(int i);
+    void note_quiet(int i);
+    void plan();
+
+    Scene& scene_;
+    Meter& meter_;
+    Transforms& transforms_;
+    Window frame_;
+    Combiner combiner_;
+    Motion motion_;
+    const Evidence* evidence_ = nullptr; // of the frame, if it was usable
+    Pace pace_{};
+    uint64_t end_ = 0;
+    double elapsed_ = 0, dc_count_ = 0;
+    Vector mean_;
+    std::vector<double> earlier_levels_;
+};
+
+} // namespace amlss::linear

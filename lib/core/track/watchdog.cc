@@ -1,0 +1,138 @@
+#include "core/track/watchdog.h"
+
+#include "core/numerics/chance.h"
+#include "core/scene/claims.h"
+
+namespace amlss::linear
+{
+
+namespace
+{
+using kernels::kProbeLength;
+
+/// No sample counts for more than this many times its beam's power, so one impulse is no alarm.
+constexpr float kMostDistance = 12;
+
+/// What each alarm adds to a beam's slack, and each frame takes a quarter of.
+constexpr float kSlackStep = 0.2f;
+} // namespace
+
+Watchdog::Watchdog(int num_inputs) : num_inputs_(num_inputs), split_probe_(num_inputs, kProbeLength)
+{
+}
+
+void Watchdog::arm(const Scene& scene, const Combiner& combiner, size_t interval)
+{
+    interval_ = interval;
+    // Beams go in pairs. Those after the sources' look into the floor, in no special direction.
+    const int size = scene.size(), wanted = size + std::min(scene.floor_size(), 1 + (size % 2 == 0));
+    beams_.resize(wanted);
+    weights_.assign((wanted + 1) * (num_inputs_ + 1), 0);
+    centres_.resize(wanted + 1);
+    for (int i = 0; i < size; ++i) {
+        const Source& source = scene.sources[i];
+        const double signal = combiner.signal(i), noise = signal * (1 - signal);
+        const double outside = raw_power(scene, combiner, i) - signal;
+        const bool has_shape = source.has_shape && !source.quiet && outside == 0;
+        direction_ = combiner.weights.col(i);
+        const double level = source.quiet ? kNegligible : source.level;
+        expect(i, scene, signal * signal * level + noise + outside, has_shape ? kurtosis(source.history) : 2,
+               source.quiet ? scene.noise_span : source.span, !source.quiet);
+    }
+    for (int index = size; index < wanted; ++index) {
+        for (int input = 0; input < num_inputs_; ++input)
+            direction_.resize(num_inputs_), direction_[input] = std::polar(double(scene.gains[input] > 0), (1.0 + index - size) * input * input);
+        inside_.noalias() = combiner.basis.adjoint().lazyProduct(direction_);
+        direction_.noalias() -= combiner.basis.lazyProduct(inside_);
+        double power = scene.noise * direction_.squaredNorm();
+        if (scene.outside.size())
+            power += std::max(direction_.dot(scene.outside.lazyProduct(direction_)).real(), 0.0);
+        expect(index, scene, power, 2, scene.noise_span, false);
+    }
+}
+
+/// For the beam along direction_.
+void Watchdog::expect(int index, const Scene& scene, double power, double kurtosis, double span,
+                      bool may_fall)
+{
+    Eigen::Map<Eigen::VectorXcf> row(&weights_[index * (num_inputs_ + 1)], num_inputs_ + 1);
+    direction_ = direction_.cwiseProduct(scene.gains) / std::sqrt(power + 1e-200);
+    row.tail(num_inputs_) = direction_.conjugate().cast<Sample>();
+    row[0] = scene.dc.size() ? Sample(-direction_.dot(scene.dc)) : 0;
+
+    // A ring's powers are measured from their mean, which shows a blur too, and others' from zero.
+    Beam& beam = beams_[index];
+    const bool is_ring = kurtosis < 1.5;
+    const double scatter = std::sqrt(kurtosis - 1 + 4 * kNegligible);
+    const double share = std::min(span * scene.crop.decimation / kProbeLength, 1.0);
+    centres_[index] = is_ring;
+    beam.mean = is_ring ? scatter * std::sqrt(2 / M_PI) : 1;
+    beam.spread = scatter * std::sqrt(share * (is_ring ? 1 - 2 / M_PI : 1));
+    beam.may_fall = may_fall && !is_ring;
+    beam.slack = std::max(beam.slack - kSlackStep / 4, 1.f);
+}
+
+int Watchdog::first_alarm(const kernels::Probes& probes)
+{
+    const int size = beams_.size(), stride = 2 * kernels::kMostProbes;
+    distances_.resize((size + 1) * kernels::kMostProbes);
+    for (int index = 0; index < size; index += 2)
+        kernels::probe_distances(&weights_[index * (num_inputs_ + 1)], probes, &centres_[index],
+                                 kMostDistance, &distances_[index / 2 * stride]);
+    for (int probe = 0; probe < probes.count; ++probe)
+        for (int index = 0; index < size; ++index) {
+            Beam& beam = beams_[index];
+            const float excess = distances_[index / 2 * stride + 2 * probe + index % 2] - beam.mean;
+            const float allowed = beam.spread * beam.slack;
+            beam.rise = std::max(beam.rise + excess - allowed, 0.f);
+            beam.fall = beam.may_fall ? std::max(beam.fall - excess - std::min(allowed, 0.6f), 0.f) : 0;
+            beam.run = beam.rise + beam.fall > 0 ? beam.run + 1 : 0;
+            if (beam.rise + beam.fall > float(kSurprise) * allowed) {
+                suspect_from_ = beam.run * interval_;
+                beam.slack += kSlackStep;
+                for (Beam& each : beams_)
+                    each.rise = each.fall = each.run = 0;
+                return probe;
+            }
+        }
+    return probes.count;
+}
+
+bool Watchdog::watch(Inputs in, uint64_t position, size_t& count)
+{
+    const auto alarm_at = [&](size_t end) {
+        count = end;
+        suspect_from_ = position + end - std::min(position + end, suspect_from_ + kProbeLength);
+        return true;
+    };
+    const auto keep = [&](size_t first, size_t length) {
+        for (int input = 0; input < num_inputs_; ++input)
+            std::copy_n(in[input] + first, length, split_probe_[input] + split_length_);
+        split_length_ += length;
+        split_end_ = position + first + length;
+    };
+    if (beams_.empty())
+        return false;
+    if (split_length_ > 0 && split_end_ == position) {
+        const size_t taken = std::min(kProbeLength - split_length_, count);
+        keep(0, taken);
+        if (split_length_ < kProbeLength)
+            return false;
+        split_length_ = 0;
+        if (first_alarm({split_probe_.data(), num_inputs_, 0, 0, 1}) == 0)
+            return alarm_at(taken);
+    }
+    split_length_ = 0;
+    size_t first = -position % interval_;
+    while (first + kProbeLength <= count) {
+        const int probes = std::min<size_t>((count - first - kProbeLength) / interval_ + 1, kernels::kMostProbes);
+        if (const int probe = first_alarm({in, num_inputs_, first, interval_, probes}); probe < probes)
+            return alarm_at(first + probe * interval_ + kProbeLength);
+        first += probes * interval_;
+    }
+    if (first < count)
+        keep(first, count - first);
+    return false;
+}
+
+} // namespace amlss::linear
