@@ -1,9 +1,12 @@
+import json
 import os
 import zlib
 
 import numpy as np
 import pytest
-from gnuradio.amlss import amlss_python
+import sigmf
+from gnuradio.amlss import amlss_python, cli
+from gnuradio.amlss.batch import separation
 from hypothesis import settings
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -33,3 +36,48 @@ def on_each_instruction_set():
 
     yield call
     amlss_python._use_instruction_set(0)
+
+
+@pytest.fixture
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs gr_amlss in this process; gives its status, output and errors."""
+
+    def run(*arguments):
+        try:
+            status = cli.main(list(map(str, arguments)))
+        except SystemExit as ending:
+            status = ending.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def separated(command):
+    """Gives the report, and the sources as the sigmf library reads them."""
+
+    def run(paths, *options):
+        status, text, errors = command(
+            "separate", *paths, "-o", "out", "--json", "--no-picture", "--overwrite", *options
+        )
+        assert status == 0, errors
+        report = json.loads(text)
+        recordings = [sigmf.sigmffile.fromfile(source["file"]) for source in report["sources"]]
+        for recording in recordings:
+            recording.validate()
+        return report, np.array([recording.read_samples() for recording in recordings])
+
+    return run
+
+
+@pytest.fixture(params=["whole", "streamed"])
+def either_way(request, monkeypatch):
+    if request.param == "streamed":
+        monkeypatch.setattr(separation, "WHOLE_SAMPLES", 8000)
+        monkeypatch.setattr(separation, "CHUNK_SAMPLES", 6004)
+    return request.param

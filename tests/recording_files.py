@@ -5,12 +5,17 @@ import json
 import struct
 import tarfile
 import zipfile
+from pathlib import Path
 
 import h5py
 import numpy as np
 from scipy.io import savemat, wavfile
 
 RATE, FREQUENCY = 2_400_000, 433_920_000
+
+
+def names_in(folder):
+    return sorted(path.name for path in Path(folder).iterdir())
 
 
 def parts(x):

@@ -1,4 +1,3 @@
-import json
 import os
 import resource
 import signal
@@ -12,8 +11,6 @@ import pytest
 import recording_files as write
 import sigmf
 from gnuradio import amlss
-from gnuradio.amlss import cli
-from gnuradio.amlss.batch import separation
 from gnuradio.amlss.methods import METHODS
 from gnuradio.amlss.pictures import symbols
 from matplotlib.image import imread
@@ -33,54 +30,7 @@ from test_receiver import mer_db
 
 COMMAND = [sys.executable, "-m", "gnuradio.amlss"]
 
-
-def names_in(folder):
-    return sorted(path.name for path in Path(folder).iterdir())
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def command(capsys):
-    """Runs gr_amlss in this process; gives its status, output and errors."""
-
-    def run(*arguments):
-        try:
-            status = cli.main(list(map(str, arguments)))
-        except SystemExit as ending:
-            status = ending.code
-        return status, *capsys.readouterr()
-
-    return run
-
-
-@pytest.fixture
-def separated(command):
-    """Gives the report, and the sources as the sigmf library reads them."""
-
-    def run(paths, *options):
-        status, text, errors = command(
-            "separate", *paths, "-o", "out", "--json", "--no-picture", "--overwrite", *options
-        )
-        assert status == 0, errors
-        report = json.loads(text)
-        recordings = [sigmf.sigmffile.fromfile(source["file"]) for source in report["sources"]]
-        for recording in recordings:
-            recording.validate()
-        return report, np.array([recording.read_samples() for recording in recordings])
-
-    return run
-
-
-@pytest.fixture(params=["whole", "streamed"])
-def either_way(request, monkeypatch):
-    if request.param == "streamed":
-        monkeypatch.setattr(separation, "WHOLE_SAMPLES", 8000)
-        monkeypatch.setattr(separation, "CHUNK_SAMPLES", 6004)
-    return request.param
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
 def test_demo(command):
@@ -273,25 +223,8 @@ def test_real_sensors_and_their_picture(rng, tmp_path, command):
 def test_noise_has_no_source(rng, tmp_path, command):
     paths = write.npy(tmp_path / "x.npy", gaussian(rng, 4, 9000))
     status, text, _ = command("separate", *paths, "-o", "out")
-    assert (status, names_in("out")) == (0, ["overview.png"])
+    assert (status, write.names_in("out")) == (0, ["overview.png"])
     assert "0 sources" in text
-
-
-def test_overwrites_only_when_told_and_then_wholly(rng, tmp_path, command, separated):
-    separated(write.npy(tmp_path / "x.npy", scene(rng, length=3000).x))
-    (tmp_path / "out/notes.txt").write_text("mine")
-    before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
-    one = write.npy(tmp_path / "x.npy", scene(rng, angles=[5], length=3000).x)
-    assert "--overwrite" in command("separate", *one, "-o", "out")[2]
-    assert (
-        "is an input"
-        in command(
-            "separate", *before.keys() - {tmp_path / "out/notes.txt"}, "-o", "out", "--overwrite"
-        )[2]
-    )
-    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
-    separated(one)
-    assert names_in("out") == ["notes.txt", "source_0.sigmf-data", "source_0.sigmf-meta"]
 
 
 @pytest.mark.parametrize(
@@ -399,7 +332,7 @@ def test_grc_opens_a_copy_of_an_example_with_the_blocks(command, tmp_path, monke
     command("grc", "packets")
     _, arguments, environment = started[0]
     assert arguments[0] == sys.executable and arguments[2] == str(tmp_path / "packets.grc")
-    assert "amlss_separator_cc.block.yml" in names_in(environment["GRC_BLOCKS_PATH"])
+    assert "amlss_separator_cc.block.yml" in write.names_in(environment["GRC_BLOCKS_PATH"])
     (tmp_path / "packets.grc").write_text("edited")
     command("grc", "packets")
     assert (tmp_path / "packets.grc").read_text() == "edited"

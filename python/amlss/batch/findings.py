@@ -16,6 +16,8 @@ from .record_ends import RecordEnds
 MAX_SPANS = 2000
 # What a status holds for a port without a source.
 NO_SINR_DB = -100
+# How every release has begun the description, by which --overwrite knows a result.
+DESCRIPTION = "One of "
 
 
 @dataclass
@@ -90,7 +92,7 @@ class Findings:
     def finish(self, method: str) -> None:
         capture = self._capture
         for source in self.sources:
-            description = f"One of {len(self.sources)} sources, separated blindly by {method}"
+            description = f"{DESCRIPTION}{len(self.sources)} sources, separated blindly by {method}"
             source.recording.finish(
                 capture.length, capture.sample_rate, capture.segments, description, source.spans
             )

@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ COMMANDS = {
 # The shell's convention for a command that a signal ended.
 SIGNALLED = 128
 USAGE_ERROR = 2
+ENDINGS = (signal.SIGTERM, signal.SIGHUP)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -28,8 +30,19 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None:  # as a whole program, skip the last garbage collection, which is slow
-        atexit.register(gc.freeze)
+    if argv is not None:
+        return _run(argv)
+    atexit.register(gc.freeze)  # as a whole program, skip the last garbage collection: it is slow
+    try:
+        status = _run(sys.argv[1:])
+    except SystemExit as ending:
+        status = int(ending.code or 0)
+    if status - SIGNALLED in (signal.SIGINT, *ENDINGS):
+        os._exit(status)  # a usual exit would wait for the engine that was abandoned
+    return status
+
+
+def _run(argv: Sequence[str]) -> int:
     parser = _Parser(prog="gr_amlss", description="Blind separation of co-channel transmitters.")
     commands = parser.add_subparsers(dest="command")
     for name, module in COMMANDS.items():
@@ -42,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return USAGE_ERROR
 
     # Leaving by an exception removes unfinished results. Under nohup, a hang-up stays ignored.
-    endings = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) == signal.SIG_DFL]
+    endings = [s for s in ENDINGS if signal.getsignal(s) == signal.SIG_DFL]
     for ending in endings:
         signal.signal(ending, lambda number, _: sys.exit(SIGNALLED + number))
     try:

@@ -4,6 +4,7 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from ..interruption import interruptibly
 from ..recordings.staging import staged
 from .options import add_overwrite, whole
 from .terminal import progress, table
@@ -40,14 +41,19 @@ def run(arguments: argparse.Namespace) -> None:
         "mixed": underdetermined.mixed,
     }
     studies = {name: makers[name]() for name in arguments.names or NAMES}
-    results = rf"({'|'.join(studies)})(\.csv|\.png|_waveforms\.png)"
-    with staged(arguments.output, results, arguments.overwrite) as staging:
+
+    def is_result(path: Path) -> bool:
+        return any(report.is_result(path, name) for name in studies)
+
+    voices = arguments.voices if "voices" in studies else ()
+    with staged(arguments.output, is_result, arguments.overwrite, voices) as staging:
         for name, study in studies.items():
+            csv, curves = staging.path(f"{name}.csv"), staging.path(f"{name}.png")
             study = replace(study, runs=arguments.runs or study.runs)
             with progress(study.runs * len(study.snrs_db), name, "run") as bar:
-                means = study.run(arguments.seed, bar.update)
-            report.write_csv(staging.path(f"{name}.csv"), study, means)
-            report.draw_curves(staging.path(f"{name}.png"), study, means)
+                means = interruptibly(study.run, arguments.seed, bar.update)
+            report.write_csv(csv, study, means)
+            report.draw_curves(curves, study, means)
             if study.waveforms:
                 path = staging.path(f"{name}_waveforms.png")
                 report.draw_waveforms(path, study.title, study.waveforms)

@@ -2,25 +2,27 @@
 
 import argparse
 import json
+import re
 import sys
 from pathlib import Path
 
 import numpy as np
 
 from ..arrays import MAX_ANTENNAS
+from ..batch.findings import DESCRIPTION
 from ..batch.separation import Settings, separate_capture
+from ..interruption import interruptibly
 from ..methods import METHODS
 from ..modulation import CONSTELLATIONS
 from ..recordings import open_capture
 from ..recordings.opening import ENDINGS
+from ..recordings.ownership import is_own_picture, is_own_recording
 from ..recordings.staging import staged
 from . import report
 from .options import add_overwrite, number, whole
 from .terminal import progress
 
 PICTURE = "overview.png"
-# The names that an earlier run may have left.
-RESULTS = r"source_[0-9]+\.sigmf-(meta|data)|overview\.png"
 # The command line's name for each option of a method.
 METHOD_OPTIONS = {
     "num_taps": "--taps",
@@ -89,13 +91,15 @@ def run(arguments: argparse.Namespace) -> None:
             samples=arguments.samples,
             checksum=False,  # checked below, with progress
         ) as capture,
-        staged(arguments.output, RESULTS, arguments.overwrite, capture.names) as staging,
+        staged(arguments.output, _is_result, arguments.overwrite, capture.paths) as staging,
     ):
+        if arguments.picture:
+            staging.path(PICTURE)  # refuses another program's picture before the work
         for claim in capture.checksums if arguments.checksum else []:
             with progress(claim.size, "Checking", "B", arguments.quiet) as bar:
                 claim.verify(bar.update)
         with progress(capture.length, "Separating", "S", arguments.quiet) as bar:
-            found = separate_capture(capture, settings, staging, bar.update)
+            found = interruptibly(separate_capture, capture, settings, staging, bar.update)
         headline = report.headline(capture, found)
         if arguments.picture:
             from ..pictures import overview
@@ -107,6 +111,12 @@ def run(arguments: argparse.Namespace) -> None:
     picture = arguments.output / PICTURE if arguments.picture else None
     summary = report.summary(capture, found, arguments.method, arguments.output, picture)
     print(json.dumps(summary, indent=2) if arguments.json else report.as_text(headline, summary))
+
+
+def _is_result(path: Path) -> bool:
+    if re.fullmatch("source_[0-9]+", path.stem):
+        return is_own_recording(path, DESCRIPTION)
+    return path.name == PICTURE and is_own_picture(path)
 
 
 def _settings(arguments: argparse.Namespace) -> Settings:

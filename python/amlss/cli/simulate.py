@@ -12,6 +12,7 @@ from .. import amlss_python
 from ..arrays import MAX_ANTENNAS
 from ..modulation import CONSTELLATIONS, EXCESS_BANDWIDTH, PULSE_SYMBOLS
 from ..recordings.capture import Segment, hertz
+from ..recordings.ownership import is_own_recording
 from ..recordings.sigmf_writer import SigmfWriter
 from ..recordings.staging import staged
 from .options import add_overwrite, number, whole
@@ -23,6 +24,8 @@ CHUNK_SYMBOLS = 8192
 WIDEST_CARRIER_OFFSET = 0.004
 # The RMS phase step of an FM source, in radians per symbol of its message.
 FM_DEVIATION = 1.2
+# How every release has begun the description, by which --overwrite knows a simulated capture.
+DESCRIPTION = "Simulated: "
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,11 +68,15 @@ def run(arguments: argparse.Namespace) -> None:
     name = re.sub(r"\.sigmf(-meta|-data)?$", "", arguments.output.name) or "capture"
     angles = ", ".join(f"{angle:g}" for angle in arguments.angles)
     description = (
-        f"Simulated: {arguments.signal} at {angles} degrees on {arguments.antennas} antennas "
+        f"{DESCRIPTION}{arguments.signal} at {angles} degrees on {arguments.antennas} antennas "
         f"half a wavelength apart, SNR {arguments.snr:g} dB"
     )
+
+    def is_result(path: Path) -> bool:
+        return path.stem == name and is_own_recording(path, DESCRIPTION)
+
     with (
-        staged(folder, re.escape(name) + r"\.sigmf-(meta|data)", arguments.overwrite) as staging,
+        staged(folder, is_result, arguments.overwrite) as staging,
         progress(length, "Simulating", "S") as bar,
     ):
         recording = SigmfWriter(staging, name, arguments.antennas)

@@ -6,15 +6,32 @@ from pathlib import Path
 import numpy as np
 
 from ..pictures import plots
+from ..recordings.ownership import is_own_picture, software_of
 from .study import Study, Waveforms
 
 MARKERS = "osx+^Dv"
+FIRST_COLUMNS = ("Method", "SNR (dB)")
+
+
+def is_result(path: Path, name: str) -> bool:
+    """`path` is the table that the experiment `name` wrote, or one of the pictures beside it."""
+    table = path.with_name(f"{name}.csv")
+    pictures = (f"{name}.png", f"{name}_waveforms.png")
+    if path.name not in (table.name, *pictures):
+        return False
+    if path.name in pictures and is_own_picture(path):
+        return True
+    if not table.is_file() or not table.read_bytes().startswith(",".join(FIRST_COLUMNS).encode()):
+        return False
+    return path == table or software_of(path).startswith(
+        "Matplotlib"
+    )  # as earlier releases left it
 
 
 def write_csv(path: Path, study: Study, means: dict[str, np.ndarray]) -> None:
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["Method", "SNR (dB)", *(measure.name for measure in study.measures)])
+        writer.writerow([*FIRST_COLUMNS, *(measure.name for measure in study.measures)])
         for method, values in means.items():
             for snr_db, column in zip(study.snrs_db, values.T, strict=True):
                 writer.writerow([method, snr_db, *(f"{value:.5g}" for value in column)])
@@ -35,7 +52,7 @@ def draw_curves(path: Path, study: Study, means: dict[str, np.ndarray]) -> None:
         axes.grid(alpha=0.3)
     panels[-1].legend(loc="upper left", bbox_to_anchor=(1.02, 1), fontsize=9)
     figure.tight_layout()
-    figure.savefig(path, format="png")
+    plots.save(figure, path)
 
 
 def draw_waveforms(path: Path, title: str, waveforms: Waveforms) -> None:
@@ -49,4 +66,4 @@ def draw_waveforms(path: Path, title: str, waveforms: Waveforms) -> None:
         for axes in row:
             axes.axis("off")
     figure.tight_layout()
-    figure.savefig(path, format="png")
+    plots.save(figure, path)

@@ -55,7 +55,7 @@ def draw(path: Path, capture: Capture, found: Findings, title: str) -> None:
             plots.constellation(axes, points, name, colour)
         if rows > 1:
             axes.set(xticks=(), yticks=())
-    figure.savefig(path, format="png")
+    plots.save(figure, path)
 
 
 def _excerpt(spans: list[tuple[int, int]], length: int) -> tuple[int, int]:

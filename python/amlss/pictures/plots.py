@@ -1,9 +1,12 @@
 """The parts that the pictures share."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+
+from ..recordings.ownership import PICTURE_METADATA
 
 INPUT_COLOUR = "0.45"
 # Enough to show the clouds, and quick to draw.
@@ -14,6 +17,11 @@ def new_figure(width: float, height: float, title: str) -> Figure:
     figure = Figure((width, height), dpi=100)
     figure.suptitle(title.replace("$", r"\$"))  # a file's name is not a formula
     return figure
+
+
+def save(figure: Figure, path: Path) -> None:
+    """As a PNG that a later run knows for its own."""
+    figure.savefig(path, format="png", metadata=PICTURE_METADATA)
 
 
 def colour(port: int) -> str:

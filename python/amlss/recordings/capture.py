@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -83,6 +84,7 @@ class Capture:
     notes: list[str] = field(default_factory=list)
     limit: int | None = None
     checksums: list[Checksum] = field(default_factory=list)
+    paths: list[Path] = field(default_factory=list)  # of every file that is read
     files: ExitStack = field(default_factory=ExitStack)
 
     @property

@@ -78,6 +78,7 @@ def open_capture(
             )
         for claim in capture.checksums if checksum else []:
             claim.verify()
+        capture.paths = [*paths, *(path for each in captures for path in each.paths)]
         capture.files = stack.pop_all()
     return capture
 

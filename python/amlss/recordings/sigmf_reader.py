@@ -72,6 +72,7 @@ def read_sigmf(path: Path, files: ExitStack) -> list[Capture]:
     for name in map(folder.find, names):
         captures.append(_recording(folder, name))
         captures[-1].names = [str(home / name)]
+        captures[-1].paths = [] if home == path else [home / name, home / captures[-1].paths[0]]
     return captures
 
 
@@ -178,6 +179,7 @@ def _recording(folder: Folder, name: str) -> Capture:
         hertz(fields.get("core:sample_rate"), "core:sample_rate", positive=True),
         list(map(_segment, starts, captures)),
         checksums=[Checksum(dataset, file, folder.size(dataset), str(claimed))] if claimed else [],
+        paths=[Path(dataset)],
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .capture import Segment
+from .ownership import RECORDER
 from .staging import Staging
 
 # The specification that the metadata follows. The sigmf library is slow to import, and not needed.
@@ -51,7 +52,7 @@ class SigmfWriter:
             "core:num_channels": self._num_channels,
             "core:sample_rate": sample_rate,
             "core:description": description,
-            "core:recorder": "gr-amlss",
+            "core:recorder": RECORDER,
             "core:offset": 0,
             "core:version": VERSION,
         }
