@@ -71,7 +71,7 @@ asserts:
 templates:
   imports: from gnuradio import amlss
   make: |-
-    amlss.amlss_cc(${num_antennas}, ${num_sources}, ${learning_rate}, ${initial_mixing}, ${track_subspace}, "${score}")
+    amlss.amlss_cc(${num_antennas}, ${num_sources}, ${learning_rate}, (${initial_mixing}), ${track_subspace}, "${score}")
     self.${id}.set_frozen(${frozen})
     self.${id}.set_status_interval(${status_interval})
   callbacks:

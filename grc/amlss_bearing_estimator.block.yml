@@ -32,9 +32,9 @@ asserts:
 
 templates:
   imports: from gnuradio import amlss
-  make: amlss.bearing_estimator(${positions}, ${calibration})
+  make: amlss.bearing_estimator((${positions}), (${calibration}))
   callbacks:
-  - set_calibration(${calibration})
+  - set_calibration((${calibration}))
 
 documentation: |-
   Finds each source's bearing from a separator's status, and sends that status on with bearing_deg, bearing_fit, bearing_state and calibration added.

@@ -67,7 +67,7 @@ asserts:
 templates:
   imports: from gnuradio import amlss
   make: |-
-    amlss.natural_gradient_cc(${num_antennas}, ${num_sources}, ${learning_rate}, ${initial_mixing}, "${score}")
+    amlss.natural_gradient_cc(${num_antennas}, ${num_sources}, ${learning_rate}, (${initial_mixing}), "${score}")
     self.${id}.set_frozen(${frozen})
     self.${id}.set_status_interval(${status_interval})
   callbacks:

@@ -24,7 +24,7 @@ templates:
   imports: from gnuradio import amlss
   make: |-
     <% win = 'self._%s_win' % id %>\
-    amlss.status_monitor(${positions})
+    amlss.status_monitor((${positions}))
     ${win} = self.${id}.qwidget()
     ${gui_hint() % win}
 

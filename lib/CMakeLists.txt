@@ -9,7 +9,7 @@ target_include_directories(gnuradio-amlss PUBLIC
 target_link_libraries(gnuradio-amlss
   PUBLIC gnuradio::gnuradio-runtime
   PRIVATE $<BUILD_INTERFACE:amlss_options> gnuradio::gnuradio-fft PkgConfig::FFTW
-          PkgConfig::Highway)
+          ${FFTW_THREADS} PkgConfig::Highway)
 # Calls within the library go straight there, which counts when the scheduler has left it cold.
 target_compile_options(gnuradio-amlss PRIVATE -fno-semantic-interposition)
 target_link_options(gnuradio-amlss PRIVATE LINKER:-Bsymbolic-functions)

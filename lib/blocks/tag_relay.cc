@@ -3,6 +3,7 @@
 #include <gnuradio/block_detail.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace gr::amlss
 {
@@ -13,16 +14,28 @@ bool earlier(const gr::tag_t& a, const gr::tag_t& b)
 {
     return a.offset < b.offset;
 }
+
+/// The channels of one radio report frequencies that differ by their tuners' rounding.
+bool same_frequency(const pmt::pmt_t& a, const pmt::pmt_t& b)
+{
+    constexpr double kSmallestRetuneHz = 1;
+    const auto is_hertz = [](const pmt::pmt_t& value) {
+        return pmt::is_real(value) || pmt::is_integer(value);
+    };
+    return is_hertz(a) && is_hertz(b)
+               ? std::abs(pmt::to_double(a) - pmt::to_double(b)) < kSmallestRetuneHz
+               : pmt::equal(a, b);
+}
 } // namespace
 
 void tag_relay::read(gr::block& block, int first, int count, uint64_t delay)
 {
     static const pmt::pmt_t rx_freq = pmt::intern("rx_freq");
     const auto detail = block.detail();
-    d_frequencies.resize(detail->ninputs());
+    d_tunings.resize(detail->ninputs());
     d_retunes.clear();
     d_merged.clear();
-    for (size_t port = 0; port < d_frequencies.size(); ++port) {
+    for (size_t port = 0; port < d_tunings.size(); ++port) {
         const uint64_t start = detail->nitems_read(port) + first;
         detail->get_tags_in_range(d_on_port, port, start, start + count, block.unique_id());
         const size_t from_other_ports = d_merged.size();
@@ -51,10 +64,16 @@ void tag_relay::read(gr::block& block, int first, int count, uint64_t delay)
 void tag_relay::note_frequency(size_t port, int index, const pmt::pmt_t& frequency)
 {
     // Radios repeat the tag after an overflow, and send one with the first sample.
-    pmt::pmt_t& last = d_frequencies[port];
-    if (last ? !pmt::equal(last, frequency) : d_position + index > 0)
+    tuning& last = d_tunings[port];
+    if (std::any_of(last.frequencies.begin(), last.frequencies.end(),
+                    [&](const pmt::pmt_t& known) { return same_frequency(known, frequency); }))
+        return;
+    if (d_position + index > last.since) {
         d_retunes.push_back(index);
-    last = frequency;
+        last.frequencies.clear();
+        last.since = d_position + index;
+    }
+    last.frequencies.push_back(frequency);
 }
 
 void tag_relay::write(gr::block& block, int first, int count)

@@ -21,12 +21,18 @@ public:
     void write(gr::block& block, int first, int count);
 
 private:
+    /// What one port was last tuned to. Behind another block it has each antenna's own frequency.
+    struct tuning {
+        std::vector<pmt::pmt_t> frequencies;
+        uint64_t since = 0;
+    };
+
     void note_frequency(size_t port, int index, const pmt::pmt_t& frequency);
 
     uint64_t d_position = 0; // the scheduler's own count returns to 0 on unlock()
     std::deque<gr::tag_t> d_pending;
     std::vector<gr::tag_t> d_on_port, d_merged;
-    std::vector<pmt::pmt_t> d_frequencies;
+    std::vector<tuning> d_tunings;
     std::vector<int> d_retunes;
 };
 
