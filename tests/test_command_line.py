@@ -244,6 +244,11 @@ def test_noise_has_no_source(rng, tmp_path, command):
         ("separate x.npy -o out --method spectral --sources 2 --fft-size 100", "power of two"),
         ("separate x.npy -o out --frequency 433MHz", "2.4M"),
         ("separate x.npy -o out --samples=", "2.4M"),
+        ("separate -o out", "no file"),
+        ("separate x.npy -o out --start 490", "too few"),
+        ("separate x.npy -o out --duration 1", "--sample-rate"),
+        ("separate x.npy -o out --axes time,time", "--axes"),
+        ("separate x.npy -o out --header-bytes 8", "raw files"),
         ("grc elsewhere/packets.grc", "is no file"),
         ("simulate out/x --angles 200", "angle"),
         ("experiment fifth", "choose from"),
@@ -309,6 +314,28 @@ def test_interruption_leaves_nothing_that_looks_whole(large_capture, tmp_path, e
     else:
         assert process.returncode == 128 + ending
         assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_interruption_does_not_wait_for_the_engine(rng, tmp_path, ending):
+    # This engine never returns, and no signal wakes it.
+    program = f"""
+import ctypes, os, signal
+from gnuradio.amlss.batch import separation
+def separate(*_):
+    signal.pthread_sigmask(signal.SIG_BLOCK, [{ending:d}])
+    os.kill(os.getpid(), {ending:d})
+    ctypes.CDLL(None).pause()
+separation.separate = separate
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import gnuradio.amlss.__main__
+"""
+    paths = write.npy(tmp_path / "x.npy", scene(rng, length=500).x)
+    ended = subprocess.run(
+        [sys.executable, "-c", program, "separate", *paths, "-o", "out"], timeout=60
+    )
+    assert ended.returncode == 128 + ending
+    assert not (tmp_path / "out").exists()
 
 
 def test_start_up_imports_nothing_heavy():

@@ -1,6 +1,9 @@
 import json
 import multiprocessing
+import os
+import struct
 import tracemalloc
+from itertools import permutations
 
 import h5py
 import numpy as np
@@ -10,8 +13,9 @@ import sigmf
 from gnuradio import amlss
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from recording_files import FREQUENCY, RATE
-from scenes import gaussian
+from recording_files import FREQUENCY, RATE, pcm16, riff_chunk
+from scenes import gaussian, scene
+from scipy.io import wavfile
 
 X = (0.15 * gaussian(np.random.default_rng(0), 12, 300)).astype(np.complex64)
 TIME = np.arange(X.shape[1]) / RATE
@@ -49,6 +53,29 @@ def edited(paths, change):
 def then_everything(_, folder):
     return sorted(folder.iterdir())
 
+
+def holding(path, data):
+    path.write_bytes(data)
+    return [path]
+
+
+def by_hand(*chunks, **layout):
+    return lambda d: write.riff(d / "a.wav", 24, *chunks, **layout)
+
+
+def cell(*arrays):
+    return np.array([None, *arrays], object)[1:]
+
+
+DATA = riff_chunk(b"data", pcm16(X))
+AUXI = riff_chunk(b"auxi", struct.pack("<8H16xI128x", 2024, 5, 3, 1, 12, 30, 5, 250, FREQUENCY))
+DS64 = riff_chunk(b"ds64", struct.pack("<3QI", len(DATA) + 76, len(pcm16(X)), 300, 0))
+LIST = riff_chunk(b"LIST", b"INFO")
+KIWI = [riff_chunk(b"kiwi", bytes(10)) + riff_chunk(b"data", pcm16(x)) for x in np.hsplit(X, 6)]
+PCM24 = np.round(write.parts(X) * 2**23).astype("<i4")[..., None].view("u1")[..., :3].tobytes()
+IQ = {"iq": True}
+HALVES = np.stack([X.real, X.imag], axis=-1)
+INTEGER_HALVES = np.round(HALVES * 32768).astype("<i2")
 
 # Each form: how to write it, the options that it needs, and whether it holds the tuning.
 FORMS = {
@@ -107,6 +134,123 @@ FORMS = {
     ),
     "mat 7.3": (lambda d: write.mat73(d / "a.mat", rx=X, **EXTRAS), {}, True),
     "wav": (lambda d: write.wav(d / "a.wav", write.parts(X)), {"iq": True}, False),
+    "wav of floats": (
+        lambda d: wavfile.write(d / "a.wav", RATE, write.parts(X)) or d / "a.wav",
+        IQ,
+        False,
+    ),
+    "wav of 24 bits": (by_hand(riff_chunk(b"data", PCM24), bits=24), IQ, False),
+    "wav of SDRuno": (by_hand(AUXI, DATA, LIST), {}, True),
+    "wav of SDR Console": (
+        by_hand(riff_chunk(b"auxi", "<?xml v".encode("utf-16-le") * 9), DATA),
+        {},
+        False,
+    ),
+    "wav of two tuners": (by_hand(DATA, alignment=4), IQ, False),
+    "wav of KiwiSDR": (by_hand(*KIWI), {}, False),
+    "wav never closed": (by_hand(riff_chunk(b"data", pcm16(X), 0), size=0), IQ, False),
+    "wav with a stale size": (by_hand(riff_chunk(b"data", pcm16(X), 480), size=516), IQ, False),
+    "wav from a pipe": (by_hand(riff_chunk(b"data", pcm16(X), 2**32 - 1)), IQ, False),
+    "wav with a label": (lambda d: edited(by_hand(DATA)(d), lambda b: b + b"TAG" * 43), IQ, False),
+    "rf64": (
+        by_hand(riff_chunk(b"data", pcm16(X), 2**32 - 1), LIST * 9, kind=b"RF64", lead=DS64),
+        IQ,
+        False,
+    ),
+    "sigmf of I and Q": (
+        lambda d: write.sigmf(
+            d / "a", X, fields={"core:datatype": "rf32_le", "core:num_channels": 24}
+        ),
+        IQ,
+        True,
+    ),
+    "sigmf segment past the end": (
+        lambda d: write.sigmf(
+            d / "a", X, captures=[{"core:sample_start": k} for k in (0, 99, 999)]
+        ),
+        {},
+        False,
+    ),
+    "collection in folders": (lambda d: write.collection(d, X, "ant {}/rx"), {}, True),
+    "archive of folders": (
+        lambda d: write.collection(d, X, "ant {}/rx") and write.archive(d, "a.sigmf"),
+        {},
+        True,
+    ),
+    "raw after a header": (
+        lambda d: edited(write.raw(d / "a.cf32", X), lambda data: b"recorder" + b"?" + data),
+        {"channels": 12, "header_bytes": 9},
+        False,
+    ),
+    "raw in parts": (
+        lambda d: [
+            sorted(write.raw(d / f"{k}.cf32", x)[0] for k, x in enumerate(np.hsplit(X, 12)))
+        ],
+        {"channels": 12},
+        False,
+    ),
+    "raw antennas in parts": (
+        lambda d: [
+            write.raw(d / f"{k}a.cf32", X[[k], :99]) + write.raw(d / f"{k}b.cf32", X[[k], 99:])
+            for k in range(12)
+        ],
+        {},
+        False,
+    ),
+    "meta sink": (lambda d: write.meta_sink(d / "a.dat", X), {}, True),
+    "meta sink never closed": (lambda d: write.meta_sink(d / "a.cf32", X, closed=False), {}, True),
+    "meta sinks with .hdr": (
+        lambda d: then_everything(
+            [write.meta_sink(d / f"ch{k}", X[[k]], detached=True, closed=k % 2) for k in range(12)],
+            d,
+        ),
+        {},
+        True,
+    ),
+    "npy with an axis for I and Q": (lambda d: write.npy(d / "a.npy", INTEGER_HALVES), {}, False),
+    "npy with I and Q first": (lambda d: write.npy(d / "a.npy", HALVES.T), IQ, False),
+    "npy of records": (
+        lambda d: write.npy(d / "a.npy", INTEGER_HALVES.view([("re", "<i2"), ("im", "<i2")])),
+        {},
+        False,
+    ),
+    "npy of named axes": (
+        lambda d: write.npy(d / "a.npy", HALVES.reshape(12, 30, 10, 2).T),
+        {"axes": "iq,time,frame,antenna"},
+        False,
+    ),
+    "npz": (lambda d: write.npz(d / "a.npz", rx=X, note="text", extra={}, **EXTRAS), {}, True),
+    "npz chosen": (
+        lambda d: write.npz(d / "a.npz", np.savez_compressed, tx=2 * X, rx=X, **EXTRAS),
+        {"variables": "rx"},
+        True,
+    ),
+    "mat struct": (
+        lambda d: write.mat(d / "a.mat", tx={"fs": 1}, run={"rx": {"iq": X, "by": "me"}, **EXTRAS}),
+        {},
+        True,
+    ),
+    "mat struct chosen": (
+        lambda d: write.mat(d / "a.mat", tx={"iq": 2 * X}, rx={"I": X.real, "Q": X.imag}),
+        {"variables": "rx"},
+        False,
+    ),
+    "mat cell chosen": (
+        lambda d: write.mat(d / "a.mat", rx=cell(X[:5], X[5:])),
+        {"variables": ["rx{1}", "rx{2}"]},
+        False,
+    ),
+    "mat 7.3 struct": (
+        lambda d: write.mat73(d / "a.mat", rx__iq=X, rx__fs=RATE, rx__fc=FREQUENCY),
+        {},
+        True,
+    ),
+    "mat 7.3 of named axes": (
+        lambda d: write.mat73(d / "a.mat", rx=X.reshape(12, 3, 100)),
+        {"axes": ["antenna", "frame", "time"]},
+        False,
+    ),
+    "kraken's recorder": (lambda d: write.kraken(d, X, 13, padding=1 << 18), {}, True),
     "kraken": (lambda d: write.kraken(d, X), {}, True),
     "kraken files": (lambda d: write.kraken(d, X, 13), {}, True),
 }
@@ -122,6 +266,45 @@ def test_every_form_gives_the_same_samples(tmp_path, form):
         np.testing.assert_array_equal(np.hstack(pieces), whole)
         if tuned:
             assert (capture.sample_rate, capture.segments[0].frequency) == (RATE, FREQUENCY)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("frames", [2, 8])
+def test_antennas_are_told_from_frames_by_their_signals(rng, tmp_path, order, frames):
+    x = scene(rng, length=8000).x.astype(np.complex64)
+    paths = write.npy(tmp_path / "a.npy", x.reshape(4, frames, -1).transpose(order))
+    np.testing.assert_array_equal(read_whole(paths), x)
+
+
+def test_many_frames_lie_where_each_program_puts_them(rng, tmp_path):
+    x = gaussian(rng, 2, 4000).astype(np.complex64)
+    frames = x.reshape(2, 40, 100).swapaxes(0, 1)
+    for paths in write.npy(tmp_path / "a.npy", frames), write.mat(tmp_path / "a.mat", x=frames.T):
+        np.testing.assert_array_equal(read_whole(paths), x)
+
+
+@pytest.mark.parametrize(
+    ("form", "cut", "length"),
+    [("wav", 500, 289), ("wav of KiwiSDR", 2414, 250), ("kraken", 9, 275), ("meta sink", 100, 298)],
+)
+def test_file_cut_short_gives_what_it_has(tmp_path, form, cut, length):
+    make, options, _ = FORMS[form]
+    with amlss.open_capture(edited(make(tmp_path), lambda data: data[:-cut]), **options) as capture:
+        np.testing.assert_allclose(capture.read(), X[:, :length], atol=1e-4)
+        assert "cut short" in capture.notes[0]
+
+
+def test_wav_beyond_its_32_bit_size_is_read_to_the_end(tmp_path):
+    (path,) = by_hand(DATA)(tmp_path)
+    os.truncate(path, path.stat().st_size + 3 * 2**32)
+    with amlss.open_capture(path, iq=True) as capture:
+        assert capture.length == 300 + 3 * 2**32 // 48
+        np.testing.assert_allclose(capture.read(0, 300), X, atol=1e-4)
+
+
+def test_wav_s_start_time(tmp_path):
+    with amlss.open_capture(by_hand(AUXI, DATA)(tmp_path)) as capture:
+        assert capture.segments[0].datetime == "2024-05-01T12:30:05.250Z"
 
 
 def test_integer_scales(tmp_path):
@@ -147,19 +330,6 @@ def test_unequal_lengths_are_trimmed(tmp_path):
         assert "289 to 300" in capture.notes[-1]
 
 
-def test_kraken_retune_starts_a_segment(tmp_path):
-    frames = [write.kraken_frame(X, k, frequency=f) for k, f in enumerate([100, 100, 200])]
-    (tmp_path / "a.iqf").write_bytes(b"".join(frames))
-    with amlss.open_capture(tmp_path / "a.iqf") as capture:
-        assert [(s.start, s.frequency) for s in capture.segments] == [(0, 100), (600, 200)]
-
-
-def test_given_frequency_holds_until_a_retune(tmp_path):
-    frames = [write.kraken_frame(X, k, frequency=f) for k, f in [(0, 100), (5, 100), (6, 200)]]
-    with amlss.open_capture(holding(tmp_path / "a.iqf", b"".join(frames)), frequency=7) as capture:
-        assert [segment.frequency for segment in capture.segments] == [7, 7, 200]
-
-
 def read_whole(paths):
     with amlss.open_capture(paths) as capture:
         return capture.read()
@@ -176,11 +346,6 @@ def test_mat_opens_in_a_pool_worker(tmp_path):
 def test_negative_spans_are_refused(tmp_path, span):
     with amlss.open_capture(write.npy(tmp_path / "a.npy", X)) as capture:
         pytest.raises(ValueError, capture.read, *span).match("at least 0")
-
-
-def holding(path, data):
-    path.write_bytes(data)
-    return [path]
 
 
 def huge_npy(folder):
@@ -222,6 +387,12 @@ REFUSALS = {
     "no variable": lambda d: write.mat(d / "a.mat", fs=1),
     "too few": lambda d: write.npy(d / "a.npy", X[:, :8]),
     "has the shape": lambda d: write.npy(d / "a.npy", np.ones((40, 40))),
+    "--axes": lambda d: write.npy(d / "a.npy", X.reshape(12, 3, 100)),
+    "rx{1}, rx{2}": lambda d: write.mat(d / "a.mat", rx=cell(X[0], X[1])),
+    "no WAV header": lambda d: write.raw(d / "a.wav", X),
+    "save it as PCM": by_hand(DATA, bits=48),
+    "core:global_index": lambda d: write.sigmf(d / "a", X, captures=[{"core:globalIndex": 0}]),
+    "one recording": lambda d: edited(write.collection(d, X), lambda b: b.replace(b"x y", b"x z")),
     "no samples": lambda d: write.npy(d / "a.npy", X[:, :0]),
     "not samples": lambda d: write.npy(d / "a.npy", np.array(["text"] * 99)),
     "not a valid npy": lambda d: write.npy(d / "a.npy", np.array([{}] * 99)),
@@ -241,7 +412,7 @@ REFUSALS = {
     # Headers that claim huge sizes.
     "cut short": lambda d: holding(d / "a.iqf", write.kraken_frame(X, 0, length=2**32 - 1)),
     "core:num_channels": meta_with(num_channels=10**12),
-    "more than the dataset": meta_with(trailing_bytes=10**30),
+    "more than the dataset": meta_with(trailing_bytes=10**18),
     "corrupt": huge_npy,
     "cannot hold": huge_mat73,
     "loaded whole": huge_mat,
@@ -271,7 +442,21 @@ def read_or_refuse(paths, **options):
 
 
 @pytest.mark.parametrize(
-    "form", ["kraken", "npy", "wav", "sc16", "sigmf", "gz", "zip", "collection"]
+    "form",
+    [
+        "kraken",
+        "npy",
+        "npz",
+        "wav",
+        "rf64",
+        "wav of KiwiSDR",
+        "meta sink",
+        "sc16",
+        "sigmf",
+        "gz",
+        "zip",
+        "collection",
+    ],
 )
 def test_damaged_bytes_are_read_or_refused(tmp_path, form):
     make, options, _ = FORMS[form]

@@ -1,4 +1,4 @@
-"""Whether to align a capture's antennas."""
+"""Brings a capture's antennas into step."""
 
 from typing import Any
 
@@ -6,7 +6,14 @@ import numpy as np
 
 from .. import amlss_python
 from ..arrays import like_input, separate
+from ..recordings import Capture
+from . import streams
+from .far_delays import find_shifts
 
+# The aligner's range in samples, unless the user names one, and its limit times the antennas.
+USUAL_RANGE, MOST_RANGE = 1024, 1 << 18
+# Unless the user names a limit. A radio's 3 s; searching it for a dead antenna takes about as long.
+USUAL_REACH = 1 << 23
 # In samples. Skews up to this may come from the paths and not the receivers.
 PATH_SKEW = 3
 # Enough samples to compare two separations.
@@ -15,23 +22,86 @@ TRIAL_SAMPLES = 1 << 15
 CLEAR_GAIN_DB = 6
 
 
-def choose_aligner(head: np.ndarray, max_delay: int) -> Any:
-    """An aligner primed on a capture's first samples, or None if it is better off without.
+class Alignment:
+    """Reads each antenna from its own start, and leaves the rest of its delay to an aligner.
 
-    In multipath each transmitter has its own small skews. They help to tell the transmitters apart,
-    and removing one set of them from all can hide the weaker.
+    `max_delay` is None to search as far as it takes, and 0 to leave the antennas as they are. The
+    aligner first learns from `head_length` samples.
     """
-    if len(head) == 1 or not max_delay:
-        return None
-    aligner = amlss_python.Aligner(len(head), max_delay)
-    aligner.prime(head)
-    skew, trial = np.ptp(aligner.delays()), head[:, :TRIAL_SAMPLES]
-    if 0 < skew <= PATH_SKEW:
-        aligned = amlss_python.Aligner(len(head), max_delay).process_record(trial)
-        aligned = like_input(aligned, np.isrealobj(trial))
-        if _total_sinr_db(trial) > _total_sinr_db(aligned) + CLEAR_GAIN_DB:
-            return None
-    return aligner
+
+    def __init__(self, capture: Capture, max_delay: int | None, head_length: int) -> None:
+        self._capture, self._head_length = capture, head_length
+        self._range = min(max_delay or USUAL_RANGE, MOST_RANGE // capture.num_antennas)
+        self._shifts = np.zeros(capture.num_antennas, int)
+        self._aligner: Any = None
+        #: Which antennas were ever found in step; None if that was not looked into.
+        self.in_step: np.ndarray | None = None
+        if max_delay == 0 or capture.num_antennas == 1:
+            return
+        head, aligner = self._primed(0, self._shifts)
+        reach = max_delay or USUAL_REACH
+        if reach > self._range and not all(aligner.locked()):
+            placed = np.array(aligner.locked())
+            self._shifts = find_shifts(capture, placed, self._range // 4, reach, self._locks)
+            if self._shifts.any():
+                head, aligner = self._primed(0, self._shifts)
+        self.in_step = np.array(aligner.locked())
+        skew = np.ptp(aligner.delays() + self._shifts)
+        if not self._skews_help(head[:, :TRIAL_SAMPLES], skew):
+            self._aligner = aligner
+
+    @property
+    def is_applied(self) -> bool:
+        return self._aligner is not None
+
+    def delays(self) -> np.ndarray:
+        """How late each antenna is at present."""
+        return self._shifts + np.array(self._aligner.delays() if self._aligner else 0.0)
+
+    def chunks(self, size: int) -> streams.Chunks:
+        """The whole capture, in step with its first antenna. Missing samples are zeros."""
+        capture, shifts = self._capture, self._shifts.tolist()
+        chunks = (capture.read(start, size, shifts) for start in range(0, capture.length, size))
+        if self._aligner is None:
+            return chunks
+        return streams.in_step(
+            self._align, chunks, self._aligner.latency(), self._aligner.latency()
+        )
+
+    def excerpt(self, start: int, count: int) -> np.ndarray:
+        """A short part by itself, once the whole has been through."""
+        x = self._capture.read(start, count, np.rint(self.delays()).astype(int).tolist())
+        return x if self._aligner is None else self._aligned(x)
+
+    def _align(self, x: np.ndarray) -> np.ndarray:
+        y = self._aligner.process(x)
+        self.in_step |= np.array(self._aligner.locked())
+        return like_input(y, self._capture.real)
+
+    def _aligned(self, record: np.ndarray) -> np.ndarray:
+        aligner = amlss_python.Aligner(len(record), self._range)
+        return like_input(aligner.process_record(record), self._capture.real)
+
+    def _primed(self, start: int, shifts: np.ndarray) -> tuple[np.ndarray, Any]:
+        """The samples from `start` on that every antenna has, and an aligner that has seen them."""
+        start = max(start, -shifts.min())
+        count = min(self._head_length, max(self._capture.length - shifts.max() - start, 0))
+        x = self._capture.read(start, count, shifts.tolist())
+        aligner = amlss_python.Aligner(len(x), self._range)
+        aligner.prime(x)
+        return x, aligner
+
+    def _locks(self, start: int, shifts: np.ndarray) -> np.ndarray:
+        return np.array(self._primed(start, shifts)[1].locked())
+
+    def _skews_help(self, trial: np.ndarray, skew: float) -> bool:
+        """In multipath each transmitter has its own small skews.
+
+        They help to tell the transmitters apart, and removing one set from all can hide the weaker.
+        """
+        return 0 < skew <= PATH_SKEW and (
+            _total_sinr_db(trial) > _total_sinr_db(self._aligned(trial)) + CLEAR_GAIN_DB
+        )
 
 
 def _total_sinr_db(x: np.ndarray) -> float:

@@ -1,7 +1,8 @@
 """What a separation finds, gathered piece by piece."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,94 +11,102 @@ from ..arrays import Event
 from ..recordings import Capture
 from ..recordings.sigmf_writer import SigmfWriter
 from ..recordings.staging import Staging
-from .record_ends import RecordEnds
+from .alignment import Alignment
+from .holes import Holes
+from .routing import Router
+from .sources import Quality, Source
 
-# Bursts beyond this many share one last annotation, which bounds the memory.
-MAX_SPANS = 2000
-# What a status holds for a port without a source.
-NO_SINR_DB = -100
 # How every release has begun the description, by which --overwrite knows a result.
 DESCRIPTION = "One of "
-
-
-@dataclass
-class Source:
-    recording: SigmfWriter
-    mixing: np.ndarray  # the last estimate of its column
-    spans: list[tuple[int, int]] = field(default_factory=list)  # when it is on the air
-    active_samples: int = 0
-    estimates: int = 0
-    locked_estimates: int = 0
-    sinr_sum_db: float = 0
-
-    @property
-    def sinr_db(self) -> float | None:
-        """The mean of the estimates, rounded here so that every display agrees."""
-        return round(self.sinr_sum_db / self.estimates, 2) if self.estimates else None
-
-    @property
-    def locked(self) -> bool:
-        return 2 * self.locked_estimates > self.estimates
+NOT_ALIGNED = "not aligned"
+# A source with this share of its power on antennas out of step may be another's copy.
+COPY_SHARE = 0.9
 
 
 class Findings:
-    """Gathers each port's samples, events and quality."""
+    """Gathers each transmitter's samples and quality, whichever ports it comes on."""
 
-    def __init__(self, capture: Capture, staging: Staging) -> None:
-        self._capture, self._staging = capture, staging
-        self._by_port: dict[int, Source] = {}
-        self._written = 0
+    def __init__(self, capture: Capture, staging: Staging, holes: Holes) -> None:
+        self._capture, self._staging, self._holes = capture, staging, holes
+        self._router = Router()
+        self._sources: dict[int, Source] = {}
+        self._qualities: dict[int, Quality] = defaultdict(
+            lambda: Quality(np.zeros(capture.num_antennas))
+        )
         self.model_fit = 0.0
         self.bad_antennas: list[int] = []
         self.delays: list[float] = []
-        self.ends = RecordEnds()
+        self.unaligned_antennas: list[int] = []
 
     @property
     def sources(self) -> list[Source]:
-        return list(self._by_port.values())
+        return list(self._sources.values())
+
+    def active_share(self, source: Source) -> float:
+        return source.active_samples / self._holes.num_whole
 
     def add_events(self, events: Iterable[Event], lag: int = 0) -> None:
-        end = self._capture.length
-        for event in events:
-            position = self.ends.in_record(event.position - lag, end)
-            source = self._by_port.get(event.port)
-            if event.appeared and position < end:
-                source = source or self._new_source(event.port)
-                start = source.spans.pop()[0] if len(source.spans) == MAX_SPANS else position
-                source.spans.append((start, end))
-                source.active_samples += end - position
-            elif source and source.spans and source.spans[-1][1] == end:
-                start = source.spans.pop()[0]
-                source.spans += [(start, position)] * (position > start)
-                source.active_samples -= end - position
+        self._router.expect(events, lag)
 
     def add_estimates(self, estimates: Any, ports: Iterable[int]) -> None:
         """`estimates` is a status or a result; `ports` are those that it speaks for."""
-        sinr_db, locked, mixing = estimates.sinr_db, estimates.locked, estimates.mixing
+        transmitters = estimates.source_ids.tolist()
         for port in ports:
-            if port in self._by_port and sinr_db[port] > NO_SINR_DB:
-                source = self._by_port[port]
-                source.estimates += 1
-                source.locked_estimates += bool(locked[port])
-                source.sinr_sum_db += float(sinr_db[port])
-                source.mixing = mixing[:, port]
+            if transmitters[port] >= 0:
+                self._qualities[transmitters[port]].add(estimates, port)
                 self.model_fit = round(estimates.model_fit, 3)
                 self.bad_antennas = estimates.bad_antennas
 
     def add_samples(self, y: np.ndarray) -> None:
-        for port, source in self._by_port.items():
-            source.recording.write(self._written, y[port])
-        self._written += y.shape[1]
+        """The ports' next outputs, after their events."""
+        for start, _, transmitter, samples in self._router.route(y):
+            if transmitter not in self._sources:
+                recording = SigmfWriter(self._staging, f"source_{len(self._sources)}")
+                self._sources[transmitter] = Source(recording, self._qualities[transmitter])
+            source = self._sources[transmitter]
+            source.add_span(start, start + len(samples))
+            for place, span in self._holes.places(start, len(samples)):
+                source.recording.write(place, samples[span])
 
-    def finish(self, method: str) -> None:
-        capture = self._capture
+    def fill_holes(self) -> None:
+        """After the last samples. From here on, the spans count the record's samples."""
+        in_record = self._holes.in_record
         for source in self.sources:
-            description = f"{DESCRIPTION}{len(self.sources)} sources, separated blindly by {method}"
+            source.spans = [(in_record(start), in_record(stop)) for start, stop in source.spans]
+        for patch in self._holes.patches():
+            places = list(self._holes.places(patch.beside_start, patch.beside.shape[1]))
+            for source in self.sources:
+                if source.is_on_the_air(patch.start):
+                    beside = [source.recording.read(at, s.stop - s.start) for at, s in places]
+                    source.recording.write(patch.start, patch.continued(np.hstack(beside)))
+
+    def finish(self, method: str, alignment: Alignment) -> None:
+        """Writes the metadata."""
+        capture = self._capture
+        self.delays = alignment.delays().tolist() if alignment.is_applied else []
+        if alignment.in_step is not None and self.sources:
+            self._doubt_copies(alignment.in_step)
+        gaps = []
+        for gap in capture.gaps:
+            late = round(alignment.delays()[gap.antennas[0]])
+            start, stop = max(gap.start - late, 0), min(gap.stop - late, capture.length)
+            gaps += [replace(gap, start=start, stop=stop)] * (start < stop)
+        description = f"{DESCRIPTION}{len(self.sources)} sources, separated blindly by {method}"
+        for source in self.sources:
             source.recording.finish(
-                capture.length, capture.sample_rate, capture.segments, description, source.spans
+                capture.length,
+                capture.sample_rate,
+                capture.segments,
+                description,
+                source.spans,
+                gaps,
             )
 
-    def _new_source(self, port: int) -> Source:
-        recording = SigmfWriter(self._staging, f"source_{len(self._by_port)}")
-        self._by_port[port] = Source(recording, np.zeros(self._capture.num_antennas))
-        return self._by_port[port]
+    def _doubt_copies(self, in_step: np.ndarray) -> None:
+        """Antennas out of step each hear their own copy of a transmitter, which separates well."""
+        self.unaligned_antennas = np.flatnonzero(~in_step).tolist()
+        for source in self.sources if len(self.sources) > 1 else []:
+            power = abs(source.quality.mixing.astype(complex)) ** 2
+            astray = power[~in_step].sum() if in_step.any() else power.max()
+            if astray > COPY_SHARE * power.sum():
+                source.doubt = NOT_ALIGNED

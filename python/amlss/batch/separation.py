@@ -1,5 +1,7 @@
 """Separates a capture of any size into one SigMF recording for each source."""
 
+import tempfile
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -8,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Separator, like_input, separate
+from ..arrays import Separator, separate
 from ..methods import find_method
 from ..recordings import Capture, RecordingError
 from ..recordings.staging import Staging
+from ..recordings.timeline import MIN_SAMPLES
 from . import streams
-from .alignment import choose_aligner
+from .alignment import Alignment
 from .findings import Findings
+from .holes import Holes
 
 # Samples of all antennas together. Up to this, a few copies of a capture fit easily in memory.
 WHOLE_SAMPLES = 1 << 22
@@ -24,13 +28,19 @@ CHUNK_SAMPLES = 1 << 18
 LOOKAHEAD = 4096
 # The methods that cannot look ahead first count the sources in this many samples, and learn.
 LEAD_IN = 1 << 16
+# Enough of a burst to estimate its SINR to a tenth of a decibel.
+REPLAY_SAMPLES = 1 << 14
+# A result's estimates are those of its end, so outputs are matched on this many samples there.
+MATCH_SAMPLES = 1024
+# Two outputs that share more than this of their power hold the same transmitter.
+SAME_SOURCE = 0.5
 
 
 @dataclass(frozen=True)
 class Settings:
     method: str
     num_sources: int | None  # None counts them
-    max_delay: int  # 0 leaves the antennas as they are
+    max_delay: int | None  # None searches as far as it takes, and 0 leaves the antennas as they are
     options: dict[str, Any]
 
 
@@ -45,7 +55,6 @@ def separate_capture(
             "antennas: for more, give --method joint (one symbol clock), constant_envelope (FM, "
             "FSK), spectral (speech, partial overlap) or nonsparse"
         )
-    found = Findings(capture, staging)
     longest_whole = WHOLE_SAMPLES // max(capture.num_antennas, settings.num_sources or 0)
     is_small = capture.length <= longest_whole
     if not method.streams and not is_small:
@@ -53,68 +62,57 @@ def separate_capture(
             f"the baseline {settings.method} cannot stream: give --samples {longest_whole} or "
             "less, or --method nonsparse"
         )
-    if not method.streams or (is_small and len(capture.segments) == 1):
-        _separate_whole(capture, settings, found)
-        advance(capture.length)
-    else:
-        _separate_stream(capture, settings, found, advance)
-    if not found.sources and not any(map(_has_signal, _chunks(capture))):
+    size = CHUNK_SAMPLES // capture.num_antennas
+    alignment = Alignment(capture, settings.max_delay, WHOLE_SAMPLES // capture.num_antennas)
+    with tempfile.TemporaryFile(dir=staging.hidden) as spool:
+        holes = Holes(capture, spool)
+        found = Findings(capture, staging, holes)
+        chunks = holes.cut(alignment.chunks(size), alignment.delays)
+        if not method.streams or (is_small and not any(s.restarts for s in capture.segments)):
+            _separate_whole(chunks, settings, found)
+            advance(capture.length)
+        else:
+            _separate_stream(chunks, holes.restarts, settings, found, advance)
+        found.fill_holes()
+    if not found.sources and not _has_signal(capture, size):
         raise RecordingError(f"{capture.names[0]}: every sample is zero or NaN: check the recorder")
-    found.finish(settings.method)
+    if settings.method == "amlss":  # the other methods' ports never change hands
+        _measure_again(found, alignment, settings)
+    found.finish(settings.method, alignment)
     return found
 
 
-def _has_signal(x: np.ndarray) -> bool:
-    return bool(np.any(np.isfinite(x) & (x != 0)))
+def _has_signal(capture: Capture, size: int) -> bool:
+    chunks = (capture.read(start, size) for start in range(0, capture.length, size))
+    return any(np.any(np.isfinite(x) & (x != 0)) for x in chunks)
 
 
-def _chunks(capture: Capture) -> streams.Chunks:
-    size = CHUNK_SAMPLES // capture.num_antennas
-    return (capture.read(start, size) for start in range(0, capture.length, size))
-
-
-def _aligned_chunks(capture: Capture, settings: Settings, found: Findings) -> streams.Chunks:
-    aligner = choose_aligner(
-        capture.read(0, WHOLE_SAMPLES // capture.num_antennas), settings.max_delay
-    )
-    if aligner is None:
-        yield from _chunks(capture)
-        return
-    lag = aligner.latency()
-    aligned = streams.in_step(
-        lambda x: like_input(aligner.process(x), capture.real), _chunks(capture), lag, lag
-    )
-    yield from found.ends.trim(aligned, capture.length, aligner)
-    found.delays = aligner.delays()
-
-
-def _separate_whole(capture: Capture, settings: Settings, found: Findings) -> None:
-    x = np.hstack(list(_aligned_chunks(capture, settings, found)))
+def _separate_whole(chunks: streams.Chunks, settings: Settings, found: Findings) -> None:
+    x = np.hstack(list(chunks))
     result = separate(x, settings.num_sources, settings.method, **settings.options)
     found.add_events(result.events)
     found.add_estimates(result, range(len(result.sources)))
-    for y in found.ends.restore(iter([result.sources])):
-        found.add_samples(y)
+    found.add_samples(result.sources)
 
 
 def _separate_stream(
-    capture: Capture, settings: Settings, found: Findings, advance: Callable[[int], Any]
+    chunks: streams.Chunks,
+    restarts: deque[int],
+    settings: Settings,
+    found: Findings,
+    advance: Callable[[int], Any],
 ) -> None:
     looks_ahead = "lookahead" in find_method(settings.method).options
     options = settings.options | ({"lookahead": LOOKAHEAD} if looks_ahead else {})
-    _, chunks = streams.peek(_aligned_chunks(capture, settings, found), 1)  # finds the start
-    start = found.ends.start
-    retunes = [segment.start - start for segment in capture.segments if segment.start > start]
+    head, chunks = streams.peek(chunks, 0 if looks_ahead else LEAD_IN)
     count, lead_in = settings.num_sources, []
     if not looks_ahead:
-        head, chunks = streams.peek(chunks, min([LEAD_IN, *retunes]))
+        head = head[:, : max(restarts[0], MIN_SAMPLES)] if restarts else head
         count = count or len(separate(head).sources)
         # Backwards, so that it ends with the channel as it is at the first sample.
         lead_in = [head[:, ::-1]]
-    separator = Separator(
-        capture.num_antennas, count or capture.num_antennas, method=settings.method, **options
-    )
-    separator.process(capture.read(0, 0))  # real or complex, on which the latency may depend
+    separator = Separator(len(head), count or len(head), method=settings.method, **options)
+    separator.process(head[:, :0])  # real or complex, on which the latency may depend
     lag = separator.latency + sum(x.shape[1] for x in lead_in)
 
     def process(x: np.ndarray) -> np.ndarray:
@@ -127,8 +125,24 @@ def _separate_stream(
         return y
 
     with ThreadPoolExecutor(1) as reader:
-        chunks = streams.cut_at(streams.ahead(chunks, reader), retunes, separator.reacquire)
-        outputs = streams.in_step(process, chain(lead_in, chunks), lag, separator.latency)
-        for y in found.ends.restore(outputs):
+        chunks = streams.cut_at(streams.ahead(chunks, reader), restarts, separator.reacquire)
+        for y in streams.in_step(process, chain(lead_in, chunks), lag, separator.latency):
             found.add_samples(y)
             advance(y.shape[1])
+
+
+def _measure_again(found: Findings, alignment: Alignment, settings: Settings) -> None:
+    """A status speaks only of those who hold the ports, so the others' best bursts are replayed."""
+    for source in found.sources:
+        start, count = source.excerpt(REPLAY_SAMPLES)
+        if source.quality.is_settled or count < MIN_SAMPLES:
+            continue
+        result = separate(
+            alignment.excerpt(start, count), None, settings.method, **settings.options
+        )
+        rows = result.sources[:, -MATCH_SAMPLES:].astype(complex)
+        own = source.recording.read(start, count)[-MATCH_SAMPLES:]
+        powers = np.sum(abs(rows) ** 2, axis=1) * np.sum(abs(own.astype(complex)) ** 2)
+        likeness = abs(rows @ own.conj()) ** 2 / np.where(powers > 0, powers, 1)
+        if likeness.max(initial=0) > SAME_SOURCE:
+            source.quality.add(result, int(likeness.argmax()))

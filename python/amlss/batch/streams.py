@@ -1,6 +1,7 @@
 """Steps on a stream of (channels, samples) chunks."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
@@ -44,14 +45,17 @@ def in_step(
         yield output[:, skipped:]
 
 
-def cut_at(chunks: Chunks, positions: Iterable[int], at_cut: Callable[[], None]) -> Chunks:
-    """Splits the chunks at ascending `positions`, and calls `at_cut` between the two sides."""
-    start, cuts = 0, iter(positions)
-    cut = next(cuts, None)
+def cut_at(chunks: Chunks, cuts: deque[int], at_cut: Callable[[], None]) -> Chunks:
+    """Splits the chunks at ascending `cuts`, and calls `at_cut` between the two sides.
+
+    A cut may join the queue as late as its chunk is made.
+    """
+    start = 0
     for chunk in chunks:
-        while cut is not None and cut < start + chunk.shape[1]:
+        while cuts and cuts[0] < start + chunk.shape[1]:
+            cut = cuts.popleft()
             yield chunk[:, : cut - start]
             at_cut()
-            chunk, start, cut = chunk[:, cut - start :], cut, next(cuts, None)
+            chunk, start = chunk[:, cut - start :], cut
         start += chunk.shape[1]
         yield chunk

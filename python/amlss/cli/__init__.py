@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from . import demo, experiment, grc, separate, simulate
+from .terminal import tell
 
 COMMANDS = {
     "demo": demo,
@@ -80,7 +81,5 @@ def _run(argv: Sequence[str]) -> int:
 
 
 def _fail(message: str, status: int = 1) -> int:
-    # A message may quote a file, whose control characters must not reach the terminal.
-    line = "".join(letter if letter.isprintable() else " " for letter in message)
-    print(f"gr_amlss: {line}", file=sys.stderr)
+    tell(message)
     return status

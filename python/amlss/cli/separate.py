@@ -3,8 +3,8 @@
 import argparse
 import json
 import re
-import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,12 +15,12 @@ from ..interruption import interruptibly
 from ..methods import METHODS
 from ..modulation import CONSTELLATIONS
 from ..recordings import open_capture
-from ..recordings.opening import ENDINGS
+from ..recordings.formats import ENDINGS
 from ..recordings.ownership import is_own_picture, is_own_recording
 from ..recordings.staging import staged
 from . import report
 from .options import add_overwrite, number, whole
-from .terminal import progress
+from .terminal import progress, tell
 
 PICTURE = "overview.png"
 # The command line's name for each option of a method.
@@ -36,7 +36,7 @@ METHOD_OPTIONS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", type=Path, nargs="+", metavar="FILE", help="one for all antennas, or one for each")
+    add("files", type=Path, nargs="*", metavar="FILE", help="one for all antennas, or one for each")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder of the results")
     add_overwrite(parser)
     add("--json", action="store_true", help="print JSON in place of the table")
@@ -48,26 +48,56 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--channels", type=whole(1, MAX_ANTENNAS), metavar="N", help="antennas in raw files, in all"
     )
+    add("--header-bytes", type=whole(0), default=0, metavar="N", help="to skip in each raw file")
     add(
-        "--variable", action="append", default=[], metavar="NAME", help="in a .mat; may be repeated"
+        "--variable",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="in a .mat or .npz; may be repeated",
+    )
+    add("--axes", default=(), metavar="NAMES", help="of an array, such as frame,antenna,time,iq")
+    add(
+        "--join",
+        type=Path,
+        nargs="*",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="these files follow one another in time; may be repeated for each antenna",
+    )
+    add(
+        "--no-join",
+        dest="may_join",
+        action="store_false",
+        help="they are antennas, whatever their times",
     )
     add("--iq", action="store_const", const=True, help="pairs of real channels are I and Q")
     add("--real", dest="iq", action="store_const", const=False, help="they are real sensors")
     add("--sample-rate", type=number, metavar="HZ", help="such as 2.4M")
     add("--frequency", type=number, metavar="HZ", help="that the radio was tuned to")
-    add("--samples", type=whole(1), metavar="N", help="read only the first N of each antenna")
     add("--no-checksum", dest="checksum", action="store_false", help="skip SigMF's core:sha512")
+
+    add = parser.add_argument_group("the part to read").add_argument
+    add("--start", type=whole(0), metavar="N", help="its first sample")
+    add("--samples", type=whole(1), metavar="N", help="its length")
+    add("--start-time", type=number, metavar="SECONDS", help="in place of --start")
+    add("--duration", type=number, metavar="SECONDS", help="in place of --samples")
 
     add = parser.add_argument_group("separation").add_argument
     add("--method", choices=METHODS, default="amlss", help="default: amlss")
-    add("--sources", type=whole(1, MAX_ANTENNAS), metavar="N", help="default: count them")
+    add(
+        "--sources",
+        type=whole(1, MAX_ANTENNAS),
+        metavar="N",
+        help="the most at once (default: count them)",
+    )
     add("--no-align", dest="align", action="store_false", help="take the antennas to be in step")
     add(
         "--max-delay",
-        type=whole(1, 65536),
-        default=1024,
+        type=whole(1),
         metavar="N",
-        help="between antennas, in samples (default: %(default)s)",
+        help="between antennas, in samples (default: search the capture)",
     )
     add("--taps", dest="num_taps", type=whole(1, 256), metavar="N", help="amlss: for multipath")
     add("--constellation", type=str.lower, choices=CONSTELLATIONS, help="joint: of all the sources")
@@ -81,14 +111,20 @@ def run(arguments: argparse.Namespace) -> None:
     settings = _settings(arguments)
     with (
         open_capture(
-            arguments.files,
+            _files(arguments),
             format=arguments.format,
             channels=arguments.channels,
             variables=arguments.variable,
+            header_bytes=arguments.header_bytes,
+            axes=arguments.axes,
             iq=arguments.iq,
+            join=arguments.may_join,
             sample_rate=arguments.sample_rate,
             frequency=arguments.frequency,
+            start=arguments.start,
             samples=arguments.samples,
+            start_time=arguments.start_time,
+            duration=arguments.duration,
             checksum=False,  # checked below, with progress
         ) as capture,
         staged(arguments.output, _is_result, arguments.overwrite, capture.paths) as staging,
@@ -96,7 +132,7 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.picture:
             staging.path(PICTURE)  # refuses another program's picture before the work
         for claim in capture.checksums if arguments.checksum else []:
-            with progress(claim.size, "Checking", "B", arguments.quiet) as bar:
+            with progress(claim.file.size, "Checking", "B", arguments.quiet) as bar:
                 claim.verify(bar.update)
         with progress(capture.length, "Separating", "S", arguments.quiet) as bar:
             found = interruptibly(separate_capture, capture, settings, staging, bar.update)
@@ -107,10 +143,17 @@ def run(arguments: argparse.Namespace) -> None:
             overview.draw(staging.path(PICTURE), capture, found, headline)
 
     for note in capture.notes:
-        print(f"gr_amlss: note: {note}", file=sys.stderr)
+        tell(f"note: {note}")
     picture = arguments.output / PICTURE if arguments.picture else None
     summary = report.summary(capture, found, arguments.method, arguments.output, picture)
     print(json.dumps(summary, indent=2) if arguments.json else report.as_text(headline, summary))
+
+
+def _files(arguments: argparse.Namespace) -> list[Any]:
+    """A --join that names no files joins the others."""
+    if [] in arguments.join:
+        return [arguments.files, *filter(None, arguments.join)]
+    return arguments.files + arguments.join
 
 
 def _is_result(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Tables and progress bars."""
+"""Messages, tables and progress bars."""
 
 import sys
 from collections.abc import Sequence
@@ -8,6 +8,13 @@ from typing import Any
 PROGRESS_DELAY_S = 0.5
 # A log file gets a line this often, where a terminal is redrawn all the time.
 LOG_INTERVAL_S = 5
+
+
+def tell(message: str) -> None:
+    """One line on the standard error stream."""
+    # A message may quote a file, whose control characters must not reach the terminal.
+    line = "".join(letter if letter.isprintable() else " " for letter in message)
+    print(f"gr_amlss: {line}", file=sys.stderr)
 
 
 def table(rows: Sequence[Sequence[object]]) -> str:

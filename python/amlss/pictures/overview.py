@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..batch.findings import Findings
+from ..batch.sources import LOCKED
 from ..recordings import Capture
 from . import plots, symbols
 
@@ -18,13 +19,16 @@ FFT_SIZE = 256
 LEGEND_ENTRIES = 7
 # The shape of the space that the constellations share.
 COLUMNS_PER_ROW = 5
+# The sources after these appear only in the bars.
+MAX_TRACES = 32
 
 
 def draw(path: Path, capture: Capture, found: Findings, title: str) -> None:
-    sources = found.sources
-    excerpts = [_excerpt(source.spans, capture.length) for source in sources]
+    sources = found.sources[:MAX_TRACES]
+    excerpts = [source.excerpt(EXCERPT_SAMPLES) for source in sources]
+    middle = max(capture.length - EXCERPT_SAMPLES, 0) // 2, EXCERPT_SAMPLES
     antenna = min(set(range(capture.num_antennas)) - set(found.bad_antennas), default=0)
-    before = capture.read(*(excerpts or [_excerpt([], capture.length)])[0])[antenna]
+    before = capture.read(*(excerpts or [middle])[0])[antenna]
     traces = [(f"antenna {antenna}", plots.INPUT_COLOUR, plots.normalised(before))]
     for port, (source, span) in enumerate(zip(sources, excerpts, strict=True)):
         samples = plots.normalised(source.recording.read(*span))
@@ -58,13 +62,6 @@ def draw(path: Path, capture: Capture, found: Findings, title: str) -> None:
     plots.save(figure, path)
 
 
-def _excerpt(spans: list[tuple[int, int]], length: int) -> tuple[int, int]:
-    """The start and count of the middle of the longest span."""
-    start, stop = max(spans, key=lambda span: span[1] - span[0], default=(0, length))
-    count = min(stop - start, EXCERPT_SAMPLES)
-    return (start + stop - count) // 2, count
-
-
 def _spectra(axes: Any, traces: list[tuple[str, str, np.ndarray]], capture: Capture) -> None:
     rate = capture.sample_rate
     offsets = np.fft.fftshift(np.fft.fftfreq(FFT_SIZE, 1e3 / rate if rate else 1))
@@ -88,10 +85,10 @@ def _spectra(axes: Any, traces: list[tuple[str, str, np.ndarray]], capture: Capt
 
 def _quality(axes: Any, found: Findings) -> None:
     for port, source in enumerate(found.sources):
-        if source.sinr_db is not None:
-            hatch = None if source.locked else "//"
-            axes.barh(port, source.sinr_db, color=plots.colour(port), hatch=hatch, alpha=0.8)
-            text = f" {source.sinr_db:.1f}{'' if source.locked else ', not locked'}"
+        if (sinr_db := source.quality.sinr_db) is not None:
+            hatch = None if source.state == LOCKED else "//"
+            axes.barh(port, sinr_db, color=plots.colour(port), hatch=hatch, alpha=0.8)
+            text = f" {sinr_db:.1f}" + (f", {source.state}" if hatch else "")
             axes.text(0, port, text, va="center", fontsize=min(9, 70 / len(found.sources)))
     _port_axis(axes, found, f"Estimated SINR (dB); model fit {found.model_fit:.2f}")
 

@@ -1,4 +1,4 @@
-"""What every reader returns, and the hints that it may need."""
+"""An open capture of all the antennas."""
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +19,15 @@ class RecordingError(ValueError):
     """A recording is ambiguous, empty or corrupt. The message names the cause and the remedy."""
 
 
+class Bytes(Protocol):
+    """A file on disk or in an archive."""
+
+    size: int
+
+    def read_into(self, offset: int, values: np.ndarray) -> None:
+        """Fills the contiguous `values` from byte `offset` on."""
+
+
 class Channels(Protocol):
     """Some antennas' samples, wherever they are kept."""
 
@@ -31,22 +40,23 @@ class Channels(Protocol):
 
 
 @dataclass(frozen=True)
-class Hints:
-    """What a file may not say about itself."""
-
-    format: str | None = None
-    channels: int | None = None  # in each raw file
-    variables: Sequence[str] = ()
-    iq: bool | None = None  # pairs of real channels are I and Q
-
-
-@dataclass(frozen=True)
 class Segment:
-    """A stretch of samples at one tuning."""
+    """A stretch of samples at one tuning, on one clock."""
 
     start: int = 0
     frequency: float | None = None
     datetime: str | None = None
+    restarts: bool = False  # the channel may be new here, as after a retune
+    left_out: int = 0  # samples of the original stream before it that the capture skips
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Samples that some antennas lost. They read as zeros."""
+
+    start: int
+    stop: int
+    antennas: range
 
 
 @dataclass(frozen=True)
@@ -54,17 +64,17 @@ class Checksum:
     """The SHA-512 that a file's metadata claims for it."""
 
     name: str
-    file: Any
-    size: int
+    file: Bytes
     expected: str
 
     def verify(self, advance: Callable[[int], Any] = lambda _: None) -> None:
         """`advance` is told of each number of bytes done."""
-        digest = hashlib.sha512()
+        digest, buffer = hashlib.sha512(), np.empty(HASH_CHUNK_BYTES, np.uint8)
         with _damage_named([self.name]):
-            self.file.seek(0)
-            while chunk := self.file.read(HASH_CHUNK_BYTES):
-                digest.update(chunk)
+            for offset in range(0, self.file.size, HASH_CHUNK_BYTES):
+                chunk = buffer[: self.file.size - offset]
+                self.file.read_into(offset, chunk)
+                digest.update(chunk.data)
                 advance(len(chunk))
         if digest.hexdigest() != self.expected.strip().lower():
             raise RecordingError(
@@ -77,14 +87,14 @@ class Checksum:
 class Capture:
     """An open recording of all the antennas. Close it, or use it in a `with` statement."""
 
-    parts: list[Channels]
-    sample_rate: float | None = None
-    segments: list[Segment] = field(default_factory=lambda: [Segment()])
-    names: list[str] = field(default_factory=list)  # of the files, in antenna order
-    notes: list[str] = field(default_factory=list)
-    limit: int | None = None
-    checksums: list[Checksum] = field(default_factory=list)
-    paths: list[Path] = field(default_factory=list)  # of every file that is read
+    parts: Sequence[Channels]  # side by side; each reads as zeros beyond its ends
+    sample_rate: float | None
+    segments: list[Segment]
+    gaps: list[Gap]
+    names: list[str]  # of the recordings, in antenna order
+    paths: list[Path]  # of every file that is read
+    notes: list[str]
+    checksums: list[Checksum]
     files: ExitStack = field(default_factory=ExitStack)
 
     @property
@@ -93,15 +103,19 @@ class Capture:
 
     @property
     def length(self) -> int:
-        shortest = min(part.length for part in self.parts)
-        return min(shortest, self.limit or shortest)
+        return self.parts[0].length
 
     @property
     def real(self) -> bool:
         return self.parts[0].real
 
-    def read(self, start: int = 0, count: int | None = None) -> np.ndarray:
-        """(antennas, samples) as complex64 or float32: `count` samples, or those that are left."""
+    def read(
+        self, start: int = 0, count: int | None = None, shifts: Sequence[int] = ()
+    ) -> np.ndarray:
+        """(antennas, samples) as complex64 or float32: `count` samples, or those that are left.
+
+        Each antenna is read its own number of `shifts` later.
+        """
         if start < 0 or (count or 0) < 0:
             raise ValueError(f"start and count must be at least 0, not {start} and {count}")
         left = max(self.length - start, 0)
@@ -110,8 +124,8 @@ class Capture:
         row = 0
         with np.errstate(all="ignore"), _damage_named(self.names):  # the separators take any value
             for part in self.parts:
-                part.read(start, x[row : row + part.count])
-                row += part.count
+                rows = slice(row, row := row + part.count)
+                _read_shifted(part, start, list(shifts[rows]) or [0], x[rows])
         return x
 
     def close(self) -> None:
@@ -122,6 +136,14 @@ class Capture:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _read_shifted(part: Channels, start: int, shifts: list[int], out: np.ndarray) -> None:
+    part.read(start + shifts[0], out)
+    for shift in set(shifts) - {shifts[0]}:
+        shifted, rows = np.empty_like(out), np.equal(shifts, shift)
+        part.read(start + shift, shifted)
+        out[rows] = shifted[rows]
 
 
 @contextmanager

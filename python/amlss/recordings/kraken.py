@@ -3,89 +3,116 @@
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from decimal import Decimal
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
-from .capture import Capture, RecordingError, Segment, hertz
-from .storage import pieces, read_exactly
+from . import times
+from .capture import RecordingError, hertz
+from .containers import DiskFile
+from .names import numbered_alike
+from .recording import Mark, Recording
+from .storage import Run, Spliced
 
 HEADER_BYTES = 1024
 SYNC_WORD = 0x2BF7B95A
 DATA_FRAME = 0
 SAMPLE_BYTES = 8
-# Sync word, frame type, channels, frequency, sample rate, samples per channel, frame index.
-HEADER = struct.Struct("<II20xI8xQ8xQI16xI")
+# Sync word, frame type, channels, frequency, sample rate, samples per channel, Unix milliseconds,
+# frame index; then whether delays and phases are calibrated, and whether the noise source is on.
+HEADER = struct.Struct("<II20xI8xQ8xQI4xQ4xI148xII4xI")
+# The firmware's recorder puts 256 such blocks after each frame.
+PADDING = bytes(HEADER_BYTES)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Frame:
-    path: Path
+    """One whole channel follows another."""
+
+    file: DiskFile
     offset: int  # of its first sample
-    channels: int
+    count: int
     length: int
     frequency: int
     sample_rate: int
+    time: Decimal | None
     index: int
-
-
-class Frames:
-    """Frames one after another in time; in each, one whole channel follows another."""
-
-    real = False
-
-    def __init__(self, frames: list[Frame]) -> None:
-        self._frames = frames
-        self.starts = [0, *accumulate(frame.length for frame in frames)]
-        self.count, self.length = frames[0].channels, self.starts[-1]
+    delays_in_sync: bool
+    phases_in_sync: bool
+    real: bool = False
 
     def read(self, start: int, out: np.ndarray) -> None:
-        for index, first, span in pieces(self.starts, start, out.shape[1]):
-            frame = self._frames[index]
-            with frame.path.open("rb") as file:  # a capture may have thousands of files
-                for channel, row in enumerate(out):
-                    sample = channel * frame.length + first
-                    read_exactly(file, frame.offset + sample * SAMPLE_BYTES, row[span])
+        for channel, row in enumerate(out):
+            self.file.read_into(self.offset + (channel * self.length + start) * SAMPLE_BYTES, row)
+
+    def continues(self, before: "Frame") -> bool:
+        return self.index == before.index + 1 and self.phases_in_sync == before.phases_in_sync
 
 
-def data_frames(path: Path) -> Iterator[Frame]:
+def data_frames(path: Path, notes: list[str]) -> Iterator[Frame]:
     """Leaves out the frames of calibration noise, and the empty ones."""
-    size, offset = path.stat().st_size, 0
+    stored, offset = DiskFile(path), 0
     with path.open("rb") as file:
-        while offset < size:
+        while (offset := _after_zeros(file, offset)) < stored.size:
             file.seek(offset)
-            header = file.read(HEADER_BYTES)
-            if len(header) < HEADER_BYTES or HEADER.unpack_from(header)[0] != SYNC_WORD:
+            header = file.read(HEADER_BYTES).ljust(HEADER_BYTES, b"\0")
+            word, kind, count, tuned, rate, length, stamp, index, *flags = HEADER.unpack_from(
+                header
+            )
+            if word != SYNC_WORD:
                 raise RecordingError(
                     f"no KrakenSDR header at byte {offset}: it is corrupt, or of another --format"
                 )
-            _, kind, channels, frequency, rate, length, index = HEADER.unpack_from(header)
             first = offset + HEADER_BYTES
-            offset = first + channels * length * SAMPLE_BYTES
-            if offset > size:
-                raise RecordingError(
-                    f"frame {index} claims {channels} channels of {length} samples, but the file "
-                    "ends before them: it was cut short"
-                )
-            if kind == DATA_FRAME and channels and length:
-                yield Frame(path, first, channels, length, frequency, rate, index)
+            offset = first + count * length * SAMPLE_BYTES
+            if offset > stored.size:
+                notes.append(f"{path.name} was cut short, so its last frame is left out")
+                return
+            delays, phases, noise = map(bool, flags)
+            if kind == DATA_FRAME and count and length and not noise:
+                time = times.if_a_date(Decimal(stamp).scaleb(-3))
+                yield Frame(stored, first, count, length, tuned, rate, time, index, delays, phases)
 
 
-def join_frames(frames: list[Frame]) -> Capture:
+def _after_zeros(file: BinaryIO, offset: int) -> int:
+    file.seek(offset)
+    while (block := file.read(HEADER_BYTES)) == PADDING:
+        offset += HEADER_BYTES
+    return offset + len(block) - len(block.lstrip(b"\0"))
+
+
+def join_frames(files: list[list[Frame]], notes: list[str]) -> Recording:
+    """One recording of each file's frames. The files come in the order of their names."""
+    frames = [frame for file in _in_order([file for file in files if file]) for frame in file]
     if not frames:
-        raise RecordingError("there is no data frame, only calibration or empty ones")
-    # The index starts again when the firmware does; then only the files' order tells the time.
-    if len({frame.index for frame in frames}) == len(frames):
-        frames = sorted(frames, key=lambda frame: frame.index)
-    if len({(frame.channels, frame.sample_rate) for frame in frames}) > 1:
+        raise RecordingError(
+            "there is no data frame, only calibration or empty ones, or one that was cut short"
+        )
+    in_sync = [frame for frame in frames if frame.delays_in_sync]
+    if len(in_sync) < len(frames):
+        fate = "are left out" if in_sync else "are all there is"
+        notes.append(f"the {len(frames) - len(in_sync)} frames without delay sync {fate}")
+    frames = in_sync or frames
+    if len({(frame.count, frame.sample_rate) for frame in frames}) > 1:
         raise RecordingError(
             "the frames differ in their channels or sample rate: give one capture at a time"
         )
-    samples = Frames(frames)
-    segments = [
-        Segment(start, hertz(frame.frequency, "the frequency"))
+    samples = Spliced([Run(frame.length, frame) for frame in frames], frames[0])
+    marks = [
+        Mark(start, hertz(frame.frequency, "the frequency"), frame.time, restarts=True)
         for start, frame, before in zip(samples.starts, frames, [None, *frames], strict=False)
-        if before is None or (before.frequency, before.index + 1) != (frame.frequency, frame.index)
+        if not (before and frame.continues(before) and frame.frequency == before.frequency)
     ]
-    return Capture([samples], hertz(frames[0].sample_rate or None, "the sample rate"), segments)
+    rate = hertz(frames[0].sample_rate or None, "the sample rate")
+    return Recording(samples, rate, marks, notes=notes)
+
+
+def _in_order(files: list[list[Frame]]) -> list[list[Frame]]:
+    """The frames' index comes last, since it starts again when the firmware does."""
+    if all(file[0].time for file in files):
+        return sorted(files, key=lambda file: file[0].time or 0)
+    if numbered_alike(file[0].file.path for file in files):
+        return files
+    return sorted(files, key=lambda file: file[0].index)

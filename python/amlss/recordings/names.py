@@ -21,7 +21,7 @@ def numbered_alike(names: Iterable[str | Path]) -> bool:
     return len({re.sub(r"[\s_-]", "", "#".join(_split(name)[::2])) for name in names}) == 1
 
 
-def in_antenna_order(names: Sequence[Named]) -> list[Named]:
+def in_numeric_order(names: Sequence[Named]) -> list[Named]:
     """Numbered names by their numbers, so that ch2 comes before ch10; others as they were given."""
     if not numbered_alike(names):
         return list(names)

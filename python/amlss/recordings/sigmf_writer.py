@@ -1,20 +1,17 @@
 """Writes cf32 SigMF recordings piece by piece."""
 
 import json
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from .capture import Segment
+from .capture import Gap, Segment
 from .ownership import RECORDER
 from .staging import Staging
 
 # The specification that the metadata follows. The sigmf library is slow to import, and not needed.
 VERSION = "1.2.6"
 SAMPLE = np.dtype("<c8")
-# The only form of time that SigMF allows.
-DATETIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 
 
 class SigmfWriter:
@@ -34,7 +31,8 @@ class SigmfWriter:
             file.write(np.ascontiguousarray(samples, SAMPLE).data)
 
     def read(self, start: int, count: int) -> np.ndarray:
-        return np.fromfile(self._data, SAMPLE, count, offset=start * SAMPLE.itemsize)
+        stored = np.fromfile(self._data, SAMPLE, count, offset=start * SAMPLE.itemsize)
+        return np.pad(stored, (0, count - len(stored)))
 
     def finish(
         self,
@@ -43,8 +41,9 @@ class SigmfWriter:
         segments: Sequence[Segment],
         description: str,
         spans: Sequence[tuple[int, int]] = (),
+        gaps: Sequence[Gap] = (),
     ) -> None:
-        """Writes the metadata, with an annotation for each (start, stop) of `spans`."""
+        """Writes the metadata, with an annotation for each gap and each of the active `spans`."""
         with self._data.open("r+b") as file:
             file.truncate(length * self._num_channels * SAMPLE.itemsize)
         fields = {
@@ -56,26 +55,43 @@ class SigmfWriter:
             "core:offset": 0,
             "core:version": VERSION,
         }
+        skips = any(segment.left_out for segment in segments)
         captures = [
             {
                 "core:sample_start": segment.start,
                 "core:frequency": segment.frequency,
-                "core:datetime": segment.datetime
-                if DATETIME.fullmatch(segment.datetime or "")
-                else None,
+                "core:datetime": segment.datetime,
+                "core:global_index": segment.start + segment.left_out if skips else None,
             }
             for segment in segments
         ]
-        annotations = [
-            {"core:sample_start": start, "core:sample_count": stop - start, "core:label": "active"}
-            for start, stop in spans
+        annotations = [_annotation(*span, "active") for span in spans] + [
+            _annotation(gap.start, gap.stop, "lost samples", _losers(gap.antennas)) for gap in gaps
         ]
+        annotations.sort(key=lambda annotation: annotation["core:sample_start"])
         metadata = {
             "global": _known(fields),
             "captures": list(map(_known, captures)),
             "annotations": annotations,
         }
         self._meta.write_text(json.dumps(metadata, indent=4) + "\n")
+
+
+def _annotation(start: int, stop: int, label: str, comment: str | None = None) -> dict:
+    return _known(
+        {
+            "core:sample_start": start,
+            "core:sample_count": stop - start,
+            "core:label": label,
+            "core:comment": comment,
+        }
+    )
+
+
+def _losers(antennas: range) -> str:
+    if len(antennas) == 1:
+        return f"antenna {antennas[0]}"
+    return f"antennas {antennas[0]} to {antennas[-1]}"
 
 
 def _known(fields: dict) -> dict:

@@ -1,25 +1,14 @@
-"""Samples in files and in arrays, and their conversion to floating point."""
+"""Samples in binary files, their conversion to floating point, and ways to combine them."""
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import MAX_ANTENNAS
-from .capture import Hints, RecordingError
-
-# MAT files before version 7.3, and WAV files, are loaded whole; neither format goes further.
-MAX_LOADED_BYTES = 4 << 30
-
-
-def check_loadable(size: int) -> None:
-    if size > MAX_LOADED_BYTES:
-        raise RecordingError(
-            f"it holds {size / 2**30:.3g} GiB, but its format is loaded whole, up to "
-            f"{MAX_LOADED_BYTES >> 30} GiB: save it as SigMF, raw or .npy"
-        )
+from .capture import Bytes, Channels, RecordingError
 
 
 def decode(values: np.ndarray) -> np.ndarray:
@@ -35,6 +24,12 @@ def decode(values: np.ndarray) -> np.ndarray:
     return scaled
 
 
+def three_byte_integer(order: str) -> np.dtype:
+    """What NumPy lacks, as a record that `Interleaved` reads. `order` is < or >."""
+    fields = [("low", f"{order}u2"), ("high", "i1")]
+    return np.dtype(fields if order == "<" else fields[::-1])
+
+
 def pieces(starts: Sequence[int], start: int, count: int) -> Iterator[tuple[int, int, slice]]:
     """Cuts a span at `starts`: each piece's index, offset in that piece, and place in the span."""
     index, done = bisect_right(starts, start) - 1, 0
@@ -44,83 +39,64 @@ def pieces(starts: Sequence[int], start: int, count: int) -> Iterator[tuple[int,
         index, done = index + 1, stop
 
 
-def read_exactly(file: Any, offset: int, values: np.ndarray) -> None:
-    file.seek(offset)
-    if file.readinto(values.reshape(-1).view(np.uint8)) != values.nbytes:
-        raise RecordingError("a file ended early: it was cut short, or is still being written")
-
-
 class Interleaved:
-    """A binary file that holds one sample of each channel, then the next.
+    """A binary file that holds one sample of each channel, then the next."""
 
-    `extents` are the (byte offset, samples) of its runs of samples.
-    """
-
-    def __init__(
-        self, file: Any, part: np.dtype, real: bool, count: int, extents: list[tuple[int, int]]
-    ) -> None:
-        self.count, self.real = count, real
+    def __init__(self, file: Bytes, part: np.dtype, real: bool, count: int) -> None:
+        self.count, self.real, self.length = count, real, 0
         self._file, self._part = file, part
-        self._offsets = [offset for offset, _ in extents]
-        self._starts = [0, *accumulate(length for _, length in extents)]
-        self.length = self._starts[-1]
+        self._width = count * (1 if real else 2)
+        self.stride = self._width * part.itemsize
+        self._offsets, self._starts, self._end = array("q"), array("q", [0]), -1
+
+    def extend(self, offset: int, size: int) -> int:
+        """Adds the samples in `size` bytes at `offset`; returns the bytes that are left over."""
+        length, extra = divmod(size, self.stride)
+        if length:
+            self.length += length
+            if offset != self._end:
+                self._offsets.append(offset)
+                self._starts.append(0)
+            self._starts[-1], self._end = self.length, offset + size - extra
+        return extra
 
     def read(self, start: int, out: np.ndarray) -> None:
-        width = self.count * (1 if self.real else 2)
-        direct = self.count == 1 and self._part == np.float32
+        direct = self.count == 1 and self._part == np.float32 and out.flags.c_contiguous
         for index, first, span in pieces(self._starts, start, out.shape[1]):
-            offset = self._offsets[index] + first * width * self._part.itemsize
+            offset = self._offsets[index] + first * self.stride
             if direct:
-                read_exactly(self._file, offset, out[0, span])
+                self._file.read_into(offset, out[0, span])
                 continue
-            values = np.empty((span.stop - span.start, width), self._part)
-            read_exactly(self._file, offset, values)
+            values = np.empty((span.stop - span.start, self._width), self._part)
+            self._file.read_into(offset, values)
+            if self._part.names:
+                values = values["high"].astype(np.int32) << 24 | values["low"].astype(np.int32) << 8
             out[:, span] = decode(values).astype(np.float32, copy=False).view(out.dtype).T
 
 
-class Table:
-    """A NumPy or HDF5 array with antennas along its short axis and time along its long one."""
-
-    def __init__(self, array: Any, name: str, hints: Hints, time_axis: int | None = None) -> None:
-        if not is_numeric(array):
-            raise RecordingError(f"{name} holds {array.dtype}, not samples")
-        if 0 in array.shape or not array.shape:
-            raise RecordingError(f"{name} holds no samples")
-        sizes = sorted((1, *array.shape))
-        rows, self.length = sizes[-2:]
-        self._paired = bool(hints.iq) and not is_complex(array)
-        if time_axis is not None:
-            self.length, rows = array.shape[time_axis], array.size // array.shape[time_axis]
-        elif max(sizes[:-2], default=1) > 1 or rows > MAX_ANTENNAS * (1 + self._paired):
-            raise RecordingError(
-                f"{name} has the shape {array.shape}: save it as up to {MAX_ANTENNAS} antennas "
-                "by any number of samples"
-            )
-        if self._paired and rows % 2:
-            raise RecordingError(f"--iq needs pairs of channels, but {name} has {rows}")
-        self._array = array
-        self._time_axis = array.shape.index(self.length) if time_axis is None else time_axis
-        self.count = rows // 2 if self._paired else rows
-        self.real = not (self._paired or is_complex(array))
-
-    def read(self, start: int, out: np.ndarray) -> None:
-        span = (*[slice(None)] * self._time_axis, slice(start, start + out.shape[1]))
-        values = np.moveaxis(self._array[span], self._time_axis, -1)
-        values = values.reshape(self.count * (1 + self._paired), out.shape[1])
-        if values.dtype.names:
-            out.real, out.imag = decode(values["real"]), decode(values["imag"])
-        elif self._paired:
-            out.real, out.imag = decode(values[0::2]), decode(values[1::2])
-        else:
-            out[:] = decode(values)
-
-
-class Quadrature:
-    """Complex samples whose I and Q are two real tables."""
+class Paired:
+    """Complex samples from real channels that hold I and Q in turn."""
 
     real = False
 
-    def __init__(self, i: Table, q: Table) -> None:
+    def __init__(self, channels: Channels) -> None:
+        if channels.count % 2:
+            raise RecordingError(f"--iq needs pairs of channels, but it has {channels.count}")
+        self._channels = channels
+        self.count, self.length = channels.count // 2, channels.length
+
+    def read(self, start: int, out: np.ndarray) -> None:
+        halves = np.empty((2 * self.count, out.shape[1]), np.float32)
+        self._channels.read(start, halves)
+        out.real, out.imag = halves[0::2], halves[1::2]
+
+
+class Quadrature:
+    """Complex samples whose I and Q are kept apart."""
+
+    real = False
+
+    def __init__(self, i: Channels, q: Channels) -> None:
         self._i, self._q = i, q
         self.count, self.length = i.count, i.length
 
@@ -129,11 +105,29 @@ class Quadrature:
         self._q.read(start, out.imag)
 
 
-def is_complex(array: Any) -> bool:
-    """MATLAB keeps complex numbers in HDF5 as records of two fields."""
-    return array.dtype.kind == "c" or array.dtype.names == ("real", "imag")
+class Run(NamedTuple):
+    """`length` samples of `channels` from `first` on; without channels, zeros."""
+
+    length: int
+    channels: Channels | None = None
+    first: int = 0
 
 
-def is_numeric(array: Any) -> bool:
-    parts = [array.dtype[k] for k in range(2)] if array.dtype.names == ("real", "imag") else []
-    return all(dtype.kind in "iufc" for dtype in parts or [array.dtype])
+class Spliced:
+    """Runs of samples one after another, with zeros before and after them."""
+
+    def __init__(self, runs: Sequence[Run], like: Channels) -> None:
+        self._runs = runs
+        self.starts = [0, *accumulate(run.length for run in runs)]
+        self.count, self.real, self.length = like.count, like.real, self.starts[-1]
+
+    def read(self, start: int, out: np.ndarray) -> None:
+        begin, end = max(-start, 0), max(self.length - start, 0)
+        out[:, :begin] = out[:, end:] = 0
+        inside = out[:, begin:end]
+        for index, first, span in pieces(self.starts, start + begin, inside.shape[1]):
+            run = self._runs[index]
+            if run.channels is None:
+                inside[:, span] = 0
+            else:
+                run.channels.read(run.first + first, inside[:, span])
