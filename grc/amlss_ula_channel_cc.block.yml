@@ -110,6 +110,7 @@ asserts:
 - ${ snr_db >= -120 }
 - ${ spacing > 0 }
 - ${ len(positions) in (0, num_antennas) }
+- ${ set(map(len, positions)) <= {2} }
 - ${ len(source_gains_db) in (0, 1, len(angles_deg)) }
 - ${ len(angle_rates) in (0, 1, len(angles_deg)) }
 - ${ len(carrier_offsets) in (0, 1, len(angles_deg)) }

@@ -71,6 +71,14 @@ def test_failed_alignment_is_reported(rng, command, separated):
     assert len(separated(paths, "--max-delay", "7k")[1]) == 1
 
 
+def test_slip_beyond_the_aligner_s_range_is_reported(rng, separated):
+    x = scene(rng, angles=[10], kinds="shaped", snr_db=20, length=200_000).x
+    x[2, 100_000:] = np.roll(x[2], 5000)[100_000:]
+    report, _ = separated(write.npy(Path("x.npy"), x))
+    assert report["unaligned_antennas"] == [2]
+    assert sum(source["locked"] for source in report["sources"]) == 1
+
+
 @pytest.mark.parametrize("lag", [0, 300])
 def test_lost_samples_are_bridged_and_marked(rng, separated, either_way, lag):
     truth = scene(rng, angles=(-20, 25), kinds="shaped", snr_db=20, length=30_000)

@@ -14,6 +14,8 @@ from .far_delays import find_shifts
 USUAL_RANGE, MOST_RANGE = 1024, 1 << 18
 # Unless the user names a limit. A radio's 3 s; searching it for a dead antenna takes about as long.
 USUAL_REACH = 1 << 23
+# The lock is checked at so many places, on so many ranges. Two failures show a slip out of range.
+CHECKS, CHECK_RANGES, LOST_CHECKS = 12, 16, 2
 # In samples. Skews up to this may come from the paths and not the receivers.
 PATH_SKEW = 3
 # Enough samples to compare two separations.
@@ -34,18 +36,18 @@ class Alignment:
         self._range = min(max_delay or USUAL_RANGE, MOST_RANGE // capture.num_antennas)
         self._shifts = np.zeros(capture.num_antennas, int)
         self._aligner: Any = None
-        #: Which antennas were ever found in step; None if that was not looked into.
-        self.in_step: np.ndarray | None = None
-        if max_delay == 0 or capture.num_antennas == 1:
+        self._ever_locked = np.zeros(capture.num_antennas, bool)
+        self._was_sought = max_delay != 0 and capture.num_antennas > 1
+        if not self._was_sought:
             return
-        head, aligner = self._primed(0, self._shifts)
+        head, aligner = self._primed(0, self._shifts, head_length)
         reach = max_delay or USUAL_REACH
         if reach > self._range and not all(aligner.locked()):
             placed = np.array(aligner.locked())
             self._shifts = find_shifts(capture, placed, self._range // 4, reach, self._locks)
             if self._shifts.any():
-                head, aligner = self._primed(0, self._shifts)
-        self.in_step = np.array(aligner.locked())
+                head, aligner = self._primed(0, self._shifts, head_length)
+        self._ever_locked |= aligner.locked()
         skew = np.ptp(aligner.delays() + self._shifts)
         if not self._skews_help(head[:, :TRIAL_SAMPLES], skew):
             self._aligner = aligner
@@ -53,6 +55,19 @@ class Alignment:
     @property
     def is_applied(self) -> bool:
         return self._aligner is not None
+
+    def in_step(self) -> np.ndarray:
+        """Which antennas found their lock and kept it, once the whole has been through."""
+        if not self._was_sought:
+            return np.ones(self._capture.num_antennas, bool)
+        failures = np.zeros(self._capture.num_antennas, int)
+        count = CHECK_RANGES * self._range
+        step = max(self._capture.length // CHECKS, count)
+        for start in range(step // 2, self._capture.length - count, step):
+            x, aligner = self._primed(start, self._shifts, count)
+            if any(locked := aligner.locked()):
+                failures += ~np.array(locked) & (x[:, 0] != 0) & (x[:, -1] != 0)
+        return self._ever_locked & (failures < LOST_CHECKS)
 
     def delays(self) -> np.ndarray:
         """How late each antenna is at present."""
@@ -75,24 +90,24 @@ class Alignment:
 
     def _align(self, x: np.ndarray) -> np.ndarray:
         y = self._aligner.process(x)
-        self.in_step |= np.array(self._aligner.locked())
+        self._ever_locked |= self._aligner.locked()
         return like_input(y, self._capture.real)
 
     def _aligned(self, record: np.ndarray) -> np.ndarray:
         aligner = amlss_python.Aligner(len(record), self._range)
         return like_input(aligner.process_record(record), self._capture.real)
 
-    def _primed(self, start: int, shifts: np.ndarray) -> tuple[np.ndarray, Any]:
-        """The samples from `start` on that every antenna has, and an aligner that has seen them."""
+    def _primed(self, start: int, shifts: np.ndarray, most: int) -> tuple[np.ndarray, Any]:
+        """Samples from `start` on that every antenna has, and an aligner that has seen them."""
         start = max(start, -shifts.min())
-        count = min(self._head_length, max(self._capture.length - shifts.max() - start, 0))
+        count = min(most, max(self._capture.length - shifts.max() - start, 0))
         x = self._capture.read(start, count, shifts.tolist())
         aligner = amlss_python.Aligner(len(x), self._range)
         aligner.prime(x)
         return x, aligner
 
     def _locks(self, start: int, shifts: np.ndarray) -> np.ndarray:
-        return np.array(self._primed(start, shifts)[1].locked())
+        return np.array(self._primed(start, shifts, self._head_length)[1].locked())
 
     def _skews_help(self, trial: np.ndarray, skew: float) -> bool:
         """In multipath each transmitter has its own small skews.

@@ -11,7 +11,7 @@ REFERENCES = 3
 # A block this long finds a signal some 15 dB below the noise.
 BLOCK_SAMPLES = 1 << 16
 # Samples of all antennas in one transform, which is four blocks long or more.
-WINDOW_SAMPLES = 1 << 21
+WINDOW_SAMPLES = 1 << 20
 # The most steps in which a capture is gone through for its loudest block.
 MOST_STEPS = 64
 # The share of bins that is cut down to size, since tones and DC say nothing of a delay.

@@ -84,8 +84,8 @@ class Findings:
         """Writes the metadata."""
         capture = self._capture
         self.delays = alignment.delays().tolist() if alignment.is_applied else []
-        if alignment.in_step is not None and self.sources:
-            self._doubt_copies(alignment.in_step)
+        if self.sources:
+            self._doubt_copies(alignment.in_step())
         gaps = []
         for gap in capture.gaps:
             late = round(alignment.delays()[gap.antennas[0]])

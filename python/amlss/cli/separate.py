@@ -99,7 +99,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="between antennas, in samples (default: search the capture)",
     )
-    add("--taps", dest="num_taps", type=whole(1, 256), metavar="N", help="amlss: for multipath")
+    add("--taps", dest="num_taps", type=whole(1), metavar="N", help="amlss: for multipath")
     add("--constellation", type=str.lower, choices=CONSTELLATIONS, help="joint: of all the sources")
     add("--fft-size", type=whole(1), metavar="N", help="spectral: about 60 ms for speech")
     add("--mixing", type=Path, metavar="FILE.npy", help="focuss: the matrix, antennas by sources")

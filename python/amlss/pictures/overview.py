@@ -86,9 +86,9 @@ def _spectra(axes: Any, traces: list[tuple[str, str, np.ndarray]], capture: Capt
 def _quality(axes: Any, found: Findings) -> None:
     for port, source in enumerate(found.sources):
         if (sinr_db := source.quality.sinr_db) is not None:
-            hatch = None if source.state == LOCKED else "//"
-            axes.barh(port, sinr_db, color=plots.colour(port), hatch=hatch, alpha=0.8)
-            text = f" {sinr_db:.1f}" + (f", {source.state}" if hatch else "")
+            locked = source.state == LOCKED
+            axes.barh(port, sinr_db, color=plots.colour(port), alpha=0.8 if locked else 0.25)
+            text = f" {sinr_db:.1f}" + ("" if locked else f", {source.state}")
             axes.text(0, port, text, va="center", fontsize=min(9, 70 / len(found.sources)))
     _port_axis(axes, found, f"Estimated SINR (dB); model fit {found.model_fit:.2f}")
 

@@ -11,6 +11,8 @@ from .recording import Recording
 BESIDE, SEAM = 0.5, 0.1
 # Recorders that start together may note times this far apart, which are often whole seconds.
 CLOCK_SLACK_S = 2
+# Within that slack, a part must start this near the last one's end: times are often milliseconds.
+TIME_STEP_S = 1e-3
 
 # The recordings that begin together, for each time at which any does.
 Rounds = list[list[Recording]]
@@ -68,11 +70,15 @@ def _by_time(recordings: list[Recording], rate: float | None) -> Rounds | None:
         share = later_s * rate / max(_length(recordings[first]), 1) if rate else 0
         if share < BESIDE and (rate or later_s <= CLOCK_SLACK_S):
             rounds[k] = rounds[first]
-        elif abs(share - 1) <= SEAM or (share > 1 and later_s > CLOCK_SLACK_S):
+        elif share >= 1 - SEAM and (later_s > CLOCK_SLACK_S or _is_seamless(later_s, share)):
             rounds[k], first = rounds[first] + 1, k
         else:
             raise _ambiguous(recordings[first], recordings[k])
     return _gathered(recordings, rounds)
+
+
+def _is_seamless(later_s: float, share: float) -> bool:
+    return share <= 1 + SEAM and abs(later_s - later_s / share) <= TIME_STEP_S
 
 
 def _length(recording: Recording) -> int:

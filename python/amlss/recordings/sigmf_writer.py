@@ -74,7 +74,9 @@ class SigmfWriter:
             "captures": list(map(_known, captures)),
             "annotations": annotations,
         }
-        self._meta.write_text(json.dumps(metadata, indent=4) + "\n")
+        with self._meta.open("w") as text:
+            json.dump(metadata, text, indent=4)
+            text.write("\n")
 
 
 def _annotation(start: int, stop: int, label: str, comment: str | None = None) -> dict:

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -44,7 +45,7 @@ def side_by_side(
         raise RecordingError("some channels are real and some complex: give those of one capture")
     tracks = [Track(row, lead, rate) for row, lead in zip(rows, _leads(rows), strict=True)]
     recordings = [recording for row in rows for recording in row]
-    notes = list(dict.fromkeys(f"{r.name}: {note}" for r in recordings for note in r.notes))
+    notes = _notes(recordings)
     if len(rows[0]) > 1:
         notes.append(f"{len(rows[0])} parts are joined in time, from {rows[0][0].name} on")
 
@@ -84,6 +85,18 @@ def _disagreement(what: str, values: list[float], option: str) -> RecordingError
         f"the files differ in {what}, {min(values):.12g} and {max(values):.12g} Hz: give those of "
         f"one capture, or set it with {option}"
     )
+
+
+def _notes(recordings: Sequence[Recording]) -> list[str]:
+    """Each once, however many files it is true of."""
+    names = defaultdict(list)
+    for recording in recordings:
+        for note in dict.fromkeys(recording.notes):
+            names[note].append(recording.name)
+    return [
+        f"{first}{f' and {len(others)} more' if others else ''}: {note}"
+        for note, (first, *others) in names.items()
+    ]
 
 
 def _leads(rows: Sequence[Sequence[Recording]]) -> list[int]:
