@@ -38,7 +38,8 @@ def out_of_step(truth, delays, length):
 
 
 @pytest.mark.parametrize(
-    "delays", [[0, 2900, -1500.5, 1200], [0, 9000, 9003, 9700], [0, 0, -17_000, 4], [0, 1025, 0, 0]]
+    "delays",
+    [[0, 2900, -1500.5, 1200], [0, 9000, 9003, 9700], [0, 0, -17_000, 4], [0, 1025, 0, 7500]],
 )
 def test_delays_are_found_however_long(rng, separated, either_way, delays):
     paths, sources = out_of_step(

@@ -40,14 +40,14 @@ class Alignment:
         self._was_sought = max_delay != 0 and capture.num_antennas > 1
         if not self._was_sought:
             return
-        head, aligner = self._primed(0, self._shifts, head_length)
+        head, aligner, placed = self._primed(0, self._shifts, head_length)
         reach = max_delay or USUAL_REACH
-        if reach > self._range and not all(aligner.locked()):
-            placed = np.array(aligner.locked())
+        if reach > self._range and not placed.all():
             self._shifts = find_shifts(capture, placed, self._range // 4, reach, self._locks)
             if self._shifts.any():
-                head, aligner = self._primed(0, self._shifts, head_length)
-        self._ever_locked |= aligner.locked()
+                head, aligner, placed = self._primed(0, self._shifts, head_length)
+        self._ever_locked |= placed
+        self._misled = np.array(aligner.locked()) & ~placed
         skew = np.ptp(aligner.delays() + self._shifts)
         if not self._skews_help(head[:, :TRIAL_SAMPLES], skew):
             self._aligner = aligner
@@ -64,10 +64,10 @@ class Alignment:
         count = CHECK_RANGES * self._range
         step = max(self._capture.length // CHECKS, count)
         for start in range(step // 2, self._capture.length - count, step):
-            x, aligner = self._primed(start, self._shifts, count)
-            if any(locked := aligner.locked()):
-                failures += ~np.array(locked) & (x[:, 0] != 0) & (x[:, -1] != 0)
-        return self._ever_locked & (failures < LOST_CHECKS)
+            x, aligner, placed = self._primed(start, self._shifts, count)
+            if any(aligner.locked()):
+                failures += ~placed & (x[:, 0] != 0) & (x[:, -1] != 0)
+        return self._ever_locked & ~self._misled & (failures < LOST_CHECKS)
 
     def delays(self) -> np.ndarray:
         """How late each antenna is at present."""
@@ -97,8 +97,22 @@ class Alignment:
         aligner = amlss_python.Aligner(len(record), self._range)
         return like_input(aligner.process_record(record), self._capture.real)
 
-    def _primed(self, start: int, shifts: np.ndarray, most: int) -> tuple[np.ndarray, Any]:
-        """Samples from `start` on that every antenna has, and an aligner that has seen them."""
+    def _primed(
+        self, start: int, shifts: np.ndarray, most: int
+    ) -> tuple[np.ndarray, Any, np.ndarray]:
+        """Samples from `start` on, an aligner that has seen them, and the antennas that it placed.
+
+        A delay of nearly its window can pass for a short one, but not once that is taken out.
+        """
+        x, aligner = self._shown(start, shifts, most)
+        placed, found = np.array(aligner.locked()), np.rint(aligner.delays()).astype(int)
+        if np.ptp(found) > PATH_SKEW:
+            again = self._shown(start, shifts + found, most)[1]
+            placed &= np.array(again.locked()) & (np.abs(again.delays()) <= PATH_SKEW)
+        return x, aligner, placed
+
+    def _shown(self, start: int, shifts: np.ndarray, most: int) -> tuple[np.ndarray, Any]:
+        """The samples are those that every antenna has."""
         start = max(start, -shifts.min())
         count = min(most, max(self._capture.length - shifts.max() - start, 0))
         x = self._capture.read(start, count, shifts.tolist())
@@ -107,7 +121,7 @@ class Alignment:
         return x, aligner
 
     def _locks(self, start: int, shifts: np.ndarray) -> np.ndarray:
-        return np.array(self._primed(start, shifts, self._head_length)[1].locked())
+        return self._primed(start, shifts, self._head_length)[2]
 
     def _skews_help(self, trial: np.ndarray, skew: float) -> bool:
         """In multipath each transmitter has its own small skews.
