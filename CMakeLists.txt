@@ -24,7 +24,7 @@ include(cmake/GnuradioPython.cmake)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
-pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f>=3.3.9)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 find_library(FFTW_THREADS fftw3f_threads HINTS ${FFTW_LIBDIR} REQUIRED)
 
 if(SKBUILD) # a wheel, which keeps the library inside the package

@@ -62,6 +62,21 @@ def test_far_delay_of_a_late_burst_beside_a_tone_and_a_dead_antenna(rng, separat
     assert report["unaligned_antennas"] == [1]
 
 
+def test_lock_after_a_long_silence_counts(rng, separated, monkeypatch):
+    monkeypatch.setattr(separation, "WHOLE_SAMPLES", 400_000)
+    sources = waveforms(rng, ["shaped"], 300_000) * (np.arange(300_000) > 250_000)
+    report, _ = separated(
+        out_of_step(mixed(rng, ula(4, [10]), sources, 20), [0, 30, 0, 0], 299_000)[0]
+    )
+    assert report["delays"] == pytest.approx([0, 30, 0, 0], abs=0.1)
+    assert report["unaligned_antennas"] == [] and len(report["sources"]) == 1
+
+
+def test_tone_alone_is_no_failure(rng, separated):
+    report, y = separated(write.npy(Path("x.npy"), scene(rng, angles=[10], kinds="tone").x))
+    assert len(y) == 1 and report["unaligned_antennas"] == []
+
+
 def test_failed_alignment_is_reported(rng, command, separated):
     truth = scene(rng, angles=[10], kinds="shaped", snr_db=20, length=30_000)
     paths, _ = out_of_step(truth, [0, 2900, -2500, 6000], 16_000)

@@ -26,17 +26,6 @@ auto lock_planner()
 {
     return std::unique_lock(gr::fft::planner::mutex());
 }
-
-/// The planner's thread count is whatever the last block asked for. Here it is 1 for a while.
-class SingleThreaded
-{
-public:
-    SingleThreaded() { fftwf_plan_with_nthreads(1); }
-    ~SingleThreaded() { fftwf_plan_with_nthreads(before_); }
-
-private:
-    const int before_ = fftwf_planner_nthreads();
-};
 } // namespace
 
 Fft::Fft(int size, bool real) : time_(zeroed_buffer(size)), bins_(zeroed_buffer(size))
@@ -44,7 +33,7 @@ Fft::Fft(int size, bool real) : time_(zeroed_buffer(size)), bins_(zeroed_buffer(
     const auto samples = reinterpret_cast<fftwf_complex*>(time());
     const auto spectrum = reinterpret_cast<fftwf_complex*>(bins());
     const auto lock = lock_planner();
-    const SingleThreaded single_threaded;
+    fftwf_plan_with_nthreads(1); // or it is whatever the last block set for its own plan
     forward_.reset(real ? fftwf_plan_dft_r2c_1d(size, samples[0], spectrum, FFTW_ESTIMATE)
                         : fftwf_plan_dft_1d(size, samples, spectrum, FFTW_FORWARD, FFTW_ESTIMATE));
     inverse_.reset(real ? fftwf_plan_dft_c2r_1d(size, spectrum, samples[0], FFTW_ESTIMATE)

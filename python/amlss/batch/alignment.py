@@ -14,6 +14,8 @@ from .far_delays import find_shifts
 USUAL_RANGE, MOST_RANGE = 1024, 1 << 18
 # Unless the user names a limit. A radio's 3 s; searching it for a dead antenna takes about as long.
 USUAL_REACH = 1 << 23
+# Too short for a far delay to wrap into.
+CONFIRMING_RANGE = 32
 # The lock is checked at so many places, on so many ranges. Two failures show a slip out of range.
 CHECKS, CHECK_RANGES, LOST_CHECKS = 12, 16, 2
 # In samples. Skews up to this may come from the paths and not the receivers.
@@ -36,18 +38,22 @@ class Alignment:
         self._range = min(max_delay or USUAL_RANGE, MOST_RANGE // capture.num_antennas)
         self._shifts = np.zeros(capture.num_antennas, int)
         self._aligner: Any = None
-        self._ever_locked = np.zeros(capture.num_antennas, bool)
+        self._placed = np.zeros(capture.num_antennas, bool)
+        # The antennas that the aligner has locked, and the chunks in which it first did.
+        self._claimed = self._placed.copy()
+        self._claims: list[tuple[int, int]] = []
+        self._position = 0
         self._was_sought = max_delay != 0 and capture.num_antennas > 1
         if not self._was_sought:
             return
         head, aligner, placed = self._primed(0, self._shifts, head_length)
-        reach = max_delay or USUAL_REACH
-        if reach > self._range and not placed.all():
-            self._shifts = find_shifts(capture, placed, self._range // 4, reach, self._locks)
-            if self._shifts.any():
-                head, aligner, placed = self._primed(0, self._shifts, head_length)
-        self._ever_locked |= placed
-        self._misled = np.array(aligner.locked()) & ~placed
+        if not placed.all():
+            reach = max_delay or USUAL_REACH
+            self._shifts, heard = find_shifts(capture, placed, self._range // 4, reach, self._locks)
+            tries = (self._primed(start, self._shifts, head_length) for start in sorted({0, heard}))
+            head, aligner, placed = max(tries, key=lambda tried: tried[2].sum())
+        self._placed |= placed
+        self._claimed |= placed
         skew = np.ptp(aligner.delays() + self._shifts)
         if not self._skews_help(head[:, :TRIAL_SAMPLES], skew):
             self._aligner = aligner
@@ -67,7 +73,9 @@ class Alignment:
             x, aligner, placed = self._primed(start, self._shifts, count)
             if any(aligner.locked()):
                 failures += ~placed & (x[:, 0] != 0) & (x[:, -1] != 0)
-        return self._ever_locked & ~self._misled & (failures < LOST_CHECKS)
+        for start, length in self._claims:
+            self._placed |= self._primed(start - count, self._shifts, length + count)[2]
+        return self._placed & (failures < LOST_CHECKS)
 
     def delays(self) -> np.ndarray:
         """How late each antenna is at present."""
@@ -90,7 +98,10 @@ class Alignment:
 
     def _align(self, x: np.ndarray) -> np.ndarray:
         y = self._aligner.process(x)
-        self._ever_locked |= self._aligner.locked()
+        if (self._aligner.locked() & ~self._claimed).any():
+            self._claimed |= self._aligner.locked()
+            self._claims.append((self._position, x.shape[1]))
+        self._position += x.shape[1]
         return like_input(y, self._capture.real)
 
     def _aligned(self, record: np.ndarray) -> np.ndarray:
@@ -102,21 +113,23 @@ class Alignment:
     ) -> tuple[np.ndarray, Any, np.ndarray]:
         """Samples from `start` on, an aligner that has seen them, and the antennas that it placed.
 
-        A delay of nearly its window can pass for a short one, but not once that is taken out.
+        A delay of nearly its window can pass for one in range, so another aligner must confirm it.
         """
-        x, aligner = self._shown(start, shifts, most)
+        x, aligner = self._shown(start, shifts, most, self._range)
         placed, found = np.array(aligner.locked()), np.rint(aligner.delays()).astype(int)
-        if np.ptp(found) > PATH_SKEW:
-            again = self._shown(start, shifts + found, most)[1]
+        if placed.any():
+            again = self._shown(start, shifts + found, most, CONFIRMING_RANGE)[1]
             placed &= np.array(again.locked()) & (np.abs(again.delays()) <= PATH_SKEW)
         return x, aligner, placed
 
-    def _shown(self, start: int, shifts: np.ndarray, most: int) -> tuple[np.ndarray, Any]:
+    def _shown(
+        self, start: int, shifts: np.ndarray, most: int, reach: int
+    ) -> tuple[np.ndarray, Any]:
         """The samples are those that every antenna has."""
-        start = max(start, -shifts.min())
+        start = max(start, -shifts.min(), 0)
         count = min(most, max(self._capture.length - shifts.max() - start, 0))
         x = self._capture.read(start, count, shifts.tolist())
-        aligner = amlss_python.Aligner(len(x), self._range)
+        aligner = amlss_python.Aligner(len(x), reach)
         aligner.prime(x)
         return x, aligner
 

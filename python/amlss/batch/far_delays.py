@@ -28,28 +28,30 @@ def find_shifts(
     near: int,
     far: int,
     in_step: Callable[[int, np.ndarray], np.ndarray],
-) -> np.ndarray:
-    """How late each antenna is, in whole samples up to `far`; 0 for those within `near`.
+) -> tuple[np.ndarray, int]:
+    """How late each antenna is, in whole samples up to `far`, and a sample at which that shows.
 
-    The aligner locks the `placed` antennas as they are. `in_step(start, shifts)` tells which it
-    locks there, and so judges each proposal.
+    Delays within `near` are left to the aligner, which locks the `placed` antennas as they are.
+    `in_step(start, shifts)` tells which it locks there, and so judges each proposal.
     """
-    shifts = np.zeros(capture.num_antennas, int)
+    shifts, heard = np.zeros(capture.num_antennas, int), 0
     length = min(capture.length, BLOCK_SAMPLES, WINDOW_SAMPLES // 4 // capture.num_antennas)
     for reference in np.argsort(~placed, kind="stable")[:REFERENCES]:
         if placed.all():
             break
         place, block = _loudest_block(capture, reference, length)
         start = max(place - shifts[reference], 0)
-        placed = max(placed, in_step(start, shifts), key=np.sum)
+        if (locked := in_step(start, shifts)).sum() > placed.sum():
+            placed, heard = locked, start
         sought = [k for k in np.flatnonzero(~placed) if k != reference]
         lags = _best_lags(capture, block, place, sought, min(far, capture.length // 2))
         tried = shifts.copy()
         for antenna, lag in lags.items():
             tried[antenna] = shifts[reference] + (lag if abs(lag) > near else 0)
         if (tried != shifts).any() and (locked := in_step(start, tried)).sum() > placed.sum():
-            shifts, placed = np.where(locked, tried, shifts), locked
-    return shifts - shifts[0] if placed[0] else shifts
+            shifts, placed, heard = np.where(locked, tried, shifts), locked, start
+    origin = shifts[0] * placed[0]
+    return shifts - origin, heard + origin
 
 
 def _loudest_block(capture: Capture, antenna: int, length: int) -> tuple[int, np.ndarray]:

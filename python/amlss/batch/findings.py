@@ -104,9 +104,13 @@ class Findings:
 
     def _doubt_copies(self, in_step: np.ndarray) -> None:
         """Antennas out of step each hear their own copy of a transmitter, which separates well."""
-        self.unaligned_antennas = np.flatnonzero(~in_step).tolist()
-        for source in self.sources if len(self.sources) > 1 else []:
-            power = abs(source.quality.mixing.astype(complex)) ** 2
-            astray = power[~in_step].sum() if in_step.any() else power.max()
-            if astray > COPY_SHARE * power.sum():
-                source.doubt = NOT_ALIGNED
+        astray = [s for s in self.sources if _is_astray(s.quality.mixing, in_step)]
+        for source in astray if len(self.sources) > 1 else []:
+            source.doubt = NOT_ALIGNED
+        if astray or in_step.any():  # or else they do share the sources, which are as good as tones
+            self.unaligned_antennas = np.flatnonzero(~in_step).tolist()
+
+
+def _is_astray(mixing: np.ndarray, in_step: np.ndarray) -> bool:
+    power = abs(mixing.astype(complex)) ** 2
+    return (power[~in_step].sum() if in_step.any() else power.max()) > COPY_SHARE * power.sum()
