@@ -55,7 +55,7 @@ class Alignment:
         self._placed |= placed
         self._claimed |= placed
         skew = np.ptp(aligner.delays() + self._shifts)
-        if not self._skews_help(head[:, :TRIAL_SAMPLES], skew):
+        if not self._skews_help(head, skew):
             self._aligner = aligner
 
     @property
@@ -111,7 +111,7 @@ class Alignment:
     def _primed(
         self, start: int, shifts: np.ndarray, most: int
     ) -> tuple[np.ndarray, Any, np.ndarray]:
-        """Samples from `start` on, an aligner that has seen them, and the antennas that it placed.
+        """Trial samples, an aligner primed from `start` on, and the antennas that it placed.
 
         A delay of nearly its window can pass for one in range, so another aligner must confirm it.
         """
@@ -125,13 +125,13 @@ class Alignment:
     def _shown(
         self, start: int, shifts: np.ndarray, most: int, reach: int
     ) -> tuple[np.ndarray, Any]:
-        """The samples are those that every antenna has."""
+        """Shows an aligner the samples that every antenna has, and keeps only the first."""
         start = max(start, -shifts.min(), 0)
         count = min(most, max(self._capture.length - shifts.max() - start, 0))
         x = self._capture.read(start, count, shifts.tolist())
         aligner = amlss_python.Aligner(len(x), reach)
         aligner.prime(x)
-        return x, aligner
+        return x[:, :TRIAL_SAMPLES].copy(), aligner
 
     def _locks(self, start: int, shifts: np.ndarray) -> np.ndarray:
         return self._primed(start, shifts, self._head_length)[2]
