@@ -110,6 +110,7 @@ asserts:
 - ${ snr_db >= -120 }
 - ${ spacing > 0 }
 - ${ len(positions) in (0, num_antennas) }
+- ${ set(map(len, positions)) <= {2} }
 - ${ len(source_gains_db) in (0, 1, len(angles_deg)) }
 - ${ len(angle_rates) in (0, 1, len(angles_deg)) }
 - ${ len(carrier_offsets) in (0, 1, len(angles_deg)) }
@@ -126,28 +127,28 @@ asserts:
 templates:
   imports: from gnuradio import amlss
   make: |-
-    amlss.ula_channel_cc(${num_antennas}, ${angles_deg}, ${snr_db}, ${spacing}, ${seed}, ${positions})
-    self.${id}.set_source_gains_db(${source_gains_db})
-    self.${id}.set_angle_rates(${angle_rates})
-    self.${id}.set_carrier_offsets(${carrier_offsets})
-    self.${id}.set_echoes(${echoes})
-    self.${id}.set_antenna_gains_db(${antenna_gains_db})
-    self.${id}.set_antenna_phases_deg(${antenna_phases_deg})
-    self.${id}.set_antenna_delays(${antenna_delays})
-    self.${id}.set_dc_offsets(${dc_offsets})
+    amlss.ula_channel_cc(${num_antennas}, (${angles_deg}), ${snr_db}, ${spacing}, ${seed}, (${positions}))
+    self.${id}.set_source_gains_db((${source_gains_db}))
+    self.${id}.set_angle_rates((${angle_rates}))
+    self.${id}.set_carrier_offsets((${carrier_offsets}))
+    self.${id}.set_echoes((${echoes}))
+    self.${id}.set_antenna_gains_db((${antenna_gains_db}))
+    self.${id}.set_antenna_phases_deg((${antenna_phases_deg}))
+    self.${id}.set_antenna_delays((${antenna_delays}))
+    self.${id}.set_dc_offsets((${dc_offsets}))
     self.${id}.set_impulse_rate(${impulse_rate})
     self.${id}.set_impulse_power_db(${impulse_power_db})
   callbacks:
-  - set_angles(${angles_deg})
+  - set_angles((${angles_deg}))
   - set_snr_db(${snr_db})
-  - set_source_gains_db(${source_gains_db})
-  - set_angle_rates(${angle_rates})
-  - set_carrier_offsets(${carrier_offsets})
-  - set_echoes(${echoes})
-  - set_antenna_gains_db(${antenna_gains_db})
-  - set_antenna_phases_deg(${antenna_phases_deg})
-  - set_antenna_delays(${antenna_delays})
-  - set_dc_offsets(${dc_offsets})
+  - set_source_gains_db((${source_gains_db}))
+  - set_angle_rates((${angle_rates}))
+  - set_carrier_offsets((${carrier_offsets}))
+  - set_echoes((${echoes}))
+  - set_antenna_gains_db((${antenna_gains_db}))
+  - set_antenna_phases_deg((${antenna_phases_deg}))
+  - set_antenna_delays((${antenna_delays}))
+  - set_dc_offsets((${dc_offsets}))
   - set_impulse_rate(${impulse_rate})
   - set_impulse_power_db(${impulse_power_db})
 

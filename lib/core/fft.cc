@@ -33,6 +33,7 @@ Fft::Fft(int size, bool real) : time_(zeroed_buffer(size)), bins_(zeroed_buffer(
     const auto samples = reinterpret_cast<fftwf_complex*>(time());
     const auto spectrum = reinterpret_cast<fftwf_complex*>(bins());
     const auto lock = lock_planner();
+    fftwf_plan_with_nthreads(1); // or it is whatever the last block set for its own plan
     forward_.reset(real ? fftwf_plan_dft_r2c_1d(size, samples[0], spectrum, FFTW_ESTIMATE)
                         : fftwf_plan_dft_1d(size, samples, spectrum, FFTW_FORWARD, FFTW_ESTIMATE));
     inverse_.reset(real ? fftwf_plan_dft_c2r_1d(size, spectrum, samples[0], FFTW_ESTIMATE)
