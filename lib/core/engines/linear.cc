@@ -11,9 +11,6 @@ namespace
 /// Far more than any packet needs. The delay line then takes 16 MiB for each antenna.
 constexpr int kLongestLookahead = 1 << 20;
 
-/// A record up to this long is fitted as one scene, unless it plainly is not.
-constexpr size_t kOneScene = 4096;
-
 /// How far the learner runs ahead in a longer record: past the end of the longest acquisition.
 constexpr size_t kRecordLookahead = 2 * kLongestLookahead;
 
@@ -134,7 +131,17 @@ private:
         const Inputs antennas = margin ? padded.data() : in;
 
         size_t learned =
-            count <= kOneScene && learner_.fit_whole(taps_at(antennas, margin), count) ? count : 0;
+            learner_.fit_whole(taps_at(antennas, margin), count) ? count : 0;
+        if (learned == 0) {
+            learned = std::min(count, kRecordLookahead);
+            learn(antennas, margin, learned);
+            if (learner_.has_learned_late()) {
+                learner_.rewind();
+                learn(antennas, margin, learned);
+            }
+            if (learned == count)
+                learner_.finish();
+        }
         for (size_t done = 0, span; done < count; done += span) {
             span = std::min(count - done, kChunk);
             const size_t ahead = std::min(count, done + span + kRecordLookahead);

@@ -26,9 +26,6 @@ constexpr size_t kMostRawSamples = 1 << 23;
 /// The longest wait between such searches.
 constexpr uint64_t kLongestRest = 1 << 22;
 
-/// A column is known once its source has shown this many independent samples.
-constexpr double kSamplesToEstablish = 16;
-
 uint64_t before(uint64_t position, uint64_t samples)
 {
     return position - std::min(position, samples);
@@ -49,7 +46,7 @@ bool anything(const Source&)
 
 bool is_known(const Source& source, double raw_samples, const Crop& crop)
 {
-    const double needed = std::max<double>(kSamplesToEstablish * source.span, kRecentWindows * kShortestWindow);
+    const double needed = std::max<double>(kFewestIndependent * source.span, kRecentWindows * kShortestWindow);
     return source.is_resolved() && raw_samples >= std::min<double>(needed * crop.decimation, std::max<double>(kLongestSearch, kRecentWindows * kShortestWindow * crop.decimation));
 }
 } // namespace
@@ -119,7 +116,22 @@ void Learner::skip(size_t count)
 void Learner::reset()
 {
     roster_.clear();
+    known_noise_ = HUGE_VAL;
+    restart();
+}
+
+void Learner::rewind()
+{
+    roster_.remember(scene_);
+    roster_.dismiss();
+    position_ = 0;
+    restart();
+}
+
+void Learner::restart()
+{
     scene_ = Scene();
+    left_at_ = 0;
     has_scene_ = retuned_ = false;
     watchdog_.disarm();
     schedule_.post(position_, schedule_.silence());
@@ -168,17 +180,19 @@ void Learner::on_frame()
         remembered_at_ = frame.start;
         decision_.samples = length;
         note("change");
+        has_changed_ = true;
         // The frame after an alarm is all of the new scene. Another may begin in the old one.
         on_change(was_alert ? frame.start : position_, frame.changed_at);
         recent_->due = std::max(recent_->due, position_);
         tracker_.wake();
         alert_ = true;
-    } else if (fits || !retuned_) {
+    } else if (fits) {
         tracker_.learn();
         roster_.take_attendance(scene_, frame.start, position_);
         let_quiet_sources_go();
     }
     plan_frame(position_);
+    /*DBG*/ if (getenv("DBGF")) { printf("  frame %lu n=%lu fits=%d f=%.1e noise=%.3g fp=%.3g", position_, length, fits, tracker_.doppler(), scene_.noise, meter_.floor_power()); for (auto& s : scene_.sources) printf(" | id%d %s%s E=%.3f leak=%.4f lvl=%.2f merit=%.1f", s.id, s.has_shape?"S":"", s.quiet?"Q":"", s.noise, s.leak, s.level, s.score.merit); puts(""); fflush(stdout); }
     for (Source& source : scene_.sources)
         source.established |= is_known(source, source.heard_for, scene_.crop);
     if (long_.start > position_ && !gave_up_ && in_doubt()) {
@@ -205,6 +219,7 @@ void Learner::let_quiet_sources_go()
             schedule_.close(member.port, reachable(*member.quiet_since));
         }
         tracker_.drop(i);
+        left_at_ = position_;
         decision_.samples = member.hold;
         note("source left");
     }
@@ -270,8 +285,8 @@ Claim Learner::claim(int index) const
 bool Learner::in_doubt() const
 {
     for (int i = 0; i < scene_.size(); ++i)
-        if (const Source& source = scene_.sources[i]; source.is_sender() && !source.quiet)
-            if (!source.established || claim(i).doubt == Doubt::mixture || source.leak > kSharpError)
+        if (const Source& source = scene_.sources[i]; source.is_sender())
+            if (!source.established || (!source.quiet && (claim(i).doubt == Doubt::mixture || source.leak > kSharpError)))
                 return true;
     return std::none_of(scene_.sources.begin(), scene_.sources.end(), std::mem_fn(&Source::is_sender));
 }
@@ -299,18 +314,24 @@ void Learner::search_long(bool is_last)
     const Span span = long_;
     const size_t length = position_ - span.start;
     const auto survey_length = [&] { return kSurveyLength * scene_.crop.decimation; };
-    const bool doubted = in_doubt(), is_still = !has_scene_ || length <= 2 * tracker_.coherence();
-    const bool is_due = doubted || length >= survey_length() || is_last;
-    if (is_still && is_due && !(recent_ && recent_->start == span.start && !is_last))
+    const bool doubted = in_doubt(), is_still = !has_scene_ || length <= (doubted ? 2 : 1) * tracker_.coherence();
+    const bool is_due = doubted || is_last || 2 * length > std::min<double>(survey_length(), has_scene_ ? tracker_.coherence() : HUGE_VAL);
+    if (is_still && is_due && !(recent_ && recent_->start == span.start && !is_last)) {
         if (auto found = search(history_.from(span.start), length, is_last, !doubted)) {
             // A window that spans a change may know less than is known already.
             const long known = count_senders(*found, [&](const Source& source) { return source.held || is_known(source, length, found->crop); });
             if (span.changed_at >= changed_at_ || known >= count_senders(scene_, std::mem_fn(&Source::established))) {
                 recent_.reset();
                 commit(std::move(*found), length, span.changed_at);
+                if (length > 4 * tracker_.coherence() && !is_last) { // it was no still scene after all
+                    long_.start = UINT64_MAX;
+                    on_change(position_, position_);
+                }
             } else
                 note("kept the scene");
-        }
+        } else if (has_scene_ && lookahead_ && span.changed_at == changed_at_ && left_at_ <= changed_at_)
+            plan_frame(reachable(span.changed_at)); // what the tracker has learned since suits it too
+}
 
     const bool is_empty = count_senders(scene_, anything) == 0;
     const double most = std::min<double>(std::min(in_doubt() ? kLongestSearch * scene_.crop.decimation / (1 + is_empty) : survey_length(),
@@ -330,7 +351,7 @@ void Learner::search_long(bool is_last)
 
 std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, bool is_survey)
 {
-    Prior prior{{}, has_scene_ ? &scene_ : nullptr, false, is_last, is_survey};
+    Prior prior{{}, has_scene_ ? &scene_ : nullptr, retuned_ ? HUGE_VAL : known_noise_, false, is_last, is_survey};
     if (has_scene_ && !recent_) {
         roster_.remember(scene_);
         remembered_at_ = position_;
@@ -361,7 +382,7 @@ bool Learner::take_if_same(const Scene& found, size_t length)
     };
     if (!has_scene_ || found.sources.empty() || !std::all_of(found.sources.begin(), found.sources.end(), is_known) ||
         found.gains != scene_.gains || found.dc.size() != scene_.dc.size() || found.crop.decimation > scene_.crop.decimation ||
-        (found.has_floor && std::abs(std::log(found.noise * found.crop.decimation / (scene_.noise * scene_.crop.decimation))) > 0.7) || length >= kSurveyLength / 4 * scene_.crop.decimation)
+        (found.has_floor && std::abs(std::log(found.raw_noise() / scene_.raw_noise())) > 0.7) || length >= kSurveyLength / 4 * scene_.crop.decimation)
         return false;
     return true;
 }
@@ -372,9 +393,12 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
         return note("confirmed the scene");
     const double turned = 2 * M_PI * tracker_.doppler() * (position_ - remembered_at_ + length);
     const bool stepped = roster_.admit(found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0,
-                                               has_scene_ ? scene_.raw_noise() * scene_.crop.decimation / found.crop.decimation : found.raw_noise()});
+                                               has_scene_ ? scene_.raw_noise() : found.raw_noise()});
     scene_ = std::move(found);
     has_scene_ = true;
+    // Among Gaussians, one direction of floor may be another source.
+    if (scene_.has_floor && search_.window().count() >= 3 * kShortestWindow * scene_.noise_span)
+        known_noise_ = std::min(scene_.raw_noise(), scene_.floor_size() > 1 || !is_all_gaussian(scene_) ? HUGE_VAL : known_noise_);
     tracker_.start(search_.window(), position_);
     alert_ = false;
     roster_.take_attendance(scene_, position_ - length, position_);
@@ -391,12 +415,28 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
 
 bool Learner::fit_whole(Inputs in, size_t count)
 {
+    if (count > kLongestSearch * 4)
+        return false;
+    if (count > kSurveyLength) {
+        Window window(layout_);
+        window.load(in, count);
+        if (count > kSurveyLength * window.signal_span())
+            return false;
+    }
     position_ = count;
     if (auto found = search(in, count, true, false))
         commit(std::move(*found), count, 0);
-    // Each half of one still scene has every source.
-    const bool is_one = !has_scene_ || count < 2 * kRecentWindows * first_window() ||
-                        (tracker_.coherence() > 4 * count && count_senders(scene_, anything) == std::count_if(scene_.sources.begin(), scene_.sources.end(), std::mem_fn(&Source::is_sender)));
+    // One still scene has every source in its last half, and explains each part.
+    const size_t part = count / kRecentWindows;
+    const bool is_long = has_scene_ && part >= 2 * kShortestWindow;
+    bool is_one = !is_long || (tracker_.coherence() > count && std::none_of(scene_.sources.begin(), scene_.sources.end(), [](const Source& source) { return source.is_sender() && source.quiet; }));
+    const Scene whole = scene_;
+    std::vector<const Sample*> rows(layout_.inputs());
+    for (size_t first = 0; is_long && is_one && first + part <= count && part >= tracker_.shortest_frame() / 2; first += part) {
+        std::transform(in, in + rows.size(), rows.begin(), [&](const Sample* row) { return row + first; });
+        is_one = tracker_.judge(rows.data(), part, count, false);
+    }
+    scene_ = whole;
     if (!is_one) {
         position_ = 0;
         reset();
@@ -419,6 +459,7 @@ void Learner::note(const char* action)
     decision_.sources = count_senders(scene_, anything);
     decision_.decimation = scene_.crop.decimation;
     decision_.doppler = has_scene_ ? tracker_.doppler() : 0;
+    /*DBG*/ if (getenv("DBG")) { printf("%lu %s n=%lu D=%d f=%.1e noise=%.2e span=%.1f fl=%d dc=%d |", position_, action, decision_.samples, scene_.crop.decimation, decision_.doppler, scene_.noise, scene_.noise_span, scene_.has_floor, int(scene_.dc.size())); for (auto& c : decision_.candidates) printf(" %c%d:%.3f", c.name[0], c.columns, c.likelihood); puts(""); if (action[0]=='t' && action[2]=='o' && action[3]=='k') for (auto& s : scene_.sources) printf("      id%d r%d %s%s%s%s%s%s%s E=%.3g leak=%.3g var=%.3g merit=%.3g k=%.2f span=%.1f/%.1f proof=%.3g lvl=%.2f band=%.3f,%.3f lag=%d P=%.2f\n", s.id, int(s.role), s.has_shape?"S":"", s.varies?"V":"", s.coloured?"C":"", s.prefix?"P":"", s.held?"H":"", s.established?"E":"", s.quiet?"Q":"", s.noise, s.leak, s.variance, s.score.merit, s.proven_kurtosis, s.span, s.score_span, s.proven_error, s.level, s.band.centre, s.band.width, s.prefix?int(s.prefix->lag):0, s.prefix?s.prefix->period:0.); fflush(stdout); }
     if (trace_)
         trace_->push_back(decision_);
     decision_.candidates.clear();

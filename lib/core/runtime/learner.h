@@ -39,6 +39,12 @@ public:
     /// Uses the samples that wait for the next search, since no more will come.
     void finish();
 
+    /// Whether a second pass may do better, by knowing from the start what came to light later.
+    bool has_learned_late() const { return has_changed_ && tracker_.doppler() * position_ < 0.02; }
+
+    /// Goes back to the first sample, of which none was put out, and remembers the sources.
+    void rewind();
+
     void reset();
     void retune();
 
@@ -55,6 +61,7 @@ private:
         uint64_t changed_at; ///< What the search finds holds from here.
     };
 
+    void restart();
     void on_frame();
     void on_change(uint64_t start, uint64_t changed_at);
     void search_recent();
@@ -87,12 +94,13 @@ private:
     Decision decision_;
     std::vector<Decision>* trace_ = nullptr;
 
-    uint64_t position_ = 0, remembered_at_ = 0, changed_at_ = 0;
+    uint64_t position_ = 0, remembered_at_ = 0, changed_at_ = 0, left_at_ = 0;
     Span frame_{};
     std::optional<Span> recent_;
     Span long_{};       // may lie in the future
     uint64_t rest_ = 0; // between long searches
-    bool has_scene_ = false, alert_ = false, retuned_ = false, gave_up_ = false;
+    bool has_scene_ = false, alert_ = false, retuned_ = false, gave_up_ = false, has_changed_ = false;
+    double known_noise_ = HUGE_VAL;
 };
 
 } // namespace amlss::linear

@@ -6,22 +6,24 @@ namespace amlss::linear
 RealVector likeness(const Scene& scene, const Combiner& combiner, const Layout& layout,
                     const Vector& column)
 {
-    RealVector best = RealVector::Zero(scene.size());
-    // With taps, an output may have its source a few samples early or late.
-    for (int shift = -layout.taps / 2; shift <= layout.taps / 2; ++shift) {
-        const int moved = std::abs(shift) * layout.antennas, kept = layout.inputs() - moved;
-        Vector seen = Vector::Zero(layout.inputs());
-        seen.segment(shift > 0 ? moved : 0, kept) = column.segment(shift > 0 ? 0 : moved, kept);
-        seen = seen.cwiseProduct(scene.gains);
-        const RealVector reached = (combiner.weights.adjoint() * seen).cwiseAbs2();
-        const RealVector aligned = (scene.columns.colwise().normalized().adjoint() * seen).cwiseAbs2();
-        const double inside = (combiner.basis.adjoint() * seen).squaredNorm();
-        const RealVector alike = (reached * inside / (reached.sum() + 1e-300)).cwiseMax(
-            // Between close columns, a small error reaches far.
-            aligned.cwiseProduct(reached) / (reached.maxCoeff() + 1e-300));
-        best = best.cwiseMax(alike / (seen.squaredNorm() + 1e-300));
+    const Vector seen = column.cwiseProduct(scene.gains);
+    if (layout.taps > 1) { // a filter changes a column, but not the directions that it comes from
+        const auto directions = [&](const Vector& taps) {
+            const Eigen::Map<const Matrix> paths(taps.data(), layout.antennas, layout.taps);
+            return Matrix(paths.lazyProduct(paths.adjoint())).normalized();
+        };
+        RealVector alike(scene.size());
+        for (int i = 0; i < scene.size(); ++i)
+            alike[i] = directions(seen).conjugate().cwiseProduct(directions(scene.columns.col(i))).sum().real();
+        return alike;
     }
-    return best;
+    const RealVector reached = combiner.weights.adjoint().lazyProduct(seen).cwiseAbs2();
+    const RealVector aligned = scene.columns.adjoint().lazyProduct(seen).cwiseAbs2().cwiseQuotient(
+        scene.columns.colwise().squaredNorm().transpose());
+    const double inside = combiner.basis.adjoint().lazyProduct(seen).squaredNorm();
+    // Between close columns a small error reaches far, so the angle counts too.
+    return (reached * inside / (reached.sum() + 1e-300)).cwiseMax(aligned.cwiseProduct(reached) / (reached.maxCoeff() + 1e-300)) /
+           (seen.squaredNorm() + 1e-300);
 }
 
 Vector find_retune(const Scene& scene, const Combiner& combiner, const Layout& layout,

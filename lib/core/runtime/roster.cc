@@ -47,6 +47,16 @@ int Roster::reserve(int port, const Vector& weights)
     return added.id();
 }
 
+void Roster::dismiss()
+{
+    for (Member& known : members_) {
+        known.port = -1;
+        known.present = false;
+        known.last_heard = 0;
+        known.quiet_since.reset();
+    }
+}
+
 bool Roster::has_free_port() const
 {
     return std::count_if(members_.begin(), members_.end(), [](const Member& member) {
@@ -118,10 +128,13 @@ bool Roster::admit(Scene& scene, const Circumstances& when)
             const bool keeps_gain = old.established && !stepped && level < kLoudest / 2 && when.drift < kSameColumn;
             scene.columns.col(i) *= std::polar(keeps_gain ? 1 / std::sqrt(level) : 1, std::arg(turn));
             if (source.held && when.samples < kFirstHold * scene.crop.decimation)
-                source = old;
+                source = old, source.held = true;
             if (keeps_gain)
                 source.heard_for = std::max<double>(old.heard_for, when.samples);
-            source.variance = old.variance;
+            // If the old noise was another source, the column took in some of it.
+            const double taken_in = noise_ratio < kUnknown ? old.noise : 0;
+            source.variance = old.variance + taken_in;
+            source.floor_variance = old.floor_variance + taken_in;
             source.quiet = false;
         }
         if (source.varies)
@@ -164,13 +177,13 @@ void Roster::match(Scene& scene, const Combiner& combiner, double drift)
     RealMatrix alike = RealMatrix::Zero(scene.size(), members_.size());
     for (size_t k = 0; k < members_.size(); ++k) {
         const Member& known = members_[k];
-        if (find_source(scene, known.id()))
+        if (find_source(scene, known.id()) || scene.size() == 0)
             continue;
         alike.col(k) = likeness(scene, combiner, layout_, known.last.column);
         const Source& old = known.last.source;
         for (int i = 0; i < scene.size(); ++i) {
             const Source& source = scene.sources[i];
-            const double error = source.variance + source.leak + old.variance + old.floor_variance;
+            const double error = source.variance + source.leak + old.variance + old.floor_variance + old.noise / 4;
             const double allowed = old.established ? kSameColumn + 4 * error + known.present * drift : 1;
             if (source.id >= 0 || !source.is_sender() || alike(i, k) < std::max(1 - allowed, kUnknown))
                 alike(i, k) = 0;

@@ -35,6 +35,9 @@ public:
 
     void clear() { members_.clear(); }
 
+    /// Takes every member off the air and off its port.
+    void dismiss();
+
     /// Gives a port to whichever source these weights turn out to hear. Returns its number.
     int reserve(int port, const Vector& weights);
 

@@ -14,6 +14,8 @@ public:
     /// Appends samples that begin at `position`. Those before `needed_from` may be dropped.
     void append(Inputs in, size_t count, uint64_t position, uint64_t needed_from)
     {
+        if (first_ + rows_[0].size() != position) // they do not join on
+            first_ = 0, needed_from = UINT64_MAX;
         const size_t held = rows_[0].size(), unneeded = std::min(needed_from - first_, held);
         if (2 * unneeded >= held) {
             for (auto& row : rows_)

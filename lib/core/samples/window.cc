@@ -113,6 +113,34 @@ void Window::drop_impulses()
     }
 }
 
+std::vector<int> Window::drop_mirrored_inputs()
+{
+    const int inputs = layout_.inputs(), rows = inputs + 1;
+    std::vector<int> dropped;
+    for (int input = inputs - 1; input >= 0 && !layout_.real; --input) {
+        if (input == inputs - 1 || (!dropped.empty() && dropped.back() == input + 1))
+            whiten(sums_, whitening_);
+        const int row = input + 1;
+        const double power = sums_(row, row).real() - std::norm(sums_(row, 0));
+        const double unpredicted = 1 / whitening_.row(row).squaredNorm();
+        if (is_faulty(input) || unpredicted < power / 4)
+            continue;
+        // The swapped parts are the conjugate, times j.
+        Vector cross(rows);
+        kernels::correlate(samples_, rows, {samples_[row].im, samples_[row].re}, padded(), cross.data());
+        const Vector white = whitening_.adjoint() * cross / count_;
+        const double own = std::norm(whitening_.row(row).transpose().conjugate().dot(white)) * unpredicted;
+        const double left = sums_(row, row).real() - white.squaredNorm() + own;
+        if (left * chance_spread(inputs, count_ / noise_span_) < unpredicted / 2) {
+            std::fill_n(samples_[row].re, padded(), 0);
+            std::fill_n(samples_[row].im, padded(), 0);
+            take_moments();
+            dropped.push_back(input);
+        }
+    }
+    return dropped;
+}
+
 void Window::subtract(const Vector& offsets)
 {
     const auto kept = floats(samples_[0].re, length_);
@@ -160,6 +188,17 @@ bool Window::is_faulty(int input) const
         }
     // One source without noise makes all inputs coherent, though each is sound.
     return earlier_twins > 0 && (twins < layout_.inputs() - 1 || layout_.inputs() == 2);
+}
+
+double Window::signal_span() const
+{
+    Complex lagged = 0;
+    for (int row = 1; row < sums_.rows(); ++row) {
+        samples_[row].re[padded()] = samples_[row].im[padded()] = 0;
+        lagged += kernels::lagged_correlation(samples_[row], samples_[row], 1, 0, padded());
+    }
+    const double steady = mean().squaredNorm();
+    return span_of(std::norm((lagged / (count_ - 1) - steady) / (moments().trace().real() - steady)));
 }
 
 void Window::project(const Matrix& weights, kernels::Planes& outputs) const

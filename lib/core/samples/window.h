@@ -29,6 +29,9 @@ public:
     /// Leaves out samples that lie far from the others, and measures the spans.
     void drop_impulses();
 
+    /// Zeroes the inputs that the conjugates of the others predict far better than the others do.
+    std::vector<int> drop_mirrored_inputs();
+
     void subtract(const Vector& offsets);
     void crop(const Crop& crop, Transforms& transforms);
 
@@ -51,6 +54,9 @@ public:
 
     /// Samples per independent one of the noise: above 1 if it is narrow.
     double noise_span() const { return noise_span_; }
+
+    /// The same for the inputs as they are, which their strongest signals rule.
+    double signal_span() const;
 
     /// Puts weights^H x in `outputs`.
     void project(const Matrix& weights, kernels::Planes& outputs) const;

@@ -11,10 +11,20 @@ namespace amlss::linear
 
 namespace
 {
+/// A band with this share of the mean density may hold only what a few bins of others spill.
+constexpr double kSpill = 0.15;
+
 /// The level of a source whose output has this power, with `doubt` times the usual noise in it.
 double level_from(double power, double signal, double doubt = 1)
 {
     return std::max(power - doubt * signal * (1 - signal), 0.0) / (signal * signal);
+}
+
+/// A source is quiet when its output is nearer to what noise and the others' leaks would give.
+bool is_quiet(double power, double signal)
+{
+    const double noise = signal * std::max(1 - signal, kNegligible);
+    return power < std::min(3 * noise, (noise + signal) / 2);
 }
 } // namespace
 
@@ -37,10 +47,14 @@ void Meter::listen(const Window& window, Scene& scene, const Combiner& combiner)
     lines_.resize(size * lines_per_source_);
     sums_.resize(size);
     for (int i = 0; i < size; ++i) {
-        scene.sources[i].level = level_from(power(i), combiner.signal(i));
-        if (scene.sources[i].role != Source::Role::copy)
+        Source& source = scene.sources[i];
+        source.quiet = is_quiet(power(i), combiner.signal(i));
+        source.level = source.quiet ? 0 : level_from(power(i), combiner.signal(i));
+        if (!source.is_copy() && !source.quiet)
             sums_[i] = kernels::radial_sums(outputs_[i], window.present(), window.padded(),
                                             &lines_[i * lines_per_source_]);
+        else
+            sums_[i] = {};
     }
     measure_floor(scene);
 }
@@ -51,20 +65,25 @@ void Meter::measure_floor(const Scene& scene)
     const int size = scene.size(), floor = scene.floor_size();
     evidence_.floor_pull.setZero(moments_.rows(), size);
     evidence_.floor_stiffness.setZero(size);
-    floor_power_ = 0;
+    floor_power_ = floor_unevenness_ = 0;
     if (floor <= 0)
         return;
     const Matrix& basis = combiner_->basis;
     inside_.noalias() = basis.adjoint().lazyProduct(cross_);
     cross_.noalias() -= basis.lazyProduct(inside_);
-    scaled_.noalias() = moments_.lazyProduct(basis);
-    const double total =
-        moments_.trace().real() - basis.conjugate().cwiseProduct(scaled_).sum().real();
+    floor_ = moments_;
+    scaled_.noalias() = floor_.lazyProduct(basis);
+    floor_.noalias() -= scaled_.lazyProduct(basis.adjoint());
+    scaled_.noalias() = floor_.adjoint().lazyProduct(basis);
+    floor_.noalias() -= basis.lazyProduct(scaled_.adjoint());
     root_.setZero(size, size);
     whiten(covariance_, root_);
     scaled_.noalias() = cross_.lazyProduct(root_);
+    floor_.noalias() -= scaled_.lazyProduct(scaled_.adjoint());
     const double spare = std::max(1 - size * scene.noise_span / window_->count(), 0.5);
-    floor_power_ = std::max(total - scaled_.squaredNorm(), 0.0) / (floor * spare);
+    const double total = std::max(floor_.trace().real(), 1e-200);
+    floor_power_ = total / (floor * spare);
+    floor_unevenness_ = floor * floor_.squaredNorm() / (total * total) - 1;
 
     evidence_.floor_pull.noalias() = scaled_.lazyProduct(root_.adjoint());
     for (int j = 0; j < size; ++j) {
@@ -96,7 +115,7 @@ const Cells& Meter::bands(const Scene& scene, Transforms& transforms)
 {
     if (!std::exchange(has_bands_, true)) {
         const size_t bins = take_spectra(outputs_, scene.size(), *window_, transforms, spectra_);
-        bands_.cut_spectra(spectra_, scene.size(), bins, window_->count());
+        bands_.cut_spectra(spectra_, scene.size(), bins, window_->count(), scene.least_span());
     }
     return bands_;
 }
@@ -104,46 +123,61 @@ const Cells& Meter::bands(const Scene& scene, Transforms& transforms)
 const Evidence& Meter::weigh(Scene& scene, Transforms& transforms)
 {
     const int size = scene.size();
-    evidence_.pull.setZero(size, size);
-    evidence_.stiffness.setZero(size, size);
-    evidence_.coupling.setZero(size, size);
-    if (size < 2) {
-        for (int i = 0; i < size; ++i)
-            add_score(scene, i);
-        return evidence_;
-    }
+    evidence_.clear(size);
+    misfits_.setZero(size, size);
     const auto any = [&](auto model) {
-        return std::any_of(scene.sources.begin(), scene.sources.end(), std::mem_fn(model));
+        return size > 1 && std::any_of(scene.sources.begin(), scene.sources.end(), std::mem_fn(model));
     };
-    if (any(&Source::varies))
-        for (int k = 0; k < time_cells(scene).size(); ++k)
-            add_cell(scene, time_cells_.moments(k), time_cells_.count(k), true,
-                     [&](int i) { return scene.sources[i].varies; });
-    else
-        add_cell(scene, correlation_, window_->count(), true, [](int) { return false; });
+    add_cell(scene, correlation_, window_->count(), true, [](int) { return false; }, evidence_);
     if (any(&Source::coloured))
-        for (int k = 0; k < bands(scene, transforms).size(); ++k)
-            add_cell(scene, bands_.moments(k), bands_.count(k), false,
-                     [&](int i) { return scene.sources[i].coloured; });
+        add_partition(scene, bands(scene, transforms), &Source::coloured);
+    if (any(&Source::varies))
+        add_partition(scene, time_cells(scene), &Source::varies);
     for (int i = 0; i < size; ++i) {
         add_score(scene, i);
         const std::optional<Prefix>& prefix = scene.sources[i].prefix;
         if (const Gate found = prefix ? gate(i, *prefix) : Gate(); found.length > 0) {
             const size_t count =
                 gather_differences(outputs_, size, window_->length(), *prefix, found, differences_);
+            if (count == 0)
+                continue;
             const size_t padded = kernels::Planes::padded(count);
             gate_cell_.cut(differences_, size, padded, padded);
             inside_ = gate_cell_.moments(0) / double(count);
-            add_cell(scene, inside_, count, true, [&](int other) { return other == i; });
+            add_cell(scene, inside_, count, true, [&](int other) { return other == i; }, evidence_);
         }
     }
     return evidence_;
 }
 
+/// Cells tell more than the whole window of a pair of outputs whose levels change differently, or
+/// whose correlation changes, by more than chance.
+void Meter::add_partition(const Scene& scene, const Cells& cells, bool Source::*has_levels)
+{
+    partition_.clear(scene.size());
+    misfits_.setZero();
+    for (int k = 0; k < cells.size(); ++k)
+        add_cell(scene, cells.moments(k), cells.count(k), has_levels == &Source::varies,
+                 [&](int i) { return scene.sources[i].*has_levels; }, partition_);
+    for (int j = 1; j < scene.size(); ++j)
+        for (int i = 0; i < j; ++i) {
+            const Eigen::Matrix2d stiffness = partition_.stiffness_of(i, j);
+            const double chance = (window_->layout().real ? 4 : 2) * chance_gain(misfits_(j, i));
+            const double contrast = stiffness(0, 0) * stiffness(1, 1) - std::pow(stiffness(0, 1), 2);
+            if (contrast < chance * (stiffness(0, 1) + 1) && misfits_(i, j) < chance)
+                continue;
+            for (const auto& [row, column] : {std::pair(i, j), std::pair(j, i)}) {
+                evidence_.pull(row, column) = partition_.pull(row, column);
+                evidence_.stiffness(row, column) = partition_.stiffness(row, column);
+            }
+            evidence_.coupling(i, j) = partition_.coupling(i, j);
+        }
+}
+
 /// In a cell, the outputs are Gaussian, and correlated only as their noise dictates.
 template <typename HasOwnLevel>
 void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments, double count,
-                     bool counts_spans, HasOwnLevel&& has_own_level)
+                     bool counts_spans, HasOwnLevel&& has_own_level, Evidence& evidence)
 {
     const int size = scene.size();
     powers_.resize(size);
@@ -152,9 +186,10 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
         const double signal = combiner_->signal(i);
         const bool own = has_own_level(i);
         const double heard = power(i) * (own ? moments(i, i).real() : 1);
+        const double spill = own && !counts_spans ? kSpill * power(i) : 0;
         // A cell that holds only noise says nothing of the columns, even if that is misjudged.
-        levels_[i] = level_from(heard, signal, own ? 1 + signal : 1);
-        powers_[i] = std::max(heard, signal * (1 - signal)) + kNegligible * kNegligible * power(i);
+        levels_[i] = level_from(heard - spill, signal, own ? 1 + signal : 1);
+        powers_[i] = std::max(heard, signal * (1 - signal)) + spill + kNegligible * kNegligible * power(i);
     }
     for (int j = 1; j < size; ++j)
         for (int i = 0; i < j; ++i) {
@@ -167,11 +202,13 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
             if (window_->layout().real)
                 excess = excess.real();
             const double by_j = b_i * b_j * levels_[j], by_i = b_i * b_j * levels_[i];
-            evidence_.pull(i, j) += weight * by_j * excess;
-            evidence_.pull(j, i) += weight * by_i * std::conj(excess);
-            evidence_.stiffness(i, j) += weight * by_j * by_j;
-            evidence_.stiffness(j, i) += weight * by_i * by_i;
-            evidence_.coupling(i, j) += weight * by_i * by_j;
+            evidence.pull(i, j) += weight * by_j * excess;
+            evidence.pull(j, i) += weight * by_i * std::conj(excess);
+            evidence.stiffness(i, j) += weight * by_j * by_j;
+            evidence.stiffness(j, i) += weight * by_i * by_i;
+            evidence.coupling(i, j) += weight * by_i * by_j;
+            misfits_(i, j) += weight * std::norm(excess) * by_i * by_j / (powers_[i] * powers_[j]);
+            misfits_(j, i) += levels_[i] + levels_[j] > 0;
         }
 }
 
@@ -179,7 +216,7 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
 void Meter::add_score(Scene& scene, int i)
 {
     Source& source = scene.sources[i];
-    if (!source.has_shape)
+    if (!source.has_shape || source.quiet)
         return;
     const int size = scene.size();
     const size_t padded = window_->padded();
@@ -204,9 +241,11 @@ void Meter::add_score(Scene& scene, int i)
         const double b_j = combiner_->signal(j), scale = b_j / (amplitudes_[i] * amplitudes_[j]);
         // The part along the output itself would only change its level, and weights that suit the
         // other's usual level leave a known trace of it at any other.
+        const double changed = b_j * (other.level - 1);
+        const double trace = 1 - b_i + changed - b_i * (1 - b_i) / power(i) * (1 + b_i * (source.level - 1) + changed);
         const Complex excess =
             (std::conj(products_[j]) - std::conj(products_[i]) * correlation_(i, j)) / count +
-            scale * (other.level - 1) * combiner_->error(i, j);
+            trace * combiner_->error(i, j) / (amplitudes_[i] * amplitudes_[j]);
         const double direct = scale * other.level * b_i, reverse = -scale * other.level * (1 - b_i);
         const double weight = 1 / (variance * std::min(source.score_span, other.span));
         evidence_.pull(i, j) += weight * direct * excess;

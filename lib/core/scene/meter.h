@@ -15,6 +15,13 @@ struct Evidence {
     Matrix floor_pull;    ///< The same for each column of D.
     RealVector floor_stiffness;
 
+    void clear(int size)
+    {
+        pull.setZero(size, size);
+        stiffness.setZero(size, size);
+        coupling.setZero(size, size);
+    }
+
     /// For the pair (C(i, j), conj(C(j, i))).
     Eigen::Vector2cd pull_on(int i, int j) const { return {pull(i, j), std::conj(pull(j, i))}; }
     Eigen::Matrix2d stiffness_of(int i, int j) const
@@ -28,7 +35,7 @@ struct Evidence {
 class Meter
 {
 public:
-    /// Forms the outputs, and sets each source's `level`.
+    /// Forms the outputs, and sets each source's `level` and `quiet`.
     void listen(const Window& window, Scene& scene, const Combiner& combiner);
 
     /// Of the window last listened to, under each source's models.
@@ -41,6 +48,9 @@ public:
 
     /// The mean power in a direction of the floor, apart from what the outputs predict.
     double floor_power() const { return floor_power_; }
+
+    /// The variance of that power among the floor's directions, over its square.
+    double floor_unevenness() const { return floor_unevenness_; }
 
     /// The Gaussian part of a sample's log-likelihood.
     double gaussian_likelihood(const Scene& scene) const;
@@ -59,17 +69,19 @@ public:
 private:
     void measure_floor(const Scene& scene);
     void add_score(Scene& scene, int i);
+    void add_partition(const Scene& scene, const Cells& cells, bool Source::*has_levels);
     template <typename HasOwnLevel>
     void add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments, double count,
-                  bool counts_spans, HasOwnLevel&& has_own_level);
+                  bool counts_spans, HasOwnLevel&& has_own_level, Evidence& evidence);
 
     const Window* window_ = nullptr;
     const Combiner* combiner_ = nullptr;
-    Evidence evidence_;
-    Matrix moments_, raw_weights_, cross_, covariance_, correlation_, inside_, root_, scaled_;
+    Evidence evidence_, partition_;
+    RealMatrix misfits_; // above the diagonal; below it, the cells that they are summed over
+    Matrix moments_, raw_weights_, cross_, covariance_, correlation_, inside_, root_, scaled_, floor_;
     Vector products_;
     RealVector amplitudes_, powers_, levels_;
-    double floor_power_ = 0;
+    double floor_power_ = 0, floor_unevenness_ = 0;
 
     kernels::Planes outputs_, errors_, spectra_, differences_;
     std::vector<RadialSums> sums_;

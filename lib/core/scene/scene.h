@@ -11,6 +11,7 @@ struct Scene {
     /// One over each input's relative noise amplitude; 0 for a faulty input.
     RealVector gains;
     Vector dc; ///< Empty if there is none.
+    std::vector<int> mirrored; ///< The inputs that are faulty by having I and Q swapped.
     Crop crop;
 
     Matrix columns; ///< For sources of unit power.
@@ -18,6 +19,7 @@ struct Scene {
 
     double noise = 1;       ///< Its power, in the cropped band.
     double noise_span = 1;  ///< Its samples per independent one.
+    double unevenness = 0;  ///< The variance of the floor's eigenvalues, over their squared mean.
     bool has_floor = false; ///< Some direction holds only noise, so that is measured.
     Matrix outside;         ///< The moments of what the crop leaves out; empty without one.
 
@@ -30,15 +32,17 @@ struct Scene {
     {
         return (gains.array() > 0).select(columns.col(index).array() / gains.array(), 0);
     }
-    double raw_noise() const { return noise * live() / gains.squaredNorm(); }
+    /// Its density, which no crop or filter changes.
+    double raw_noise() const { return noise * noise_span * crop.decimation * live() / gains.squaredNorm(); }
 
-    /// The span of the quickest source.
+    /// The span of the quickest sender.
     double least_span() const
     {
         double least = HUGE_VAL;
         for (const Source& source : sources)
-            least = std::min(least, source.span);
-        return sources.empty() ? 1 : least;
+            if (source.is_sender())
+                least = std::min(least, source.span);
+        return least < HUGE_VAL ? least : 1;
     }
 
     void add(const Source& source, const Vector& column)
@@ -54,6 +58,14 @@ struct Scene {
         sources.erase(sources.begin() + index);
     }
 };
+
+/// Whether each source is Gaussian from one moment to the next.
+inline bool is_all_gaussian(const Scene& scene)
+{
+    return std::none_of(scene.sources.begin(), scene.sources.end(), [](const Source& source) {
+        return source.prefix || (source.has_shape && !source.varies);
+    });
+}
 
 /// A source that was heard before, with its column in the inputs' own units.
 struct Remembered {

@@ -15,6 +15,9 @@ constexpr double kUnknown = 0.25;
 /// Noise 30 dB down is as good as none to a receiver.
 constexpr double kNegligible = 1e-3;
 
+/// On fewer independent samples, a signal's own course cannot be told from its channel's.
+constexpr double kFewestIndependent = 24;
+
 /// An output with no more error than this is sharp: no second transmitter can matter in it.
 constexpr double kSharpError = 0.1;
 
@@ -27,6 +30,7 @@ struct Source {
         sender, ///< A transmitter, which may get a port.
         faint,  ///< Too like the noise to be called one.
         copy,   ///< An echo or a mirror image of another.
+        trail,  ///< What another leaves as it moves. It is dropped when the search ends.
     };
     Role role = Role::sender;
     int id = -1; ///< Set by the roster.
@@ -61,6 +65,7 @@ struct Source {
     bool held = false;        ///< A search takes its column as known.
 
     bool is_sender() const { return role == Role::sender; }
+    bool is_copy() const { return role == Role::copy || role == Role::trail; }
     bool has_structure() const { return has_shape || varies || prefix; }
 
     /// A leak is harmless if it is 17 dB down, or hidden in the noise and 10 dB down.

@@ -71,7 +71,8 @@ Dependence Dependences::of(int i, const std::vector<int>& better) const
         if (!window_.layout().real)
             found.echo += beyond_chance(
                 mirrored_share(meter_.outputs()[i], meter_.outputs()[j], window_), 1, count);
-        found.trail += beyond_chance(trailing_share(i, j), 1, 2 * count);
+        if (count > kFewestIndependent / 2)
+            found.trail += beyond_chance(trailing_share(i, j), 1, 2 * count);
     }
     return found;
 }

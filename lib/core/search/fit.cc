@@ -32,6 +32,9 @@ constexpr double kCopyShare = 0.25;
 /// The least SINR in its band for a port: -5 dB, or 4 dB if only its power shows the source.
 constexpr double kLeastSinr = 0.3, kLeastGaussianSinr = 2.5;
 
+/// On fewer samples, a shape has not had its chance to show.
+constexpr double kSamplesForSpectra = 1000;
+
 /// The rough error of an output, to rank copies by.
 double rank_of(const Source& source)
 {
@@ -56,18 +59,23 @@ Fit::Fit(const Window& window, Meter& meter, Transforms& transforms)
 {
 }
 
-Candidate Fit::run(Scene start, double most_noise)
+Candidate Fit::run(Scene start, double most_noise, bool has_narrow_signals)
 {
     scene_ = std::move(start);
     listen();
+    for (Source& source : scene_.sources) // only its own band shows such a one
+        source.coloured |= has_narrow_signals && source.noise > kUnknown && !source.is_copy();
     measure_spans();
     converge(kCautiousDegree);
     converge(kernels::kMaxDegree);
     // Each prefix that is found clears its source out of the other outputs.
     for (int round = 0; round <= scene_.size() && find_prefixes(); ++round)
         converge(kernels::kMaxDegree);
-    if (use_spectra())
+    if (use_spectra()) {
         converge(kernels::kMaxDegree);
+        for (Source& source : scene_.sources)
+            source.coloured &= source.is_resolved();
+    }
     if (find_copies())
         converge(kernels::kMaxDegree);
     measure_spans();
@@ -110,7 +118,7 @@ void Fit::choose_models(int degree)
 {
     for (int i = 0; i < scene_.size(); ++i) {
         Source& source = scene_.sources[i];
-        if (source.role == Role::copy)
+        if (source.is_copy())
             continue;
         source.history = meter_.radial_sums(i);
         // Until the score's own span is measured, it may be as long as the output's.
@@ -159,9 +167,9 @@ bool Fit::find_prefixes()
     for (int i = 0; i < scene_.size(); ++i) {
         Source& source = scene_.sources[i];
         const bool has_ring = source.has_shape && kurtosis(source.history) < 2 - kUnknown;
-        if (has_ring || source.role == Role::copy || (source.prefix && source.is_resolved()))
+        if (has_ring || source.is_copy() || (source.prefix && source.is_resolved()))
             continue;
-        const auto found = find_prefix(meter_.outputs()[i], window_.length(), source.span, transforms_);
+        const auto found = find_prefix(meter_.outputs()[i], window_.length(), source.span * std::max(kurtosis(source.history) / 2, 1.0), transforms_);
         any |= found.has_value();
         source.prefix = found;
     }
@@ -174,7 +182,7 @@ bool Fit::use_spectra()
     bool any = false;
     for (int i = 0; i < scene_.size(); ++i) {
         Source& source = scene_.sources[i];
-        if (source.is_sender() && !source.is_resolved() && !source.has_structure())
+        if (source.is_sender() && !source.is_resolved() && !source.has_structure() && window_.count() > kSamplesForSpectra)
             any |= source.coloured = meter_.bands(scene_, transforms_).gain(i, 1) > 0;
     }
     return any;
@@ -182,34 +190,34 @@ bool Fit::use_spectra()
 
 bool Fit::find_copies()
 {
-    std::vector<int> order(scene_.size()), better, trails;
+    std::vector<int> order(scene_.size()), better;
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(), [&](int a, int b) {
         return rank_of(scene_.sources[a]) < rank_of(scene_.sources[b]);
     });
     const Dependences dependences(window_, scene_, meter_, transforms_);
-    bool any = false;
+    std::vector<int> copies;
+    std::copy_if(order.begin(), order.end(), std::back_inserter(copies), [&](int i) { return scene_.sources[i].is_copy(); });
+    const size_t known = copies.size();
     for (const int i : order) {
         Source& source = scene_.sources[i];
-        if (source.role == Role::copy)
+        if (source.is_copy())
             continue;
-        const Dependence found = source.held ? Dependence() : dependences.of(i, better);
-        if (found.trail > 2 * kCopyShare && scene_.columns.col(i).norm() < scene_.columns.colwise().norm().maxCoeff())
-            trails.push_back(i);
-        else if (found.echo > kCopyShare) {
+        const bool is_known = source.held && (source.has_structure() || window_.count() < kSamplesForSpectra);
+        Dependence found = is_known ? Dependence() : dependences.of(i, better);
+        // What has no structure of its own may be a copy of copies.
+        if (!is_known && !source.has_structure())
+            found.echo += dependences.of(i, copies).echo;
+        const bool is_trail = found.trail > 2 * kCopyShare &&
+                              scene_.columns.col(i).norm() < scene_.columns.colwise().norm().maxCoeff();
+        if (is_trail || found.echo > kCopyShare) {
             source = Source();
-            source.role = Role::copy;
-            any = true;
+            source.role = is_trail ? Role::trail : Role::copy;
+            copies.push_back(i);
         } else
             better.push_back(i);
     }
-    // The tracker follows motion, so a trail needs no column.
-    std::sort(trails.rbegin(), trails.rend());
-    for (const int i : trails)
-        scene_.remove(i);
-    if (!trails.empty())
-        listen();
-    return any || !trails.empty();
+    return copies.size() > known;
 }
 
 /// Sets what each output's own structure proves of its error.
@@ -273,7 +281,7 @@ void Fit::assign_roles()
         const double least = source.has_structure()
                                  ? kLeastSinr
                                  : kLeastGaussianSinr * chance_spread(scene_.floor_size() + 1, window_.count() / scene_.noise_span);
-        if (source.role != Role::copy)
+        if (!source.is_copy())
             source.role = sinr > least ? Role::sender : Role::faint;
         heard += source.role != Role::faint;
         if (source.proven_error < kSharpError)
@@ -292,6 +300,7 @@ Candidate Fit::result()
     if (scene_.floor_size() <= 2)
         prove(scene_.floor_size() == 0);
     assign_roles();
+    scene_.unevenness = meter_.floor_unevenness();
     const Evidence& evidence = meter_.weigh(scene_, transforms_);
     tally_leaks(scene_, [&](int i, int j) {
         const Eigen::Vector2d known(scene_.sources[j].held, scene_.sources[i].held);

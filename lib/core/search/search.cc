@@ -43,6 +43,7 @@ std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, D
         if (!window_.usable())
             return {};
         Scene frame;
+        frame.mirrored = window_.drop_mirrored_inputs();
         if (prior.keeps_dc)
             frame.dc = prior.scene->dc;
         else if (may_have_dc && has_line_at_zero(window_, scratch_))
@@ -71,21 +72,24 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
         window_.drop_impulses();
     }
     frame.noise_span = window_.noise_span();
-    if (!window_.usable() || (3 * window_.count() < kShortestWindow * frame.noise_span && !prior.is_last))
+    if (!window_.usable() || (window_.count() < 4 * (window_.layout().antennas + 1) * frame.noise_span && !prior.is_last))
         return {};
 
     Subspace subspace(window_, prior.scene ? prior.scene->gains : RealVector());
-    has_narrow_signals_ = subspace.add_narrow_signals(is_cropped, scratch_, transforms_);
+    has_narrow_signals_ = subspace.add_narrow_signals(scratch_, transforms_);
     if (prior.is_survey && prior.scene->has_floor && subspace.rank <= prior.scene->size() &&
         frame.dc.size() == prior.scene->dc.size() && frame.crop.decimation == prior.scene->crop.decimation &&
-        !(subspace.floor_size() && subspace.floor_has_shape(scratch_)))
+        !(!subspace.floor_is_rounding() && subspace.floor_has_shape(scratch_)))
         return {};
     Scene scene = best_of(subspace, frame, prior).scene;
     if (const RealVector gains = gains_without_gaussians(subspace, scene); gains.size())
         if (Subspace evened(window_, gains); evened.rank < scene.size()) {
-            has_narrow_signals_ = evened.add_narrow_signals(is_cropped, scratch_, transforms_);
+            has_narrow_signals_ = evened.add_narrow_signals(scratch_, transforms_);
             scene = best_of(evened, frame, prior).scene;
         }
+    for (int i = scene.size() - 1; i >= 0; --i)
+        if (scene.sources[i].role == Source::Role::trail)
+            scene.remove(i);
     if (is_cropped)
         scene.outside = scene.gains.asDiagonal() * (raw_moments - window_.moments()) * scene.gains.asDiagonal();
     return scene;
@@ -102,7 +106,7 @@ Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Pr
     };
     const auto& sources = best.scene.sources;
     const bool is_confirmed = !sources.empty() && std::all_of(sources.begin(), sources.end(), confirms);
-    if (floor == 0 || ((floor > 2 || is_confirmed) && !subspace.floor_has_shape(scratch_)))
+    if (subspace.floor_is_rounding() || ((floor > 2 || is_confirmed) && !subspace.floor_has_shape(scratch_)))
         return best;
 
     Candidate full = propose(subspace, subspace.live(), frame, prior);
@@ -119,6 +123,20 @@ Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Pr
         return std::count_if(all.begin(), all.end(), std::mem_fn(&Source::is_sender));
     };
     const bool hears_more = senders(full) > senders(best);
+    if (!hears_more && beats(full, best, floor * subspace.live(), kWorthChanging)) {
+        // It may only have climbed a higher peak.
+        Prior found = prior;
+        found.sources.clear();
+        for (int i = 0; i < full.scene.size(); ++i)
+            if (full.scene.sources[i].is_sender())
+                found.sources.push_back({full.scene.sources[i], full.scene.raw_column(i)});
+        const double spectral_gain = best.spectral_gain;
+        best = propose(subspace, subspace.rank, frame, found);
+        best.spectral_gain = std::max(best.spectral_gain, spectral_gain);
+    }
+    // Among Gaussians, only the noise that was measured before tells a floor from a source.
+    if (is_all_gaussian(best.scene) && hears_more && best.scene.raw_noise() > 4 * prior.noise)
+        return full;
     return beats(full, best, floor * subspace.live(), hears_more ? 0 : kWorthChanging) ? full : best;
 }
 
@@ -128,12 +146,12 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     const double lowest = subspace.powers[subspace.live() - 1];
     frame.gains = subspace.gains;
     frame.columns.resize(frame.gains.size(), 0);
-    frame.noise = rank < subspace.live() ? subspace.floor_power() : lowest * kSharpError;
+    frame.noise = 1;
+    const double known = prior.noise / frame.raw_noise();
+    frame.noise = rank < subspace.live() ? subspace.floor_power() : known < lowest ? known : lowest * kSharpError;
     const auto fit = [&](const char* name, Scene start) {
         add_fresh(window_, subspace, rank, scratch_, start);
-        for (Source& source : start.sources)
-            source.coloured |= has_narrow_signals_;
-        Candidate candidate = Fit(window_, meter_, transforms_).run(std::move(start), 0.9 * lowest);
+        Candidate candidate = Fit(window_, meter_, transforms_).run(std::move(start), std::min(0.9 * lowest, known), has_narrow_signals_);
         note(name, candidate);
         return candidate;
     };
@@ -142,12 +160,15 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     if (remembered.size() == 0)
         return fit("afresh", frame);
     const Candidate recalled = fit("remembered", remembered);
+    const bool is_sound = all_senders(recalled.scene, [](const Source& source) { return source.is_resolved(); });
+    // Other filters would shift the outputs in time.
+    if (is_sound && window_.layout().taps > 1 && all_senders(recalled.scene, [](const Source& source) { return source.held && source.has_shape; }))
+        return recalled;
     if (all_senders(recalled.scene, is_thin_ring) && recalled.scene.size() == rank &&
         all_senders(recalled.scene, [](const Source& source) { return !source.held || source.noise * 4 > kurtosis(source.history) - 1; }))
         return recalled;
     const Candidate fresh = fit("afresh", frame);
     const int held = recalled.scene.size() - recalled.free_columns();
-    const bool is_sound = all_senders(recalled.scene, [](const Source& source) { return source.is_resolved(); });
     return beats(fresh, recalled, held * subspace.live(), is_sound ? kWorthChanging : 0) ? fresh : recalled;
 }
 
@@ -168,7 +189,7 @@ RealVector Search::gains_without_gaussians(const Subspace& subspace, const Scene
     std::vector<int> kept, gaussians;
     for (int i = 0; i < scene.size(); ++i) {
         const Source& source = scene.sources[i];
-        (source.has_structure() || source.coloured || source.role == Source::Role::copy ? kept : gaussians).push_back(i);
+        (source.has_structure() || source.coloured || source.is_copy() ? kept : gaussians).push_back(i);
     }
     std::sort(gaussians.begin(), gaussians.end(), [&](int a, int b) { return scene.sources[a].noise < scene.sources[b].noise; });
     for (size_t k = 0; k < gaussians.size() && subspace.count > kSamplesToFitNoise; ++k) {

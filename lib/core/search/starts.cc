@@ -58,12 +58,11 @@ void add_remembered(const Subspace& subspace, int rank, const std::vector<Rememb
             continue;
         taken.conservativeResize(Eigen::NoChange, taken.cols() + 1);
         taken.rightCols(1) = fresh.normalized();
-        scene.add(source, std::sqrt(level) * (source.established ? column : signals * inside));
-        Source& added = scene.sources.back();
-        added.held = source.established;
-        added.quiet = false;
-        if (!added.held || added.role == Source::Role::faint)
-            added.role = Source::Role::sender;
+        const bool is_held = source.established && source.is_sender();
+        scene.add(source, std::sqrt(level) * (is_held ? column : signals * inside));
+        scene.sources.back().held = is_held;
+        if (source.role == Source::Role::faint)
+            scene.sources.back().role = Source::Role::sender;
     }
 }
 

@@ -50,7 +50,7 @@ void Subspace::decompose(const RealVector& tried)
     powers = solver.values().head(size).cwiseMax(solver.values()[0] * 1e-14); // rounding's reach
     axes = solver.vectors().leftCols(size);
     for (rank = size - 1; rank > 0; --rank)
-        if (powers[rank - 1] > kNoiseMismatch * chance_spread(floor_size() + 1, count) * floor_power())
+        if (powers[rank - 1] > kNoiseMismatch * chance_spread(floor_size() + 1, std::max(count - rank, 1.0)) * floor_power())
             break;
 }
 
@@ -60,10 +60,10 @@ Matrix Subspace::whitening(int first, int size) const
            powers.segment(first, size).cwiseSqrt().cwiseInverse().asDiagonal();
 }
 
-bool Subspace::add_narrow_signals(bool is_cropped, kernels::Planes& scratch, Transforms& transforms)
+bool Subspace::add_narrow_signals(kernels::Planes& scratch, Transforms& transforms)
 {
     const int size = floor_size(), before = rank;
-    if (size < 1 + is_cropped || count < 32 * kShortestWindow)
+    if (floor_is_rounding() || window_->layout().taps > 1 || count < 32 * kShortestWindow)
         return false;
     kernels::Planes spectra;
     window_->project(gains.asDiagonal() * axes.rightCols(size) / std::sqrt(floor_power()), scratch);
@@ -73,14 +73,16 @@ bool Subspace::add_narrow_signals(bool is_cropped, kernels::Planes& scratch, Tra
     std::vector<double> totals(bands.size());
     for (int k = 0; k < bands.size(); ++k)
         totals[k] = bands.moments(k).trace().real() / size;
-    std::nth_element(totals.begin(), totals.begin() + totals.size() / 2, totals.end());
-    const double usual = totals[totals.size() / 2];
+    // Noise that filled fewer bands than this would have been cropped.
+    const auto high = totals.end() - totals.size() / 8;
+    std::nth_element(totals.begin(), high, totals.end());
+    const double usual = *high;
     const double limit = 2 * kNoiseMismatch * chance_spread(size, bands.count(0));
 
     Matrix rest = Matrix::Identity(size, size); // the floor's axes, among those it began with
     const Matrix floor = axes.rightCols(size);
     const RealVector floor_powers = powers.tail(size);
-    for (int k = 0; k < bands.size() && floor_size() > is_cropped; ++k) {
+    for (int k = 0; k < bands.size() && floor_size() > 0; ++k) {
         if (bands.moments(k).trace().real() < limit * usual + (floor_size() - 1) * usual / 2)
             continue;
         Eigenvectors band(floor_size());

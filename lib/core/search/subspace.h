@@ -16,12 +16,15 @@ struct Subspace {
     int floor_size() const { return live() - rank; }
     double floor_power() const { return powers.tail(floor_size()).mean(); }
 
+    /// Whether the floor holds no more than a simulation without noise has.
+    bool floor_is_rounding() const { return floor_size() == 0 || floor_power() < 4 * kLoading * powers.mean(); }
+
     /// Weights on the raw inputs that give some axes at unit power.
     Matrix whitening(int first, int size) const;
 
     /// Adds a signal for each band in which one direction of the floor stands out. Returns whether
     /// there was any.
-    bool add_narrow_signals(bool is_cropped, kernels::Planes& scratch, Transforms& transforms);
+    bool add_narrow_signals(kernels::Planes& scratch, Transforms& transforms);
 
     /// Whether the floor's amplitudes, taken together, are unlike those of noise.
     bool floor_has_shape(kernels::Planes& scratch) const;

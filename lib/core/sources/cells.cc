@@ -47,9 +47,9 @@ void Cells::cut_time(const kernels::Planes& y, int rows, const Window& window, d
     }
 }
 
-void Cells::cut_spectra(const kernels::Planes& spectra, int rows, size_t bins, double count)
+void Cells::cut_spectra(const kernels::Planes& spectra, int rows, size_t bins, double count, double span)
 {
-    const size_t cell = std::max(kernels::Planes::kPadding, 4 * bins / kMostCells);
+    const size_t cell = std::max(kernels::Planes::kPadding, 4 * bins / (kMostCells * power_of_two(span / 4)));
     cut(spectra, rows, bins, cell);
     Eigen::Map<Vector>(moments_.data(), moments_.size()) /= cell;
     counts_.assign(size(), count / size());
@@ -94,10 +94,10 @@ size_t take_spectra(const kernels::Planes& y, int rows, const Window& window,
 
 double span_in_time(kernels::Plane spectrum, size_t size)
 {
-    constexpr int kGroup = 4; // whose scatter adds a quarter to the squares
-    const Eigen::ArrayXf density = grouped(spectrum, size, size / kGroup);
-    const double spread = density.size() * density.square().sum() / (std::pow(density.sum(), 2) + 1e-30);
-    return std::max(spread / (1 + 1.0 / kGroup), 1.0);
+    // A periodogram's scatter doubles its squares.
+    const Eigen::Map<Eigen::ArrayXf> re(spectrum.re, size), im(spectrum.im, size);
+    const auto density = (re.square() + im.square()) / float(size);
+    return std::max(size * density.square().sum() / (2 * std::pow(density.sum(), 2) + 1e-30), 1.0);
 }
 
 Occupancy find_occupancy(kernels::Plane spectrum, size_t size, double error, const Crop& crop)

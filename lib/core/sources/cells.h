@@ -13,8 +13,8 @@ public:
     /// Stretches of time, each of many independent samples of this span.
     void cut_time(const kernels::Planes& y, int rows, const Window& window, double span);
 
-    /// Bands of `spectra`.
-    void cut_spectra(const kernels::Planes& spectra, int rows, size_t size, double count);
+    /// Bands of `spectra`, narrower for signals of a longer span.
+    void cut_spectra(const kernels::Planes& spectra, int rows, size_t size, double count, double span = 1);
 
     void cut(const kernels::Planes& y, int rows, size_t padded_length, size_t cell);
 

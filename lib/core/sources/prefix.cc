@@ -82,6 +82,8 @@ std::optional<Prefix> find_prefix(kernels::Plane y, size_t length, double span,
 
 Gate Folder::find_gate(kernels::Plane y, size_t length, const Prefix& prefix)
 {
+    if (length < prefix.lag + 2 * prefix.period)
+        return {};
     // Running sums over two turns of the period, so that a gate may wrap round.
     const size_t phases = prefix.period;
     products_.assign(2 * phases + 1, 0);

@@ -11,15 +11,14 @@ namespace amlss::linear
 
 namespace
 {
-/// The fastest Doppler, in cycles per sample learned from, and the ratio of each to the next. It
-/// falls for signals that span more than that ratio.
-constexpr double kFastestDoppler = 2e-3, kDopplerRatio = 4;
+/// The fastest Doppler, in cycles per independent sample, and the ratio of each to the next.
+constexpr double kFastestDoppler = 4e-3, kDopplerRatio = 2;
 
 /// Under Clarke's spectrum a gain's velocity wanders by this times (2 pi f)^3 a sample.
-constexpr double kWander = 0.3;
+constexpr double kWander = 0.1;
 
 /// The share of a filter's log-likelihood that lasts from one frame to the next.
-constexpr double kLasting = 0.97;
+constexpr double kLasting = 0.995;
 
 /// A column that moves by this share of its power at once belongs to another scene.
 constexpr double kJump = 0.04;
@@ -61,7 +60,7 @@ void Motion::start(const Scene& scene, const Combiner& combiner, double time)
     time_ = time;
     best_ = 0;
     const int size = scene.size();
-    double doppler = kFastestDoppler * std::min(kDopplerRatio / scene.least_span(), 1.0) / scene.crop.decimation;
+    double doppler = kFastestDoppler / (scene.least_span() * scene.crop.decimation);
     for (int k = filters_.size() - 1; k >= 0; --k, doppler /= kDopplerRatio) {
         Filter& filter = filters_[k];
         filter.doppler = k ? doppler : 0;
@@ -93,7 +92,7 @@ void Motion::predict(const Scene& scene, const Combiner& combiner, double time, 
             const double doppler = filter.doppler;
             filter = filters_[best_];
             filter.doppler = doppler;
-            filter.likelihood -= is_hopeless && k < best_ ? kSurprise : 0;
+            filter.likelihood -= k < best_ ? 2 * kSurprise : 0;
             if (k == 0)
                 filter.velocities.setZero();
             each_coordinate(filter, scene, combiner, [&](auto& covariance, int at, int, double scale) {
@@ -235,7 +234,7 @@ void Motion::update(const Scene& scene, const Combiner& combiner, const Evidence
         filter.likelihood = kLasting * filter.likelihood + likelihood;
     }
     // Each step of Doppler must earn its place.
-    const auto merit = [&](int k) { return filters_[k].likelihood - k - (k > 0) * kSurprise / 3; };
+    const auto merit = [&](int k) { return filters_[k].likelihood - k / 4.0 - (k > 0) * kSurprise / 3; };
     for (int k = 0; k < int(filters_.size()); ++k)
         if (filters_[k].running && merit(k) > merit(best_))
             best_ = k;

@@ -54,7 +54,7 @@ private:
     void each_coordinate(Filter& filter, const Scene& scene, const Combiner& combiner, Action&& action);
     void take_offsets(Filter& filter, const Scene& scene, const Combiner& combiner);
 
-    std::array<Filter, 7> filters_; // from still to fastest
+    std::array<Filter, 12> filters_; // from still to fastest
     int best_ = 0;
     double time_ = 0;
     Matrix inside_, beyond_, inside_moves_[2], moves_[2];

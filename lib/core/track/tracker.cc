@@ -73,7 +73,6 @@ void Tracker::start(const Window& window, uint64_t end)
     motion_.update(scene_, combiner_, halves[0], Motion::Of::columns, true);
     motion_.update(scene_, combiner_, velocity, Motion::Of::velocities);
     for (int i = 0; i < scene_.size(); ++i) {
-        note_quiet(i);
         // Frames are taken at their own levels, so their amplitudes differ from the window's.
         if (Source& source = scene_.sources[i]; source.varies && !source.held) {
             source.history = {};
@@ -98,12 +97,20 @@ size_t Tracker::shortest_frame() const
 {
     // A crop spoils the samples at a frame's ends.
     const int decimation = scene_.crop.decimation;
-    return power_of_two(std::max<size_t>(kShortestWindow * (decimation > 1 ? 2 : 1), 6 * frame_.layout().inputs())) * decimation;
+    const double fewest = std::max<size_t>(kShortestWindow * (decimation > 1 ? 2 : 1), 6 * frame_.layout().inputs());
+    const double slow = std::min(kShortestWindow / 6 * scene_.least_span(), 4.0 * kLongestFrame / decimation);
+    return power_of_two(std::max(fewest, slow)) * decimation;
 }
 
 double Tracker::coherence() const
 {
-    return doppler() > 0 ? 4 * kStillCycles / doppler() : HUGE_VAL;
+    double most = doppler() > 0 ? 4 * kStillCycles / doppler() : HUGE_VAL;
+    // What a column's drift leaves over a window must stay below the noise.
+    for (int j = 0; j < scene_.size() && doppler() > 0; ++j) {
+        const double noise = std::max(scene_.noise, kNegligible * scene_.columns.col(j).squaredNorm());
+        most = std::min(most, std::sqrt(12 * noise) / (motion_.velocity(j).norm() + 1e-30));
+    }
+    return std::max(most, kFewestIndependent * scene_.least_span() * scene_.crop.decimation);
 }
 
 void Tracker::wake()
@@ -131,7 +138,8 @@ bool Tracker::judge(Inputs in, size_t length, uint64_t end, bool alert)
             return true;
         }
         for (int input = 0; input < scene_.gains.size(); ++input)
-            if (frame_.is_faulty(input) != (scene_.gains[input] == 0) && scene_.crop.decimation == 1)
+            if (frame_.is_faulty(input) != (scene_.gains[input] == 0) && scene_.crop.decimation == 1 &&
+ !std::count(scene_.mirrored.begin(), scene_.mirrored.end(), input))
                 return evidence_ = nullptr, false;
         mean_ = frame_.mean();
         if (scene_.dc.size())
@@ -157,7 +165,10 @@ bool Tracker::floor_fits() const
         expected += motion_.velocity(j).squaredNorm() * duration * duration / 12;
     const double terms = std::max(scene_.floor_size() * frame_.count() / scene_.noise_span, 1.0);
     const double chance = chance_gain(terms) / terms, heard = meter_.floor_power();
-    return heard < expected * std::max(chance, kFloorTolerance) &&
+    const double count = std::max(frame_.count() / scene_.noise_span - scene_.size(), 1.0) / (frame_.layout().real ? 2 : 1);
+    const double uneven = 2 * chance_gain(std::pow(scene_.floor_size(), 2) / 2) / (scene_.floor_size() * count) +
+                          scene_.unevenness + scene_.floor_size() * std::pow(1 - scene_.noise / expected, 2);
+    return meter_.floor_unevenness() < kFloorTolerance * (uneven + kSharpError) && heard < expected * std::max(chance, kFloorTolerance) &&
            heard * std::pow(chance * kFloorTolerance, 2) > scene_.noise;
 }
 
@@ -184,7 +195,6 @@ void Tracker::learn()
     if (evidence_) {
         motion_.update(scene_, combiner_, *evidence_, Motion::Of::columns);
         for (int i = 0; i < scene_.size(); ++i) {
-            note_quiet(i);
             if (!scene_.sources[i].quiet) {
                 follow_score(i);
                 follow_level(i);
@@ -201,18 +211,10 @@ void Tracker::learn()
     plan();
 }
 
-/// A source is quiet when its output is nearer to what noise alone would give.
-void Tracker::note_quiet(int i)
-{
-    Source& source = scene_.sources[i];
-    const double signal = combiner_.signal(i), noise = signal * (1 - signal + std::min(source.leak, 0.02));
-    source.quiet = meter_.power(i) < std::min(3 * std::max(noise, kNegligible * kSharpError), (noise + signal) / 2);
-}
-
 void Tracker::follow_score(int i)
 {
     Source& source = scene_.sources[i];
-    if (source.role == Source::Role::copy)
+    if (source.is_copy())
         return;
     accumulate(source.history, meter_.radial_sums(i), std::min(kScoreMemory, 8 * coherence()));
     source.score = fit_score(source.history, kernels::kMaxDegree,
@@ -228,7 +230,7 @@ void Tracker::follow_level(int i)
     const double level = std::min(source.level * seen + earlier_levels_[i] * (1 - seen), kLoudest);
     source.heard_for += elapsed_;
     const double speed = motion_.velocity(i).norm() / scene_.columns.col(i).norm();
-    const double rate = std::max(1 / std::min(source.heard_for, kLevelMemory), 8 * speed);
+    const double rate = std::max(1 / std::min(source.heard_for, kLevelMemory), 6 * speed);
     const double factor = 1 + (level - 1) * std::min(rate * elapsed_, 0.5);
     motion_.scale(i, std::sqrt(factor));
     source.level /= factor;

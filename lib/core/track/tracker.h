@@ -51,7 +51,6 @@ private:
     bool outputs_fit() const;
     void follow_level(int i);
     void follow_score(int i);
-    void note_quiet(int i);
     void plan();
 
     Scene& scene_;
