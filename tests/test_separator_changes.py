@@ -98,7 +98,7 @@ def test_a_source_returns_to_its_port_and_phase(rng, kind, antennas):
     assert truth.loss_db(y, UPSET + 128, UPSET + 1152) < 1
     turn = phases_in(truth, y, UPSET + 256, None) / phases_in(truth, y, 2048, 6000)
     assert np.degrees(abs(np.angle(turn))).max() < 5
-    (left, end, _), (back, start, _) = result.tags[bursty][-2:]
+    (left, end, _), _, (back, start, _) = result.tags[bursty][-3:]
     assert (end, start) == ("source_end", "source_start")
     assert 6000 < left < 9000 and UPSET < back < UPSET + 160
 
@@ -132,7 +132,7 @@ def test_lookahead_separates_a_packet_from_its_first_sample(rng, kind, length):
     y = result.y[:, 512:]
     assert truth.loss_db(y, UPSET, UPSET + length) < 1
     assert truth.loss_db(y, UPSET, UPSET + 32) < 2
-    offset, key, _ = result.tags[1][0]
+    offset, key, _ = result.tags[1][1]
     assert key == "source_start" and UPSET - 96 <= offset - 512 <= UPSET
 
 

@@ -175,7 +175,8 @@ void Learner::on_frame()
     const bool was_alert = std::exchange(alert_, false);
     const size_t length = position_ - frame.start;
     const bool fits = tracker_.judge(history_.from(frame.start), length, position_, was_alert);
-    if (!fits && !recent_) {
+    // The first searches after a change may well be too rough to fit the next frame.
+    if (!fits && (!recent_ || frame.start >= recent_->start + kRecentWindows * kShortestWindow * layout_.taps)) {
         roster_.remember(scene_);
         remembered_at_ = frame.start;
         decision_.samples = length;
@@ -210,6 +211,7 @@ void Learner::let_quiet_sources_go()
         if (!member.quiet_since || position_ - *member.quiet_since < member.hold)
             continue;
         scene_.sources[i].quiet = false;
+        scene_.sources[i].level = 1;
         member.last = {scene_.sources[i], scene_.raw_column(i)};
         member.claim = claim(i);
         member.present = false;
@@ -320,7 +322,8 @@ void Learner::search_long(bool is_last)
         if (auto found = search(history_.from(span.start), length, is_last, !doubted)) {
             // A window that spans a change may know less than is known already.
             const long known = count_senders(*found, [&](const Source& source) { return source.held || is_known(source, length, found->crop); });
-            if (span.changed_at >= changed_at_ || known >= count_senders(scene_, std::mem_fn(&Source::established))) {
+            const bool has_same_noise = std::abs(std::log(found->raw_noise() / scene_.raw_noise())) < std::log(kLoudest / (scene_.has_floor ? 1 : kSharpError));
+            if (span.changed_at >= changed_at_ || !has_scene_ || (has_same_noise && known >= count_senders(scene_, std::mem_fn(&Source::established)))) {
                 recent_.reset();
                 commit(std::move(*found), length, span.changed_at);
                 if (length > 4 * tracker_.coherence() && !is_last) { // it was no still scene after all
@@ -382,7 +385,7 @@ bool Learner::take_if_same(const Scene& found, size_t length)
     };
     if (!has_scene_ || found.sources.empty() || !std::all_of(found.sources.begin(), found.sources.end(), is_known) ||
         found.gains != scene_.gains || found.dc.size() != scene_.dc.size() || found.crop.decimation > scene_.crop.decimation ||
-        (found.has_floor && std::abs(std::log(found.raw_noise() / scene_.raw_noise())) > 0.7) || length >= kSurveyLength / 4 * scene_.crop.decimation)
+        std::abs(std::log(found.raw_noise() / scene_.raw_noise())) > std::log(found.has_floor ? 2 : kLoudest) || length > 2 * first_window())
         return false;
     return true;
 }
@@ -392,8 +395,9 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     if (take_if_same(found, length))
         return note("confirmed the scene");
     const double turned = 2 * M_PI * tracker_.doppler() * (position_ - remembered_at_ + length);
-    const bool stepped = roster_.admit(found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0,
+    const Roster::Change stepped = roster_.admit(found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0,
                                                has_scene_ ? scene_.raw_noise() : found.raw_noise()});
+    has_stepped_ |= stepped.retuned;
     scene_ = std::move(found);
     has_scene_ = true;
     // Among Gaussians, one direction of floor may be another source.
@@ -408,7 +412,7 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
         source.established |= is_known(source, source.heard_for, scene_.crop);
     roster_.remember(scene_);
     remembered_at_ = position_;
-    if (stepped && recent_)
+    if (stepped.stepped && recent_)
         long_ = {recent_->start, std::max(recent_->start + 2 * kRecentWindows * first_window(), position_ + first_window()), from};
     note("took a new scene");
 }
@@ -419,7 +423,8 @@ bool Learner::fit_whole(Inputs in, size_t count)
         return false;
     if (count > kSurveyLength) {
         Window window(layout_);
-        window.load(in, count);
+        window.load(in, std::min(count, kLongestSearch / 2));
+        window.drop_impulses();
         if (count > kSurveyLength * window.signal_span())
             return false;
     }
@@ -486,7 +491,8 @@ void Learner::report(Status& status, bool also_absent) const
             status.demixing[member.port] = member.weights;
         for (int i = 0; i < scene.size(); ++i)
             if (scene.sources[i].id == member.id()) {
-                scene.sources[i].quiet &= !also_absent;
+                if (also_absent && std::exchange(scene.sources[i].quiet, false))
+                    scene.sources[i].level = 1;
                 claimed = claim_of(scene, tracker_.combiner(), i, tracker_.coherence() < kSurveyLength * scene_.crop.decimation);
                 column = scene.raw_column(i);
             }
@@ -494,9 +500,9 @@ void Learner::report(Status& status, bool also_absent) const
         if (!also_absent && claimed.doubt != Doubt::quiet && (claimed.doubt == Doubt::none ? retuned_ : is_young))
             claimed.doubt = Doubt::acquiring;
         report_claim(claimed, member.port, status);
-        status.model_fit += claimed.sinr / (1 + claimed.sinr);
+        status.model_fit += claimed.sinr > 0 ? 1 / (1 + 1 / claimed.sinr) : 0;
         ++reported;
-        if (column.size() == 0)
+        if (column.size() == 0 || !column.cast<Sample>().allFinite())
             continue;
         const auto by_tap = column.reshaped(layout_.antennas, layout_.taps);
         Eigen::Index strongest;

@@ -40,7 +40,7 @@ public:
     void finish();
 
     /// Whether a second pass may do better, by knowing from the start what came to light later.
-    bool has_learned_late() const { return has_changed_ && tracker_.doppler() * position_ < 0.02; }
+    bool has_learned_late() const { return has_changed_ && !has_stepped_ && tracker_.doppler() * position_ < 0.02; }
 
     /// Goes back to the first sample, of which none was put out, and remembers the sources.
     void rewind();
@@ -99,7 +99,7 @@ private:
     std::optional<Span> recent_;
     Span long_{};       // may lie in the future
     uint64_t rest_ = 0; // between long searches
-    bool has_scene_ = false, alert_ = false, retuned_ = false, gave_up_ = false, has_changed_ = false;
+    bool has_scene_ = false, alert_ = false, retuned_ = false, gave_up_ = false, has_changed_ = false, has_stepped_ = false;
     double known_noise_ = HUGE_VAL;
 };
 

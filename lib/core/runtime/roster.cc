@@ -1,5 +1,6 @@
 #include "core/runtime/roster.h"
 
+#include "core/numerics/eigenvectors.h"
 #include "core/runtime/likeness.h"
 
 #include <numeric>
@@ -23,6 +24,19 @@ const Source* find_source(const Scene& scene, int id)
     const auto found = std::find_if(scene.sources.begin(), scene.sources.end(),
                                     [&](const Source& source) { return source.id == id; });
     return found == scene.sources.end() ? nullptr : &*found;
+}
+
+/// Fills in a column's entries for inputs that were faulty, from the scene's columns.
+void complete(Vector& column, const Scene& scene)
+{
+    const RealVector known = (column.array() != 0.0).cast<double>();
+    if (scene.size() == 0 || (known.array() > 0 || scene.gains.array() == 0).all())
+        return;
+    const Matrix seen = known.asDiagonal() * scene.columns;
+    Matrix gram = seen.adjoint() * seen;
+    gram.diagonal().array() += scene.noise;
+    const Vector whole = scene.columns * solve_positive(gram, seen.adjoint() * scene.gains.cwiseProduct(column));
+    column = (known.array() > 0 || scene.gains.array() == 0).select(column, whole.array() / scene.gains.array());
 }
 } // namespace
 
@@ -92,7 +106,7 @@ void Roster::remember(const Scene& scene)
     });
 }
 
-bool Roster::admit(Scene& scene, const Circumstances& when)
+Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
 {
     Combiner combiner;
     combiner.aim(scene);
@@ -106,6 +120,8 @@ bool Roster::admit(Scene& scene, const Circumstances& when)
             known.last.column = (scene.gains.array() > 0).select(heard.array() / scene.gains.array(), 0);
             known.loaded.resize(0);
         }
+    for (Member& known : members_)
+        complete(known.last.column, scene);
     const bool retuned = follow_retune(scene, combiner, when.retuned);
     const double noise_ratio = scene.raw_noise() / when.old_noise;
     const bool stepped = retuned || !(noise_ratio < kLoudest && noise_ratio > 1 / kLoudest);
@@ -153,7 +169,7 @@ bool Roster::admit(Scene& scene, const Circumstances& when)
         if (!members_[index].present)
             members_.erase(members_.begin() + index);
     hand_out_ports(scene, when.retuned);
-    return stepped;
+    return {retuned, stepped};
 }
 
 bool Roster::follow_retune(const Scene& scene, const Combiner& combiner, bool tagged)

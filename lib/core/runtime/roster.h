@@ -57,7 +57,8 @@ public:
 
     /// Names the sources of a new scene, with their old phases and gains, hands out the ports, and
     /// adds the members that are only quiet. Returns whether every column changed alike.
-    bool admit(Scene& scene, const Circumstances& when);
+    struct Change { bool retuned, stepped; };
+    Change admit(Scene& scene, const Circumstances& when);
 
     bool has_free_port() const;
 

@@ -126,7 +126,7 @@ bool is_directed(const Window& window, const Matrix& white_moments, double count
         scales[input] = window.is_faulty(input) ? 0 : 1 / std::sqrt(raw(input, input).real());
     Eigenvectors axes(size);
     axes.compute(scales.asDiagonal() * raw * scales.asDiagonal());
-    return axes.values()[0] > 2 * chance_spread(size, count) - 0.5;
+    return axes.values()[0] > chance_spread(size, count) + 4 * kSkirt;
 }
 } // namespace
 
@@ -163,6 +163,8 @@ Crop find_crop(const Window& window, const std::vector<Band>& kept, kernels::Pla
     const double limit = std::max(sorted[sorted.size() / 2] * chance_gain(terms) / terms,
                                   kSkirt * density.mean());
     Eigen::Array<bool, Eigen::Dynamic, 1> loud = density > float(limit);
+    if (!loud.any())
+        return {};
     for (const Band& band : kept)
         for (int k = 0; k < spectra.bands(); ++k)
             loud[k] |= 2 * std::abs(std::remainder(double(k) / spectra.bands() - band.centre, 1.0)) <
@@ -171,7 +173,7 @@ Crop find_crop(const Window& window, const std::vector<Band>& kept, kernels::Pla
     const long occupied = std::count_if(distance.begin(), distance.end(), [](int d) { return d < 2; });
     int decimation = 1;
     // A quarter more than what is occupied leaves room for the skirts.
-    while (occupied > 0 && 2 * decimation * (occupied + occupied / 4) <= spectra.bands() &&
+    while (2 * decimation * (occupied + occupied / 4) <= spectra.bands() &&
            2 * decimation * kFewestCropped <= window.length())
         decimation *= 2;
     if (decimation < kLeastDecimation)

@@ -101,9 +101,12 @@ void Window::drop_impulses()
         kernels::mix(narrow_weights_.data(), samples_, rows, whitened_, rows, padded());
 
         // What the other inputs cannot predict of the last one is noise, if anything is.
-        int last = rows - 1;
+        int first = 1, last = rows - 1;
         while (last > 1 && is_faulty(last - 1))
             --last;
+        while (first < last && is_faulty(first - 1))
+            ++first;
+        signal_span_ = span_of(whitened_[first], padded());
         noise_span_ = span_of(whitened_[last], padded());
 
         const float limit = impulse_distance(rows, count_);
@@ -190,15 +193,11 @@ bool Window::is_faulty(int input) const
     return earlier_twins > 0 && (twins < layout_.inputs() - 1 || layout_.inputs() == 2);
 }
 
-double Window::signal_span() const
+Vector Window::correlation_with(kernels::Plane signal) const
 {
-    Complex lagged = 0;
-    for (int row = 1; row < sums_.rows(); ++row) {
-        samples_[row].re[padded()] = samples_[row].im[padded()] = 0;
-        lagged += kernels::lagged_correlation(samples_[row], samples_[row], 1, 0, padded());
-    }
-    const double steady = mean().squaredNorm();
-    return span_of(std::norm((lagged / (count_ - 1) - steady) / (moments().trace().real() - steady)));
+    Vector sums(sums_.rows());
+    kernels::correlate(samples_, sums_.rows(), signal, padded(), sums.data());
+    return sums.tail(layout_.inputs()) / count_;
 }
 
 void Window::project(const Matrix& weights, kernels::Planes& outputs) const

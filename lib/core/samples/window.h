@@ -55,8 +55,11 @@ public:
     /// Samples per independent one of the noise: above 1 if it is narrow.
     double noise_span() const { return noise_span_; }
 
-    /// The same for the inputs as they are, which their strongest signals rule.
-    double signal_span() const;
+    /// The same for the first input as it is, which its strongest signal rules.
+    double signal_span() const { return signal_span_; }
+
+    /// The mean of x conj(signal).
+    Vector correlation_with(kernels::Plane signal) const;
 
     /// Puts weights^H x in `outputs`.
     void project(const Matrix& weights, kernels::Planes& outputs) const;
@@ -68,7 +71,7 @@ private:
     const Layout layout_;
     kernels::Planes samples_, whitened_; // row 0 is present()
     size_t length_ = 0;
-    double count_ = 0, noise_span_ = 1;
+    double count_ = 0, noise_span_ = 1, signal_span_ = 1;
     Matrix sums_, whitening_;
     mutable std::vector<Sample> narrow_weights_;
 };

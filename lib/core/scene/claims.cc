@@ -33,7 +33,9 @@ Claim claim_of(const Scene& scene, const Combiner& combiner, int i, bool moving)
     const Source& source = scene.sources[i];
     const double share = combiner.signal(i), level = source.quiet ? 1 : source.level;
     double signal = share * share * level;
-    double noise = share * (1 - share), leak = share * std::min(source.leak, 1.0);
+    double noise = share * (1 - share), leak = share * std::min(source.leak + source.shared, 1.0);
+    if (source.leak > kSharpError && !source.has_structure()) // any mixture is as likely
+        leak = share * 2 * kUnknown;
     const double proven = scene.has_floor ? 0 : std::min(proven_now(source), 0.999);
     leak = std::max(leak, share * proven - noise);
     const double doubted = std::min(leak / share, 0.999); // of what looks like the signal
@@ -45,7 +47,7 @@ Claim claim_of(const Scene& scene, const Combiner& combiner, int i, bool moving)
     Doubt doubt = Doubt::none;
     if (source.quiet)
         doubt = Doubt::quiet;
-    else if (source.leak > source.harmless_leak() || proven > std::max(kSharpError, 2 * source.noise))
+    else if (source.leak + source.shared > source.harmless_leak() || proven > std::max(kSharpError, 2 * source.noise))
         doubt = moving ? Doubt::too_fast : Doubt::mixture;
     return {doubt, signal / (noise + leak + out_of_crop), signal / in_band, source.band, source.id};
 }

@@ -212,6 +212,13 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
         }
 }
 
+kernels::Plane Meter::scored(const Source& source, int i, kernels::ErrorSums& sums)
+{
+    errors_.reserve(1, window_->padded());
+    sums = kernels::apply_score(source.score.shape, &lines_[i * lines_per_source_], outputs_[i], errors_[0], window_->padded());
+    return errors_[0];
+}
+
 /// The score of output i is correlated with each signal that leaks into it.
 void Meter::add_score(Scene& scene, int i)
 {
@@ -221,16 +228,17 @@ void Meter::add_score(Scene& scene, int i)
     const int size = scene.size();
     const size_t padded = window_->padded();
     const double count = window_->count();
-    errors_.reserve(1, padded);
-    const kernels::ErrorSums error = kernels::apply_score(
-        source.score.shape, &lines_[i * lines_per_source_], outputs_[i], errors_[0], padded);
-    // The score is as slow as the output, in the share that it keeps of its correlation.
+    kernels::ErrorSums error;
+    const kernels::Plane errors = scored(source, i, error);
+    // The score is as slow as the output, in the share that it keeps of its correlation. But it
+    // lacks the output's carrier, so its own correlation bounds that.
     const Complex own = kernels::lagged_correlation(outputs_[i], outputs_[i], 1, 0, padded) / count;
-    const double kept = std::norm(error.lagged / (error.energy + 1e-30)) / (std::norm(own) + 1e-9);
-    source.score_span = 1 + (source.span - 1) * std::min(kept, 1.0);
+    const double correlation = std::norm(error.lagged / (error.energy + 1e-30));
+    const double kept = std::min(correlation / (std::norm(own) + 1e-9), 1.0);
+    source.score_span = std::min(1 + (source.span - 1) * kept, 3 * span_of(correlation));
 
     products_.resize(size);
-    kernels::correlate(outputs_, size, errors_[0], padded, products_.data());
+    kernels::correlate(outputs_, size, errors, padded, products_.data());
     const double b_i = combiner_->signal(i);
     const double fitted = source.score.sure_merit / source.score.merit;
     const double variance = std::max(error.energy / count, 1 / source.score.merit) / fitted / count;

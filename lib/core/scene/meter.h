@@ -52,6 +52,12 @@ public:
     /// The variance of that power among the floor's directions, over its square.
     double floor_unevenness() const { return floor_unevenness_; }
 
+    /// The moments of the floor, apart from what the outputs predict.
+    const Matrix& floor_moments() const { return floor_; }
+
+    /// Applies the score of source i to its output. The result is valid until the next call.
+    kernels::Plane scored(const Source& source, int i, kernels::ErrorSums& sums);
+
     /// The Gaussian part of a sample's log-likelihood.
     double gaussian_likelihood(const Scene& scene) const;
 

@@ -18,6 +18,9 @@ constexpr double kNegligible = 1e-3;
 /// On fewer independent samples, a signal's own course cannot be told from its channel's.
 constexpr double kFewestIndependent = 24;
 
+/// On fewer samples a shape has not had its chance to show, so spectra are not yet believed.
+constexpr double kSamplesForSpectra = 1000;
+
 /// An output with no more error than this is sharp: no second transmitter can matter in it.
 constexpr double kSharpError = 0.1;
 
@@ -51,6 +54,8 @@ struct Source {
     /// The most of its output that can be noise and interference, by its own structure, and its
     /// kurtosis when that was shown.
     double proven_error = 1, proven_kurtosis = 2;
+
+    double shared = 0; ///< The share of its output that another output is seen to hold too.
 
     double level = 1; ///< Its power of late, over that which its column stands for.
     bool quiet = false;

@@ -8,6 +8,13 @@ namespace amlss::linear
 
 namespace
 {
+/// What two envelopes have in common this far apart, and up to twice as far, is the ripple of a
+/// symbol rate or of taking turns.
+constexpr int kRippleLags = 16;
+
+/// Where an output has this share of its mean density, that may be the other leaking into it.
+constexpr double kLeakShare = 0.03;
+
 /// A share that `parameters` explain on `count` independent samples, if chance does not.
 double beyond_chance(double share, double parameters, double count)
 {
@@ -19,6 +26,36 @@ double mirrored_share(kernels::Plane a, kernels::Plane b, const Window& window)
 {
     return std::norm(kernels::lagged_correlation(a, {b.im, b.re}, 0, 0, window.padded()) /
                      window.count());
+}
+
+void measure_sharing(const Window& window, const kernels::Planes& outputs, Scene& scene)
+{
+    const Eigen::Index length = window.length() - 2 * kRippleLags;
+    for (Source& source : scene.sources)
+        source.shared = 0;
+    if (length < 8 * kRippleLags)
+        return;
+    Eigen::ArrayXXf envelopes(window.length(), scene.size());
+    for (int i = 0; i < scene.size(); ++i) {
+        const Eigen::Map<const Eigen::ArrayXf> re(outputs[i].re, window.length()), im(outputs[i].im, window.length()),
+            present(window.present(), window.length());
+        envelopes.col(i) = re.square() + im.square() - present;
+    }
+    for (int j = 1; j < scene.size(); ++j)
+        for (int i = 0; i < j; ++i) {
+            Source &a = scene.sources[i], &b = scene.sources[j];
+            const auto covariance = [&](int first, int second, int lag) {
+                return (envelopes.col(first).head(length) * envelopes.col(second).segment(lag, length)).mean();
+            };
+            const double chance = std::sqrt(kSurprise * covariance(i, i, 0) * covariance(j, j, 0) * std::min(a.span, b.span) / length);
+            double opposed = -covariance(i, j, 0) - chance;
+            double ripple = 0;
+            for (int lag = kRippleLags; lag < 2 * kRippleLags && opposed > ripple; ++lag)
+                ripple = std::max<double>(ripple, std::abs(covariance(i, j, lag)));
+            const double share = std::sqrt(std::max(opposed - ripple, 0.0));
+            a.shared = std::max(a.shared, share);
+            b.shared = std::max(b.shared, share);
+        }
 }
 
 Dependences::Dependences(const Window& window, const Scene& scene, Meter& meter,
@@ -40,7 +77,7 @@ double Dependences::filtered_share(int i, int j) const
             return Eigen::Map<Eigen::ArrayXf>(bins.re + k * width, width).square() +
                    Eigen::Map<Eigen::ArrayXf>(bins.im + k * width, width).square();
         };
-        const double scale = 1 / ((bands_.power(k, j) + kLoading) * bands_.size());
+        const double scale = 1 / ((bands_.power(k, j) + kLeakShare) * bands_.size());
         share += scale * std::norm(bands_.moments(k)(i, j));
         chance += scale * (powers(i) * powers(j)).sum() / (width * bands_.count(k));
     }

@@ -9,6 +9,10 @@ namespace amlss::linear
 /// The share of output `a` that is the conjugate of output `b`, as IQ imbalance makes it.
 double mirrored_share(kernels::Plane a, kernels::Plane b, const Window& window);
 
+/// With more transmitters than outputs, two outputs hold the same one, and their envelopes then
+/// move against each other. Sets each source's `shared`.
+void measure_sharing(const Window& window, const kernels::Planes& outputs, Scene& scene);
+
 /// The shares of one output that better ones explain.
 struct Dependence {
     double echo = 0;  ///< Through a filter, or as their conjugates.

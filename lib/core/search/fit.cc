@@ -1,7 +1,7 @@
 #include "core/search/fit.h"
 
 #include "core/numerics/chance.h"
-#include "core/scene/claims.h"
+#include "core/numerics/eigenvectors.h"
 #include "core/search/dependence.h"
 #include "core/sources/clock.h"
 #include "core/sources/rings.h"
@@ -32,14 +32,15 @@ constexpr double kCopyShare = 0.25;
 /// The least SINR in its band for a port: -5 dB, or 4 dB if only its power shows the source.
 constexpr double kLeastSinr = 0.3, kLeastGaussianSinr = 2.5;
 
-/// On fewer samples, a shape has not had its chance to show.
-constexpr double kSamplesForSpectra = 1000;
-
-/// The rough error of an output, to rank copies by.
-double rank_of(const Source& source)
+/// The rough error of an output, to rank copies by. A known source counts less, since a change to
+/// another copy would shift its port in time, and so does one that is in step with the inputs.
+double rank_of(const Scene& scene, int i, const Layout& layout)
 {
-    return (source.has_shape ? std::max(source.noise, source.score.noise_bound) : 1 + source.noise) /
-           (source.id < 0 ? 1 : 2);
+    const Source& source = scene.sources[i];
+    Eigen::Index strongest;
+    scene.columns.col(i).reshaped(layout.antennas, layout.taps).colwise().squaredNorm().maxCoeff(&strongest);
+    const double error = source.has_shape ? std::max(source.noise, source.score.noise_bound) : 1 + source.noise;
+    return error * (source.id < 0 ? 2 : 1) * (strongest == layout.middle_tap() ? 1 : 1.5);
 }
 } // namespace
 
@@ -76,7 +77,7 @@ Candidate Fit::run(Scene start, double most_noise, bool has_narrow_signals)
         for (Source& source : scene_.sources)
             source.coloured &= source.is_resolved();
     }
-    if (find_copies())
+    if (const bool has_copies = find_copies(); part_gaussians_from_noise() || has_copies)
         converge(kernels::kMaxDegree);
     measure_spans();
     if (scene_.floor_size() == 0 && bound_noise(most_noise))
@@ -176,13 +177,17 @@ bool Fit::find_prefixes()
     return any;
 }
 
-/// Noise colours a spectrum too, so spectra part only the sources that nothing else does.
+/// Noise colours a spectrum too, so spectra part only tones, and the sources that nothing else does.
 bool Fit::use_spectra()
 {
+    const auto is_tonal = [&](const Source& source) { return source.span * kFewestIndependent > window_.count(); };
+    const long tonal = std::count_if(scene_.sources.begin(), scene_.sources.end(), is_tonal);
     bool any = false;
     for (int i = 0; i < scene_.size(); ++i) {
         Source& source = scene_.sources[i];
-        if (source.is_sender() && !source.is_resolved() && !source.has_structure() && window_.count() > kSamplesForSpectra)
+        // Two carriers can add up to a shape of their own.
+        const bool is_needed = (!source.is_resolved() && !source.has_structure()) || (is_tonal(source) && !source.held && tonal > 1);
+        if (source.is_sender() && is_needed && window_.count() > kSamplesForSpectra)
             any |= source.coloured = meter_.bands(scene_, transforms_).gain(i, 1) > 0;
     }
     return any;
@@ -193,7 +198,7 @@ bool Fit::find_copies()
     std::vector<int> order(scene_.size()), better;
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(), [&](int a, int b) {
-        return rank_of(scene_.sources[a]) < rank_of(scene_.sources[b]);
+        return rank_of(scene_, a, window_.layout()) < rank_of(scene_, b, window_.layout());
     });
     const Dependences dependences(window_, scene_, meter_, transforms_);
     std::vector<int> copies;
@@ -214,10 +219,31 @@ bool Fit::find_copies()
             source = Source();
             source.role = is_trail ? Role::trail : Role::copy;
             copies.push_back(i);
-        } else
+        } else if (source.has_structure() || window_.count() > kSamplesForSpectra)
             better.push_back(i);
     }
     return copies.size() > known;
+}
+
+/// Any rotation of Gaussians is as likely as another. If one of them can be as weak as the noise,
+/// it is taken to be.
+bool Fit::part_gaussians_from_noise()
+{
+    std::vector<int> gaussians;
+    for (int i = 0; i < scene_.size(); ++i)
+        if (const Source& source = scene_.sources[i]; !source.has_structure() && !source.coloured && !source.is_copy() && !source.held)
+            gaussians.push_back(i);
+    if (gaussians.size() < 2)
+        return false;
+    auto columns = scene_.columns(Eigen::seqN(0, scene_.columns.rows()), gaussians);
+    const Matrix mixed = columns;
+    Eigenvectors axes(gaussians.size());
+    axes.compute(mixed.adjoint().lazyProduct(mixed));
+    if (axes.values().minCoeff() > kLoudest * scene_.noise)
+        return false;
+    columns = mixed.lazyProduct(axes.vectors());
+    listen();
+    return true;
 }
 
 /// Sets what each output's own structure proves of its error.
@@ -300,6 +326,8 @@ Candidate Fit::result()
     if (scene_.floor_size() <= 2)
         prove(scene_.floor_size() == 0);
     assign_roles();
+    if (scene_.floor_size() <= 1)
+        measure_sharing(window_, meter_.outputs(), scene_);
     scene_.unevenness = meter_.floor_unevenness();
     const Evidence& evidence = meter_.weigh(scene_, transforms_);
     tally_leaks(scene_, [&](int i, int j) {

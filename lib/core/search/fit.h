@@ -33,6 +33,7 @@ private:
     bool find_prefixes();
     bool use_spectra();
     bool find_copies();
+    bool part_gaussians_from_noise();
     void prove(bool with_clocks);
     bool bound_noise(double most_noise);
     void assign_roles();

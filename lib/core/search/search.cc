@@ -3,6 +3,7 @@
 #include "core/numerics/chance.h"
 #include "core/samples/front_end.h"
 #include "core/scene/claims.h"
+#include "core/search/noise_gains.h"
 #include "core/search/starts.h"
 
 namespace amlss::linear
@@ -13,8 +14,8 @@ namespace
 /// Columns that were right go on serving until others gain this much a sample: 0.4 dB on a ring.
 constexpr double kWorthChanging = 0.05;
 
-/// With fewer independent samples, unequal noise could explain away a real source.
-constexpr double kSamplesToFitNoise = 200;
+/// Each step towards the likeliest gains corrects a noise power by up to 6 dB.
+constexpr int kMostGainSteps = 4;
 
 bool all_senders(const Scene& scene, bool (*holds)(const Source&))
 {
@@ -72,14 +73,19 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
         window_.drop_impulses();
     }
     frame.noise_span = window_.noise_span();
-    if (!window_.usable() || (window_.count() < 4 * (window_.layout().antennas + 1) * frame.noise_span && !prior.is_last))
+    bool is_any_live = false;
+    for (int input = 0; input < window_.layout().inputs(); ++input)
+        is_any_live |= !window_.is_faulty(input);
+    // Where no direction is white, too few samples make the weakest look whiter than it is.
+    const double span = frame.noise_span > 2 ? std::max(frame.noise_span, window_.signal_span()) : frame.noise_span;
+    if (!window_.usable() || !is_any_live || (window_.count() < 4 * (window_.layout().antennas + 1) * span && !prior.is_last))
         return {};
 
     Subspace subspace(window_, prior.scene ? prior.scene->gains : RealVector());
     has_narrow_signals_ = subspace.add_narrow_signals(scratch_, transforms_);
-    if (prior.is_survey && prior.scene->has_floor && subspace.rank <= prior.scene->size() &&
+    if (prior.is_survey && prior.scene->has_floor && subspace.floor_size() > 1 && subspace.rank <= prior.scene->size() &&
         frame.dc.size() == prior.scene->dc.size() && frame.crop.decimation == prior.scene->crop.decimation &&
-        !(!subspace.floor_is_rounding() && subspace.floor_has_shape(scratch_)))
+        !(!subspace.floor_is_rounding() && subspace.floor_has_shape(scratch_)) && !likelier_gains(window_, *prior.scene, meter_).size())
         return {};
     Scene scene = best_of(subspace, frame, prior).scene;
     if (const RealVector gains = gains_without_gaussians(subspace, scene); gains.size())
@@ -87,6 +93,16 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
             has_narrow_signals_ = evened.add_narrow_signals(scratch_, transforms_);
             scene = best_of(evened, frame, prior).scene;
         }
+    for (int step = 0; step < kMostGainSteps; ++step) {
+        const RealVector gains = likelier_gains(window_, scene, meter_);
+        if (gains.size() == 0)
+            break;
+        Subspace evened(window_, gains);
+        if (evened.gains != gains || evened.rank > scene.size())
+            break;
+        has_narrow_signals_ = evened.add_narrow_signals(scratch_, transforms_);
+        scene = best_of(evened, frame, prior).scene;
+    }
     for (int i = scene.size() - 1; i >= 0; --i)
         if (scene.sources[i].role == Source::Role::trail)
             scene.remove(i);
@@ -177,28 +193,11 @@ bool Search::beats(const Candidate& richer, const Candidate& simpler, int parame
     double gain = richer.likelihood - simpler.likelihood;
     if (richer.uses_spectra() || simpler.uses_spectra())
         gain += richer.spectral_gain - simpler.spectral_gain;
-    double span = richer.scene.noise_span;
+    double span = HUGE_VAL;
     for (const Source& source : richer.scene.sources)
-        span = std::max(span, source.has_shape ? source.score_span : 1);
+        span = std::min(span, source.has_shape ? source.score_span : source.span);
+    span = std::max(richer.scene.size() ? span : 1, richer.scene.noise_span);
     return gain > least + (parameters ? chance_gain(parameters) : 1) * span / window_.count();
-}
-
-/// Gaussian columns may be no more than noise of unequal power.
-RealVector Search::gains_without_gaussians(const Subspace& subspace, const Scene& scene) const
-{
-    std::vector<int> kept, gaussians;
-    for (int i = 0; i < scene.size(); ++i) {
-        const Source& source = scene.sources[i];
-        (source.has_structure() || source.coloured || source.is_copy() ? kept : gaussians).push_back(i);
-    }
-    std::sort(gaussians.begin(), gaussians.end(), [&](int a, int b) { return scene.sources[a].noise < scene.sources[b].noise; });
-    for (size_t k = 0; k < gaussians.size() && subspace.count > kSamplesToFitNoise; ++k) {
-        const Matrix columns = scene.columns(Eigen::seqN(0, scene.columns.rows()), kept);
-        if (const RealVector gains = subspace.gains_that_leave_noise(columns); gains.size())
-            return gains;
-        kept.push_back(gaussians[k]);
-    }
-    return {};
 }
 
 /// A mean is the sources' own if it lies among them, and each is the simpler for it: on a line

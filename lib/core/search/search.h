@@ -34,7 +34,6 @@ private:
     std::optional<Scene> explain(Scene frame, const Prior& prior);
     Candidate best_of(const Subspace& subspace, const Scene& frame, const Prior& prior);
     Candidate propose(const Subspace& subspace, int rank, Scene frame, const Prior& prior);
-    RealVector gains_without_gaussians(const Subspace& subspace, const Scene& scene) const;
     bool mean_is_carriers(Scene scene, const Vector& mean);
     bool beats(const Candidate& richer, const Candidate& simpler, int parameters, double least) const;
     void note(const char* name, const Candidate& candidate);

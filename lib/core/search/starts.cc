@@ -45,6 +45,8 @@ void add_remembered(const Subspace& subspace, int rank, const std::vector<Rememb
     const RealVector amplitudes = signal_amplitudes(subspace, rank, scene.noise);
     Matrix taken(rank, 0); // orthonormal, among the whitened signals
     for (const auto& [source, raw_column] : known) {
+        if ((raw_column.array() == 0.0 && subspace.gains.array() > 0).any()) // that input was faulty
+            continue;
         const Vector column = subspace.gains.cwiseProduct(raw_column);
         const Vector inside = signals.adjoint() * column;
         const Vector white = inside.cwiseQuotient(amplitudes);
@@ -61,7 +63,7 @@ void add_remembered(const Subspace& subspace, int rank, const std::vector<Rememb
         const bool is_held = source.established && source.is_sender();
         scene.add(source, std::sqrt(level) * (is_held ? column : signals * inside));
         scene.sources.back().held = is_held;
-        if (source.role == Source::Role::faint)
+        if (source.role == Source::Role::faint || (source.is_copy() && subspace.count > kSamplesForSpectra))
             scene.sources.back().role = Source::Role::sender;
     }
 }

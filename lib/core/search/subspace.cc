@@ -8,15 +8,6 @@
 namespace amlss::linear
 {
 
-namespace
-{
-/// Nominally equal receivers still differ this much in noise power.
-constexpr double kNoiseMismatch = 1.3;
-
-/// The fit of unequal noise converges slowly, but need only come within kNoiseMismatch.
-constexpr int kNoiseFitIterations = 30;
-} // namespace
-
 Subspace::Subspace(const Window& window, const RealVector& known)
     : count(window.count() / window.noise_span() / (window.layout().real ? 2 : 1)), window_(&window)
 {
@@ -108,37 +99,6 @@ bool Subspace::floor_has_shape(kernels::Planes& z) const
     const double expected = size * (size + spread);
     const double excess = squared / window_->count() - expected * (1 - 2 / window_->count());
     return (excess < 0 || rank == 0) && excess * excess * count > kSurprise * 2 * spread * spread * expected;
-}
-
-RealVector Subspace::gains_that_leave_noise(const Matrix& columns) const
-{
-    const int size = live() - columns.cols();
-    if (size < 2)
-        return {};
-    // Beams that null the columns. Their outputs are white, which the noise must account for.
-    const Matrix white = whitening(0, live());
-    const RealVector amplitudes = (gains.array() > 0).select(gains.array().inverse(), 0);
-    const Matrix beams =
-        white * orthogonal_complement((white.adjoint() * amplitudes.asDiagonal() * columns).colwise().normalized());
-    RealVector noise = amplitudes.cwiseAbs2();
-    Matrix modelled;
-    for (int iteration = 0;; ++iteration) {
-        modelled = beams.adjoint() * noise.asDiagonal() * beams;
-        if (iteration == kNoiseFitIterations)
-            break;
-        // The fixed point of the Gaussian likelihood.
-        const Matrix solved = solve_positive(modelled, beams.adjoint());
-        for (int input = 0; input < noise.size(); ++input)
-            if (const double expected = (beams.row(input) * solved.col(input)).value().real(); expected > 0)
-                noise[input] *= std::sqrt(solved.col(input).squaredNorm() / expected);
-    }
-    Eigenvectors spread(size);
-    spread.compute(modelled);
-    const double allowed = kNoiseMismatch * std::pow(chance_spread(size, count), 2);
-    if (!(spread.values()[0] < allowed * spread.values()[size - 1]))
-        return {};
-    const double most = noise.maxCoeff();
-    return (gains.array() > 0).select((most / noise.array().max(most * 1e-12)).sqrt(), 0);
 }
 
 } // namespace amlss::linear

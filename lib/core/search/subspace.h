@@ -5,6 +5,9 @@
 namespace amlss::linear
 {
 
+/// Nominally equal receivers still differ this much in noise power.
+constexpr double kNoiseMismatch = 1.3;
+
 /// The principal axes of a window, after each input is divided by its noise amplitude. The first
 /// `rank` hold the signals, and the others are the floor.
 struct Subspace {
@@ -28,9 +31,6 @@ struct Subspace {
 
     /// Whether the floor's amplitudes, taken together, are unlike those of noise.
     bool floor_has_shape(kernels::Planes& scratch) const;
-
-    /// Gains under which all that these columns leave is noise; empty if there are none.
-    RealVector gains_that_leave_noise(const Matrix& columns) const;
 
     RealVector gains, powers;
     Matrix axes;

@@ -158,8 +158,10 @@ bool Motion::is_jump(const Scene& scene, const Combiner& combiner, const Evidenc
             const Eigen::Matrix2d stiffness = evidence.stiffness_of(i, j);
             const Eigen::Vector2cd offset(inside_(i, j), std::conj(inside_(j, i)));
             const Eigen::Vector2cd pull = evidence.pull_on(i, j) - stiffness * offset;
-            const Eigen::Matrix2d allowed = filter.pairs[pair_index(i, j)].topLeftCorner<2, 2>() +
-                                            Eigen::Matrix2d::Identity() * kJump / chance_gain(2);
+            // A leak counts against the level that its output has now.
+            const double ratio = scene.sources[i].quiet || scene.sources[j].quiet ? 1 : scene.sources[i].level / scene.sources[j].level;
+            Eigen::Matrix2d allowed = filter.pairs[pair_index(i, j)].topLeftCorner<2, 2>();
+            allowed.diagonal() += Eigen::Vector2d(ratio, 1 / ratio).cwiseMin(1) * (kJump / chance_gain(2));
             const Eigen::Matrix2d spread = stiffness + stiffness * allowed * stiffness + Eigen::Matrix2d::Identity();
             if (pull.dot(spread.inverse() * pull).real() > 2 * chance_gain(2))
                 return true;
