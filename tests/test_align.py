@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from align_scenes import IN_STEP, LENGTH, received, wide
 from flowgraphs import run, stream, tag
 from gnuradio import amlss
 from hypothesis import given
@@ -17,7 +18,6 @@ from scenes import (
     waveforms,
 )
 
-LENGTH = 32768
 SKEWS = np.array([0, 418.3, -1000.6, 37.5])
 
 
@@ -100,6 +100,33 @@ def test_aligned_antennas_are_left_alone(rng, name):
     assert not history(DELUSIONS[name](rng)).any()
 
 
+@pytest.mark.parametrize("name", IN_STEP)
+def test_random_antennas_in_step_are_seldom_moved_and_never_far(rng, name):
+    moves = np.array([abs(history(IN_STEP[name](rng))).max() for _ in range(30)])
+    assert np.count_nonzero(moves) <= 1 and max(moves) < 3
+
+
+@pytest.mark.parametrize("draw", [received(wide), IN_STEP["OFDM"]], ids=["wide", "OFDM"])
+def test_random_skews_are_found(rng, draw):
+    errors = []
+    for x in (draw(rng) for _ in range(20)):
+        skews = np.r_[0, rng.uniform(-1000, 1000, len(x) - 1)]
+        errors.append(abs(history(skewed(x, skews))[-1] - skews).max())
+    assert np.count_nonzero(np.array(errors) > 0.5) <= 1
+
+
+@pytest.mark.parametrize("name", ["OFDM", "ordinary", "narrow", "filtered signals"])
+def test_random_delays_out_of_range_get_no_lock(rng, name):
+    locks = 0
+    for x in (IN_STEP[name](rng) for _ in range(30)):
+        limit, late = int(rng.choice([30, 100, 1024])), rng.integers(1, len(x))
+        x[late] = delay(x[late], rng.choice([-1, 1]) * (limit + 2) * 2 ** rng.uniform(0, 3))
+        aligner = amlss.Aligner(len(x), limit)
+        aligner.process(x)
+        locks += aligner.locked()[late]
+    assert locks <= 1
+
+
 @pytest.mark.parametrize("skew", [1, -1.4, 2])
 def test_a_small_skew_is_found_with_two_sources_on_two_antennas(rng, skew):
     scenes = (scene(rng, 2, (0, 30), "shaped", length=LENGTH).x for _ in range(20))
@@ -166,7 +193,16 @@ def test_a_dead_antenna_does_not_hold_up_the_others(rng, dead, level):
 def test_a_delay_out_of_range_is_reported(rng):
     aligner = amlss.Aligner(3, max_delay=100)
     aligner.process(skewed(scene(rng, 3).x, [0, 50, 300]))
-    assert aligner.locked() == [True, True, False]
+    assert aligner.locked() == [True, True, False] and aligner.delays()[2] == 0
+
+
+@pytest.mark.parametrize("antennas", [2, 3])
+def test_the_lock_is_lost_when_the_first_antenna_slips_out_of_range(rng, antennas):
+    x, aligner = scene(rng, antennas, [10], length=LENGTH).x, amlss.Aligner(antennas, 100)
+    aligner.process(x)
+    assert all(aligner.locked())
+    aligner.process(skewed(x, [500, 0, 0]))
+    assert not any(aligner.locked())
 
 
 @pytest.mark.parametrize("scale", [1e-15, 1e15])

@@ -1,5 +1,6 @@
 #include "core/align/delay_estimator.h"
 
+#include "core/align/asymmetry.h"
 #include "core/align/lag_fit.h"
 #include "core/align/lag_search.h"
 
@@ -20,8 +21,10 @@ constexpr double kCellReach = 0.1;    // samples; a fit is exact enough this far
 constexpr double kSnapCost = 4;       // nats: about three deviations of one delay
 constexpr double kSnapReach = 1;      // samples; a lag further off is another peak
 constexpr double kSameSample = 0.5;   // samples; a rough lag this near says nothing new
-constexpr double kSupport = 4;     // nats from most parts; sources at two frequencies stay below it
-constexpr double kLargeMove = 1.5; // samples; beyond it, the windows are cut anew to match
+constexpr double kSupport = 4; // nats from most parts; sources at two frequencies stay below it
+constexpr double kPairsShare = 0.02; // of the whole gain: a third of what a true delay gives them
+constexpr double kWorthwhile = 0.15; // nats per sample: mending less would gain under 0.7 dB
+constexpr double kLargeMove = 1.5;   // samples; beyond it, the windows are cut anew to match
 
 // Gains in log likelihood, in nats, for so many antennas.
 /// An estimate from other samples does this much better by chance less than once in a million.
@@ -118,8 +121,12 @@ bool convinces(const Proposal& proposal, LagFit staying, const RealVector& prese
         return false;
     // The whole band would also gain by merging sources at different frequencies. A true delay
     // turns the phase steadily: within each band, and more plainly from each band to the next.
-    return (room && distance(proposal.lags, present) < kSmallMove) || in_bands > kSupport ||
-           broad_gain(gains(Parts::pairs)) > kSupport;
+    // So the parts must bear out a share of the gain, or else a small move must free much power.
+    if (room && distance(proposal.lags, present) < kSmallMove &&
+        in_whole > kWorthwhile * fit.samples())
+        return true;
+    return in_bands > kSupport ||
+           broad_gain(gains(Parts::pairs)) > std::max(kSupport, kPairsShare * in_whole);
 }
 } // namespace
 
@@ -158,17 +165,24 @@ Finding DelayEstimator::update(Inputs in, int count)
         return Finding::nothing_shared;
     const Placement placed = search_lags(spectra_, shifts, max_delay_, updates_++);
     const std::vector<int>& antennas = placed.antennas;
-    if (antennas.empty())
+    if (antennas.empty()) {
+        for (size_t antenna = 0; antenna < locked_.size(); ++antenna)
+            locked_[antenna] = locked_[antenna] && !placed.beyond[antenna];
         return Finding::nothing_shared;
+    }
 
-    locked_.assign(locked_.size(), false);
     RealVector present(antennas.size()), rough(antennas.size());
     for (size_t k = 0; k < antennas.size(); ++k) {
-        locked_[antennas[k]] = true;
         present[k] = delays_[antennas[k]] - shifts[antennas[k]];
         rough[k] = present[0] + placed.lags[antennas[k]] - placed.lags[antennas[0]];
     }
     LagFit staying(spectra_, antennas, present);
+    // A leap goes to another peak of the correlation, which a signal that repeats also makes.
+    RealVector leaps = rough - present;
+    leaps = (leaps.array().abs() > std::max(staying.coherence_time(), kLargeMove)).select(leaps, 0);
+    const bool repeats = !leaps.isZero(0) && !shows_delay(spectra_, antennas, present, leaps);
+    if (repeats)
+        rough -= leaps;
     if (distance(rough, present) > kLargeMove) {
         for (size_t k = 0; k < antennas.size(); ++k) {
             int& shift = shifts[antennas[k]];
@@ -183,14 +197,18 @@ Finding DelayEstimator::update(Inputs in, int count)
         spectra_, antennas,
         distance(rough, present) < kSameSample ? staying : LagFit(spectra_, antennas, rough),
         present);
-    if (!convinces(proposal, std::move(staying), present))
-        return Finding::same_delays;
+    const bool moving = convinces(proposal, std::move(staying), present);
+    locked_.assign(locked_.size(), false);
     for (size_t k = 0; k < antennas.size(); ++k) {
         const double delay = shifts[antennas[k]] + proposal.lags[k];
-        delays_[antennas[k]] = std::clamp<double>(delay, -max_delay_, max_delay_);
-        locked_[antennas[k]] = std::abs(delay) < max_delay_ + kSmallMove;
+        const bool in_range = std::abs(delay) < max_delay_ + kSmallMove;
+        if (moving && in_range)
+            delays_[antennas[k]] = std::clamp<double>(delay, -max_delay_, max_delay_);
+        // The delays count from the first antenna, so all are out of range if that is.
+        locked_[antennas[k]] =
+            in_range && (leaps[k] == 0 || (moving && !repeats)) && !placed.beyond[0];
     }
-    return Finding::new_delays;
+    return moving ? Finding::new_delays : Finding::same_delays;
 }
 
 } // namespace amlss::alignment

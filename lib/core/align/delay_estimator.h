@@ -28,7 +28,7 @@ public:
     /// How late each antenna is, relative to the first.
     const std::vector<double>& delays() const { return delays_; }
 
-    /// Which antennas shared a signal, when any last did.
+    /// Which antennas were in step at those delays, when any last shared a signal.
     const std::vector<bool>& locked() const { return locked_; }
 
 private:

@@ -125,6 +125,13 @@ bool LagFit::whole_band_has_room() const
     return density(whole_) < kRoomyNoise * median(density);
 }
 
+double LagFit::coherence_time() const
+{
+    const double width =
+        kBands * std::sqrt(12.0) * median([](const Band& band) { return band.spread; });
+    return 2 * M_PI / width;
+}
+
 LagFit::Band LagFit::band_of(size_t first, size_t end, int bins, double samples) const
 {
     double power = std::numeric_limits<double>::min(), linear = 0, square = 0;

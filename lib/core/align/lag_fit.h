@@ -28,11 +28,17 @@ public:
 
     const RealVector& centre() const { return centre_; }
 
+    /// The worth of the whole band in independent samples.
+    double samples() const { return whole_.samples; }
+
     /// Makes the costs comparable with those of another fit to the same signals and antennas.
     void adopt_scale(const LagFit& other);
 
     /// Whether the sources leave a direction free over the whole band, as far as they do in parts.
     bool whole_band_has_room() const;
+
+    /// The lag over which the signals stay like themselves, if they do not repeat.
+    double coherence_time() const;
 
     /// One for each part.
     RealVector costs(const RealVector& lags, Parts parts) const;

@@ -13,9 +13,8 @@ constexpr float kChancePeak = 32;     // noise passes it at about 1 lag in 10^12
 constexpr float kChancePerAnchor = 3; // keeps that rate as more correlations are summed
 constexpr float kRivalShare = 0.7f;   // peaks this near the best are as good, given noise and taper
 constexpr float kClearShare =
-    0.2f; // a lone peak that explains this much is no remnant of one that cancelled
-constexpr float kCopyResidue = 1e-6f; // of an anchor's energy: only rounding is left of it
-constexpr int kSeeds = 3;             // first antennas to try, in case one hears nothing
+    0.2f;                 // a lone peak that explains this much is no remnant of one that cancelled
+constexpr int kSeeds = 3; // first antennas to try, in case one hears nothing
 
 /// The share of one antenna that the anchors explain, at each lag in a range.
 class Profile
@@ -36,18 +35,22 @@ public:
         for (int lag = first_; lag <= last_; ++lag)
             if (at(lag) > highest)
                 highest = at(best_ = lag);
+        // Taper and noise aside, a loop's peaks are all alike, and the nearest will do.
+        const float overall = power_.maxCoeff();
+        const bool peaks = best_ > first_ && best_ < last_;
+        beyond_ = overall > threshold_ && (!peaks || highest < kRivalShare * overall);
+        strength_ = peaks && !beyond_ && highest > threshold_ ? highest : 0;
         rivals_ = strength() > 0 ? rivals() : std::vector<int>();
     }
 
     /// Whether further anchors would add nothing.
     bool clear() const { return strength() > kClearShare && rivals_.size() == 1; }
 
-    /// 0 unless a peak stands out from chance.
-    float strength() const
-    {
-        const bool peaks = best_ > first_ && best_ < last_ && at(best_) > threshold_;
-        return peaks ? at(best_) : 0;
-    }
+    /// 0 unless a peak in the range stands out from chance.
+    float strength() const { return strength_; }
+
+    /// Whether the peak lies outside the range. A lesser one inside is then its echo or sidelobe.
+    bool beyond() const { return beyond_; }
 
     double lag() const
     {
@@ -96,22 +99,9 @@ private:
     Eigen::VectorXf power_;
     std::vector<int> rivals_;
     int first_, last_, best_ = 0, anchors_ = 0;
-    float chance_ = 0, threshold_ = 0;
+    float chance_ = 0, threshold_ = 0, strength_ = 0;
+    bool beyond_ = false;
 };
-
-/// Sets the workspace's column `rank` to the part of an antenna's aligned spectrum that the earlier
-/// columns lack, with unit norm.
-const Sample* add_anchor(Spectra& spectra, int rank, int antenna, double lag)
-{
-    Eigen::MatrixXcf& anchors = spectra.workspace();
-    auto anchor = anchors.col(rank);
-    spectra.advanced(antenna, lag, anchor.data());
-    for (int earlier = 0; earlier < rank; ++earlier)
-        anchor -= anchors.col(earlier).dot(anchor) * anchors.col(earlier);
-    const float residue = anchor.squaredNorm();
-    anchor *= residue > kCopyResidue ? 1 / std::sqrt(residue) : 0;
-    return anchor.data();
-}
 
 Placement grow_from(int seed, Spectra& spectra, const std::vector<int>& shifts, int max_delay)
 {
@@ -123,13 +113,13 @@ Placement grow_from(int seed, Spectra& spectra, const std::vector<int>& shifts, 
             waiting[antenna].emplace(spectra.size(), centre - reach, centre + reach);
     }
     const auto in_doubt = [](const auto& profile) { return profile && !profile->clear(); };
-    Placement placed{{}, std::vector<double>(count)};
+    Placement placed{{}, std::vector<double>(count), std::vector<bool>(count)};
     for (int next = seed; next >= 0;) {
         waiting[next].reset();
         const int rank = placed.antennas.size();
         placed.antennas.push_back(next);
         if (rank < kMostAnchors && std::any_of(waiting.begin(), waiting.end(), in_doubt)) {
-            const Sample* anchor = add_anchor(spectra, rank, next, placed.lags[next]);
+            const Sample* anchor = spectra.add_to_basis(rank, next, placed.lags[next]);
             for (int antenna = 0; antenna < count; ++antenna)
                 if (in_doubt(waiting[antenna]))
                     waiting[antenna]->add(spectra, antenna, anchor);
@@ -142,6 +132,8 @@ Placement grow_from(int seed, Spectra& spectra, const std::vector<int>& shifts, 
         if (next >= 0)
             placed.lags[next] = waiting[next]->lag();
     }
+    for (int antenna = 0; antenna < count; ++antenna)
+        placed.beyond[antenna] = waiting[antenna] && waiting[antenna]->beyond();
     std::sort(placed.antennas.begin(), placed.antennas.end());
     return placed;
 }
@@ -155,13 +147,17 @@ Placement search_lags(Spectra& spectra, const std::vector<int>& shifts, int max_
         if (spectra.live(antenna))
             live.push_back(antenna);
     const int others = int(live.size()) - 1, seeds = std::min(kSeeds, others);
+    Placement none{{}, {}, std::vector<bool>(spectra.num_antennas())};
     for (int attempt = 0; attempt < seeds; ++attempt) {
         const int seed = live[(turn + attempt * others / seeds) % live.size()];
         const Placement placed = grow_from(seed, spectra, shifts, max_delay);
         if (placed.antennas.size() > 1)
             return placed;
+        for (const int antenna : live)
+            if (placed.beyond[antenna])
+                none.beyond[antenna] = none.beyond[seed] = true;
     }
-    return {};
+    return none;
 }
 
 } // namespace amlss::alignment

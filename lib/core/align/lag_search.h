@@ -10,6 +10,7 @@ namespace amlss::alignment
 struct Placement {
     std::vector<int> antennas; ///< Empty, or at least two.
     std::vector<double> lags;  ///< For all antennas; only those of `antennas` mean anything.
+    std::vector<bool> beyond;  ///< For all antennas: it shares a signal, but too early or too late.
 };
 
 /// Places one antenna after another, the clearest first, by how much of it those already placed

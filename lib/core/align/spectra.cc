@@ -23,6 +23,7 @@ constexpr int kLineReach = 16;        // bins to each side, over which the taper
 constexpr size_t kMostTones = 6;      // more lines are a periodic source, which does show delay
 constexpr int kSamplesForLevel = 128; // clipping needs only a rough centre and size
 constexpr int kBinsForFloor = 512;    // find the floor to about half a decibel
+constexpr float kCopyResidue = 1e-6f; // of a spectrum's energy: only rounding is left of it
 
 /// Of `value(index)` for about kSome of the indices below `count`, leaving out zeros.
 template <int kSome, typename Value>
@@ -143,6 +144,17 @@ void Spectra::advanced(int antenna, double lag, Sample* spectrum) const
     }
     for (int first = 0; first < size(); first += kRun, start *= over_run)
         rotate(&bins_(first, antenna), Sample(start), turns.data(), spectrum + first, kRun);
+}
+
+const Sample* Spectra::add_to_basis(int rank, int antenna, double lag)
+{
+    auto column = workspace_.col(rank);
+    advanced(antenna, lag, column.data());
+    for (int earlier = 0; earlier < rank; ++earlier)
+        column -= workspace_.col(earlier).dot(column) * workspace_.col(earlier);
+    const float residue = column.squaredNorm();
+    column *= residue > kCopyResidue ? 1 / std::sqrt(residue) : 0;
+    return column.data();
 }
 
 float Spectra::add_correlation(int antenna, const Sample* spectrum, float* power)

@@ -42,6 +42,10 @@ public:
     /// would cost a page fault for every 512 bins.
     Eigen::MatrixXcf& workspace() { return workspace_; }
 
+    /// Sets the workspace's column `rank` to the part of an antenna's advanced spectrum that the
+    /// earlier columns lack, with unit norm. Returns that column.
+    const Sample* add_to_basis(int rank, int antenna, double lag);
+
     /// Adds an antenna's squared correlation with a spectrum to `power`, at each lag. Negative lags
     /// wrap. Returns what chance adds on average.
     float add_correlation(int antenna, const Sample* spectrum, float* power);
