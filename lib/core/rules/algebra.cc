@@ -42,13 +42,6 @@ SmallMatrix SingularValues::capped(const SmallMatrix& wide, double limit)
     return rescaled(wide, [&](double power) { return limit / std::max(limit, std::sqrt(power)); });
 }
 
-linear::Eigenvectors principal_axes(const Matrix& snapshots)
-{
-    linear::Eigenvectors axes(snapshots.rows());
-    axes.compute(snapshots * snapshots.adjoint() / double(snapshots.cols()));
-    return axes;
-}
-
 SmallMatrix whitener(Matrix snapshots, int num_sources)
 {
     RealVector sizes = snapshots.colwise().norm();
@@ -56,7 +49,8 @@ SmallMatrix whitener(Matrix snapshots, int num_sources)
     std::nth_element(sizes.data(), usual, sizes.data() + sizes.size());
     for (auto snapshot : snapshots.colwise())
         snapshot *= std::min(1.0, kImpulseSize * *usual / snapshot.norm());
-    const linear::Eigenvectors axes = principal_axes(snapshots);
+    linear::Eigenvectors axes(snapshots.rows());
+    axes.compute(snapshots * snapshots.adjoint() / double(snapshots.cols()));
     const RealVector& powers = axes.values();
     SmallMatrix weights = axes.vectors().leftCols(num_sources).adjoint();
     for (int k = 0; k < num_sources; ++k)

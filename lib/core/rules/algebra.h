@@ -34,9 +34,6 @@ private:
     linear::Eigenvectors axes_;
 };
 
-/// The eigenvalues and eigenvectors of the mean of x x^H over the snapshots (columns).
-linear::Eigenvectors principal_axes(const Matrix& snapshots);
-
 /// Weights that whiten the strongest directions of the snapshots, despite impulses.
 SmallMatrix whitener(Matrix snapshots, int num_sources);
 

@@ -30,8 +30,8 @@ public:
     SampleRule(Rule rule, int num_antennas, int num_sources, bool real, double learning_rate,
                const Rows& initial_mixing, const std::string& score)
         : RuleEngine(num_antennas, num_sources), real_(real), singular_(num_sources),
-          snapshots_(num_antennas, kStartSamples), recent_x_(kRecentSamples, num_antennas),
-          recent_y_(kRecentSamples, num_sources)
+          snapshots_(num_antennas, kStartSamples), recent_x_(num_antennas, kRecentSamples),
+          recent_y_(num_sources, kRecentSamples)
     {
         require_linear_sizes(num_antennas, num_sources);
         require(score == "sub_gaussian" || score == "super_gaussian",
@@ -84,7 +84,9 @@ public:
         status.demixing = to_rows(weights);
         status.mixing = to_rows(rules::SingularValues(num_sources()).pseudo_inverse(weights));
         const int recent = std::min<uint64_t>(remembered_, kRecentSamples);
-        rules::assess(recent_x_.topRows(recent), recent_y_.topRows(recent), weights, real_, status);
+        const audit::Stretch stretch(recent_x_.data(), num_antennas(), recent_y_.data(),
+                                     num_sources(), recent);
+        rules::assess(stretch, weights, real_, audit_, status);
         return status;
     }
 
@@ -151,9 +153,9 @@ private:
         const size_t done = run_rule(state_, !frozen(), in, out,
                                      std::min({count, until_check_, kRecentSamples - slot}));
         for (int antenna = 0; antenna < num_antennas(); ++antenna)
-            std::copy_n(in[antenna], done, &recent_x_(slot, antenna));
+            std::copy_n(in[antenna], done, recent_x_[antenna] + slot);
         for (int port = 0; port < num_sources(); ++port)
-            std::copy_n(out[port], done, &recent_y_(slot, port));
+            std::copy_n(out[port], done, recent_y_[port] + slot);
         remembered_ += done;
         until_check_ -= done;
         if (state_.misfits >= kMostMisfits)
@@ -263,7 +265,8 @@ private:
     int gathered_ = 0;
     size_t until_check_ = 0;
     uint64_t frames_ = 0, remembered_ = 0;
-    Eigen::MatrixXcf recent_x_, recent_y_; // rings
+    Channels recent_x_, recent_y_; // rings
+    mutable audit::Audit audit_{kRecentSamples};
 };
 } // namespace
 

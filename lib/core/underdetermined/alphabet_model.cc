@@ -60,6 +60,23 @@ Evidence AlphabetModel::examine(const Span& window)
     return evidence();
 }
 
+/// What a transmitter sends beyond the alphabet looks like noise along its column, and is missing
+/// from its estimate. So that noise counts as error, but for the half that lies along a ring.
+double AlphabetModel::error(int source, const Evidence& evidence) const
+{
+    const double across = plan.symmetry ? 1 : 0.5;
+    return evidence.error(source) + across / (1 + snr(source, evidence) / dimension());
+}
+
+/// The noise along the column, less what the antennas' own, independent noise puts there.
+double AlphabetModel::misfit(int source) const
+{
+    double own_snr = kTinyEnergy;
+    for (int a = 0; a < antennas; ++a)
+        own_snr += std::norm(mixing_(a, source)) * whitener_.col(a).squaredNorm();
+    return dimension() * (1 / (gram_(source, source).real() + kTinyEnergy) - 1 / own_snr);
+}
+
 void AlphabetModel::prepare()
 {
     whitener_ = whitener(noise_);

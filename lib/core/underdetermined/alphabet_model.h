@@ -20,6 +20,8 @@ public:
     int refine(const Span& window) override;
     Evidence examine(const Span& window) override;
     double snr(int source, const Evidence&) const override { return gram_(source, source).real(); }
+    double error(int source, const Evidence& evidence) const override;
+    double misfit(int source) const override;
 
 protected:
     /// The E-step: fills `moments_`.

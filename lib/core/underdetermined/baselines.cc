@@ -1,6 +1,7 @@
 // The two methods that the paper compares itself with. They separate whole records, and do not
 // judge their own results.
 #include "core/checks.h"
+#include "core/lock.h"
 #include "core/underdetermined/blind_engine.h"
 #include "core/underdetermined/engines.h"
 #include "core/underdetermined/levels.h"
@@ -38,6 +39,8 @@ public:
     {
         Status status = idle_status();
         status.active.assign(num_sources(), mixing_.norm() > 0);
+        for (int port = 0; port < num_sources() && status.active[port]; ++port)
+            report_claim({Doubt::mixture, 0}, port, status);
         to_table(mixing_, status.mixing);
         return status;
     }

@@ -15,9 +15,15 @@ constexpr double kUpsetDrop = 0.15;      // nats per sample: more than the gain 
 constexpr double kLeastStructure = 0.01; // nats per sample, beyond chance: not noise alone
 constexpr double kHysteresis = 0.5;      // of that, once heard, so that the ports do not flicker
 constexpr double kLockHysteresis = 0.8;  // a fit near its threshold does not flicker
-constexpr double kLockSinr = 1;          // more of the source than of all else
-constexpr double kHighestSinr = 1e6;     // float sums resolve no more
 constexpr double kDeadAntenna = 1e-6;    // of the loudest one's scaled power
+constexpr double kPause = 0.1; // of the remembered power: the evidence is then of an earlier time
+constexpr int kLongestAudit = 8192; // samples; bounds the time that a status takes
+
+/// A power of two near the time over which the model's own evidence is averaged.
+int audited_samples(const Plan& plan)
+{
+    return std::min(1 << int(std::ceil(std::log2(plan.memory))), kLongestAudit);
+}
 
 /// Whether any of the samples is finite and not zero.
 bool sounds(const Sample* samples, int count)
@@ -34,8 +40,9 @@ void require_sizes(int num_antennas, int num_sources)
 
 BlindEngine::BlindEngine(std::unique_ptr<Model> model, std::unique_ptr<Model> spare)
     : Engine(model->antennas, model->sources), plan_(model->plan), model_(std::move(model)),
-      search_(std::move(spare)),
-      history_(num_antennas(), std::max(plan_.longest_window, plan_.frame + 2 * plan_.margin)),
+      search_(std::move(spare)), audit_(audited_samples(plan_)),
+      history_(num_antennas(), std::max(plan_.longest_window, audit_.longest() + int(latency()))),
+      emitted_(num_sources(), std::max(audit_.longest(), plan_.frame)),
       separated_(num_sources(), plan_.frame + kMaxLanes), ports_(num_antennas(), num_sources()),
       emitting_(ports_.all())
 {
@@ -75,6 +82,7 @@ void BlindEngine::separate(Inputs in, Outputs out, size_t count)
                 model_->separate(frame, first, separated_.data());
         }
         emit(first, length, out, done);
+        emitted_.append(out, done, length);
         done += length;
         if (filled_ == plan_.frame)
             end_frame();
@@ -228,23 +236,59 @@ void BlindEngine::emit(int first, int count, Outputs out, size_t at) const
     }
 }
 
+/// The latest outputs of the present scene, and the inputs that they came from.
+audit::Stretch BlindEngine::recent_stretch() const
+{
+    const int lag = int(latency());
+    const int count =
+        int(std::clamp<int64_t>(history_.time() - scene_start_ - lag, 0, audit_.longest()));
+    return {history_.recent(count + lag, count).x.data(), num_antennas(),
+            emitted_.recent(count, count).x.data(), num_sources(), count};
+}
+
+void BlindEngine::report_ports(Status& status) const
+{
+    const audit::Stretch recent = recent_stretch();
+    const std::vector<audit::Finding> findings = audit_.examine(recent);
+    std::vector<Claim> claims;
+    for (int index = 0; index < num_sources(); ++index) {
+        const int source = ports_.all()[index].source;
+        const double error = model_->error(source, evidence_);
+        Claim claim = audit::claim_after(findings[index], error, error);
+        const double power = std::pow(recent.y_levels[index] / model_->level(), 2);
+        const bool misfit = audit::refutes(model_->misfit(source), evidence_.error(source));
+        if (claim.doubt != Doubt::acquiring && (!fits_ || misfit))
+            claim.doubt = Doubt::poor_fit;
+        else if (recent.count() && power < kPause * evidence_.recovered[source] / evidence_.count)
+            claim.doubt = Doubt::quiet;
+        claims.push_back(claim);
+    }
+    // Beyond the antennas, each source's estimate leans on the columns of all the others.
+    const bool outrun = num_sources() > num_antennas() &&
+                        std::any_of(claims.begin(), claims.end(), [](const Claim& claim) {
+                            return claim.doubt == Doubt::too_fast;
+                        });
+    for (int index = 0; index < num_sources(); ++index) {
+        if (outrun && claims[index].doubt == Doubt::none)
+            claims[index].doubt = Doubt::too_fast;
+        if (ports_.all()[index].active)
+            report_claim(claims[index], index, status);
+    }
+}
+
 Status BlindEngine::status() const
 {
     Status status = idle_status();
     if (!acquired_)
         return status;
     status.model_fit = float(model_->fit(evidence_));
+    report_ports(status);
     const Small mixing = model_->mixing() / model_->level();
     for (int index = 0; index < num_sources(); ++index) {
         const Port& port = ports_.all()[index];
         if (!port.active)
             continue;
-        const double recovered = evidence_.recovered[port.source];
-        const double sinr = std::clamp(recovered / (evidence_.missed[port.source] + kTinyEnergy),
-                                       1 / kHighestSinr, kHighestSinr);
         status.active[index] = true;
-        status.locked[index] = fits_ && sinr > kLockSinr;
-        status.sinr_db[index] = float(10 * std::log10(sinr));
         for (int a = 0; a < num_antennas(); ++a)
             status.mixing[a][index] = Sample(mixing(a, port.source) / Complex(port.turn));
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine.h"
+#include "core/audit/audit.h"
 #include "core/underdetermined/history.h"
 #include "core/underdetermined/ports.h"
 #include "core/underdetermined/search.h"
@@ -39,11 +39,14 @@ private:
     void find_dead_antennas(const Evidence& recent);
     void update_ports(uint64_t position);
     void emit(int first, int count, Outputs out, size_t at) const;
+    audit::Stretch recent_stretch() const;
+    void report_ports(Status& status) const;
 
     const Plan plan_;
     std::unique_ptr<Model> model_;
     Search search_;
-    History history_;
+    mutable audit::Audit audit_;
+    History history_, emitted_;
     Channels separated_;
     Ports ports_;
     std::vector<Port> emitting_; ///< The ports as they were when `separated_` was written.

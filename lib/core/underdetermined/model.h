@@ -19,7 +19,7 @@ struct Plan {
     double memory;        ///< Samples over which the evidence is averaged.
     double upset_share;   ///< Of its peak: the gain falls this far only when the scene changes.
     double noise_floor;   ///< The least noise that the model allows, in scaled power.
-    double lock_fit;      ///< The least fit at which sources count as told apart.
+    double lock_fit;      ///< The least fit at which the signals count as of its kind.
     double rival_margin;  ///< The gain by which a fresh start must beat the model in use.
     double staleness = 0; ///< The share of its gain that a model lacks on new samples.
     int symmetry;         ///< Turns of a source that its prior cannot tell apart; 0 for all.
@@ -34,6 +34,12 @@ struct Evidence {
     Small xx;
     PerSource recovered{}; ///< The energy of each source's estimate...
     PerSource missed{};    ///< ...and the expected energy of its error.
+
+    /// The share of a source's power that its estimate misses, if the model is true.
+    double error(int source) const
+    {
+        return (missed[source] + kTinyEnergy) / (missed[source] + recovered[source] + kTinyEnergy);
+    }
 
     /// Fades these sums to the share `kept`, and adds `fresh`.
     void merge(double kept, const Evidence& fresh);
@@ -75,6 +81,15 @@ public:
 
     /// A source's power over the noise's, after the array's gain.
     virtual double snr(int source, const Evidence&) const = 0;
+
+    /// The share of error that the model expects in a source's estimate.
+    virtual double error(int source, const Evidence& evidence) const
+    {
+        return evidence.error(source);
+    }
+
+    /// The share of a source's power that is shown to depart from its prior.
+    virtual double misfit(int /*source*/) const { return 0; }
 
     /// Whether the evidence makes a better optimum unlikely.
     virtual bool certain(const Evidence&) const { return false; }

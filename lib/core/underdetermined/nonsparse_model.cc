@@ -25,8 +25,10 @@ constexpr int kStepsInRound = 10;      // the local weights then no longer suit 
 constexpr int kMostRounds = 7;         // more gain under 0.1 dB
 constexpr double kCalmGain = 1e-3;     // nats per sample and round: the attempt has converged
 constexpr int kBatch = 1024;           // samples: enough for a step that later ones correct
-constexpr int kWholeSteps = 2;     // end each round, and take out what the batches left by chance
-constexpr double kSpikyOdds = 0.5; // of a source in a mixed start: nothing favours either kind
+constexpr int kWholeSteps = 2;      // end each round, and take out what the batches left by chance
+constexpr double kSpikyOdds = 0.5;  // of a source in a mixed start: nothing favours either kind
+constexpr double kRareState = 0.05; // of the samples: a rarer state may be narrow by chance
+constexpr double kMostlyUnproven = 0.5; // such a source may be one antenna's noise
 
 Plan nonsparse_plan()
 {
@@ -54,6 +56,24 @@ int states_for(int sources)
     while (std::pow(states, sources) > kMostComponents)
         --states;
     return states;
+}
+
+/// The share of a prior's power that may be something added to one transmitter: the variance that
+/// all states share, and the spread of their distances from the centre, which a sum of symbols has.
+double unproven_share(const State* states, const float* weights, int count)
+{
+    Complex centre = 0;
+    for (int q = 0; q < count; ++q)
+        centre += double(weights[q]) * states[q].mean;
+    double shared = HUGE_VAL, power = kTinyEnergy, radius = 0, squared_radius = 0;
+    for (int q = 0; q < count; ++q) {
+        if (weights[q] > kRareState)
+            shared = std::min(shared, states[q].variance);
+        power += weights[q] * (std::norm(states[q].mean) + states[q].variance);
+        radius += weights[q] * std::abs(states[q].mean - centre);
+        squared_radius += weights[q] * std::norm(states[q].mean - centre);
+    }
+    return (shared + std::max(squared_radius - radius * radius, 0.0)) / power;
 }
 
 class NonsparseModel : public Model
@@ -159,6 +179,16 @@ public:
         for (int a = 0; a < antennas; ++a)
             array_gain += std::norm(mixing_(a, source)) / learner_.noise()[a];
         return array_gain * evidence.recovered[source] / evidence.count;
+    }
+
+    /// A prior this free can take in noise, or another transmitter. Only a spare antenna shows that
+    /// it has not.
+    double error(int source, const Evidence& evidence) const override
+    {
+        const double unproven = unproven_share(learner_.states()[source].data(),
+                                               learner_.weights()[source].data(), num_states_);
+        const bool shown = antennas > sources && unproven < kMostlyUnproven;
+        return evidence.error(source) + (shown ? 0 : unproven);
     }
 
     double noise_shape() const override { return refiner_.shape(); }

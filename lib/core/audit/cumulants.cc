@@ -1,0 +1,103 @@
+#include "core/audit/cumulants.h"
+
+#include "core/audit/stretch.h"
+
+#include <algorithm>
+
+namespace amlss::audit
+{
+
+namespace
+{
+constexpr double kDeviations = 3;       // chance passes this in one test of a hundred
+constexpr double kModestKurtosis = 0.5; // 16-QAM's, for a source that the waveforms' own hides
+constexpr double kLeastKurtosis = 1e-9; // keeps a ratio finite
+
+/// A mean over time. Its variance comes from the spread between blocks, so it holds for
+/// oversampled, real and spiky signals alike.
+struct Mean {
+    Complex value;
+    double variance;
+
+    double chance() const { return kDeviations * std::sqrt(variance); }
+    double least() const { return std::abs(value) - chance(); }
+    double most() const { return std::abs(value) + chance(); }
+
+    /// The squared size, as far as chance does not explain it.
+    double shown_power() const { return std::max(std::norm(value) - chance() * chance(), 0.0); }
+
+    Mean operator/(double divisor) const { return {value / divisor, variance / divisor / divisor}; }
+    Mean operator-() const { return {-value, variance}; }
+    Mean operator+(Complex offset) const { return {value + offset, variance}; }
+};
+
+/// Of a conj(b).
+template <typename First, typename Second>
+Mean mean_product(const First& a, const Second& b)
+{
+    constexpr int kBlocks = Stretch::kBlocks;
+    const int length = a.size() / kBlocks;
+    Eigen::Matrix<Complex, kBlocks, 1> means;
+    for (int block = 0; block < kBlocks; ++block)
+        means[block] = b.segment(block * length, length).dot(a.segment(block * length, length)) /
+                       float(length);
+    const Complex mean = means.mean();
+    return {mean, (means.array() - mean).abs2().sum() / (kBlocks * (kBlocks - 1))};
+}
+
+/// Takes each block's own mean out.
+template <typename Values>
+void centre_blocks(Values& values)
+{
+    const int length = values.size() / Stretch::kBlocks;
+    for (int first = 0; first < values.size(); first += length)
+        values.segment(first, length).array() -= values.segment(first, length).mean();
+}
+} // namespace
+
+Waveform::Waveform(Eigen::VectorXcf samples)
+    : samples_(std::move(samples)), squares_(samples_.array().square()),
+      ripple_(samples_.array().abs2() - 1)
+{
+    const Sample pseudo = squares_.mean();
+    const float spread = ripple_.squaredNorm() / ripple_.size();
+    kurtosis_ = spread - 1 - std::norm(pseudo);
+    kurtosis_ = std::copysign(std::max(std::abs(kurtosis_), kLeastKurtosis), kurtosis_);
+    const Eigen::VectorXf centred =
+        ripple_.array() - spread; // allows for the scaling to unit power
+    gaussian_ = std::abs(kurtosis_) < mean_product(centred, centred).chance();
+    cubic_ = samples_.array() * (ripple_.array() - float(1 + kurtosis_)) -
+             pseudo * samples_.array().conjugate();
+    // Transmitters that take turns, or pause together, are still apart.
+    centre_blocks(ripple_);
+    centre_blocks(squares_);
+}
+
+double Waveform::leak_with(const Waveform& other) const
+{
+    const Mean correlation = mean_product(samples_, other.samples_);
+    const Mean mirror = mean_product(samples_, other.samples_.conjugate());
+
+    // To first order, each one's cubic gives its gain into the other, and the correlation is the
+    // sum of both gains. So there are two estimates of each.
+    const Mean by_own = -mean_product(cubic_, other.samples_) / kurtosis_;
+    const Mean by_other = -mean_product(samples_, other.cubic_) / other.kurtosis_;
+    const double gains =
+        std::max({by_own.shown_power(), (-by_own + correlation.value).shown_power(),
+                  by_other.shown_power(), (-by_other + correlation.value).shown_power()});
+
+    // That order is blind to an even mixture, and to a third source in both. They show in both
+    // cumulants of two and two, and a shared symbol clock only in that of the powers.
+    const Mean powers = mean_product(ripple_, other.ripple_) +
+                        -(std::norm(correlation.value) + std::norm(mirror.value));
+    const Mean phases =
+        mean_product(squares_, other.squares_) + -2.0 * correlation.value * correlation.value;
+    const double usual_kurtosis =
+        std::max((std::abs(kurtosis_) + std::abs(other.kurtosis_)) / 2, kModestKurtosis);
+    const double paired =
+        std::max(phases.least(), std::min(powers.least(), phases.most())) / usual_kurtosis;
+
+    return std::max({gains, mirror.shown_power(), paired});
+}
+
+} // namespace amlss::audit
