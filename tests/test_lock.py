@@ -8,7 +8,7 @@ from scenes import QPSK, gaussian, held, mixed, ula, waveforms
 from underdetermined_scenes import THREE, staggered_bands
 
 # Scenes of each family. The three rules share one assessment, and nonsparse is slow.
-TRIALS = {"easi": 12, "joint": 10, "constant_envelope": 6, "spectral": 6, "nonsparse": 2}
+TRIALS = {"easi": 12, "joint": 10, "constant_envelope": 6, "spectral": 6, "nonsparse": 5}
 
 
 def drawn(rng, method, families, trials):

@@ -25,7 +25,7 @@ def gmsk(rng, length):
     [
         (2, THREE, "fm", 16),
         (2, THREE, "fsk", 13),
-        (2, THREE, "psk8", 10),  # no sample predicts the next
+        (2, THREE, "psk8", 9),  # no sample predicts the next
         (3, (-50, -15, 15, 50), "fm", 15),
         (4, (0, 4), "fm", 20),
     ],

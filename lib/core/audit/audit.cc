@@ -5,16 +5,17 @@
 #include "core/linear/eigenvectors.h"
 
 #include <algorithm>
-#include <optional>
 
 namespace amlss::audit
 {
 
 namespace
 {
-constexpr int kBands = 16;              // a few for each transmitter that has a band of its own
-constexpr int kPeriods = 8;             // each is still long against an oversampled symbol
-constexpr double kGrossError = 0.03;    // a smaller leak is measured well; a larger may hide more
+constexpr int kBands = 16;           // a few for each transmitter that has a band of its own
+constexpr int kPeriods = 8;          // each is still long against an oversampled symbol
+constexpr double kGrossError = 0.03; // a smaller leak is measured well; a larger may hide more
+constexpr double kMostlyDrift =
+    0.3; // of a leak: the periods show this much of one that motion makes
 constexpr double kLeastError = 1e-6;    // float sums resolve no more
 constexpr double kChanceDifference = 5; // times its mean: chance does not part two profiles so far
 constexpr double kSameDirection = 3e-3; // a squared sine that chance gives: a degree on 4 antennas
@@ -55,10 +56,45 @@ bool parallel(const Vector& a, const Vector& b)
     return std::norm(a.dot(b)) > (1 - kSameDirection) * a.squaredNorm() * b.squaredNorm();
 }
 
-void raise(Finding& finding, double leak, Doubt cause = Doubt::mixture)
+/// A port that carries something.
+struct Port {
+    int index;
+    Vector column;
+    Waveform waveform;
+    Occupancy occupancy;
+    double drift;        ///< The leak that shows from period to period.
+    double leak = drift; ///< The largest that anything shows.
+
+    void raise(double shown) { leak = std::max(leak, std::min(shown, 1.0)); }
+};
+
+double leak_between(const Port& a, const Port& b, const Stretch& stretch)
 {
-    if (leak > finding.leak)
-        finding = {std::min(leak, 1.0), cause};
+    // Nothing tells Gaussian signals of one occupancy from their mixtures.
+    const bool twins = a.waveform.gaussian() && b.waveform.gaussian() &&
+                       a.occupancy.resembles(b.occupancy, stretch.count());
+    const bool halves = stretch.live_antennas() > 1 && parallel(a.column, b.column);
+    return twins || halves ? 1 : a.waveform.leak_with(b.waveform);
+}
+
+/// Whether a port could be noise, or the method's own making. `weakest` is the power of the
+/// antennas' weakest direction.
+bool could_be_empty(const Port& port, const Stretch& stretch, double weakest)
+{
+    return received_share(stretch, port.column) < kLeastReceived ||
+           (port.waveform.gaussian() && port.column.squaredNorm() < kAboveNoise * weakest &&
+            port.occupancy.resembles({}, stretch.count()));
+}
+
+/// Checks the ports against a transmitter that has none.
+void check_remainder(const Remainder& remainder, std::vector<Port>& ports)
+{
+    if (remainder.power == 0)
+        return;
+    const Waveform unheard(remainder.waveform);
+    for (Port& port : ports)
+        port.raise(port.waveform.leak_with(unheard) * remainder.power /
+                   (remainder.power + kFaintWitness * port.column.squaredNorm()));
 }
 } // namespace
 
@@ -76,8 +112,8 @@ Eigen::MatrixXcf Audit::spectra_of(const Eigen::MatrixXcf& columns)
 
 std::vector<Finding> Audit::examine(const Stretch& stretch)
 {
-    const int ports = stretch.y.cols(), count = stretch.count();
-    std::vector<Finding> findings(ports, {1, count ? Doubt::quiet : Doubt::acquiring});
+    const int count = stretch.count();
+    std::vector<Finding> findings(stretch.y.cols(), {1, count ? Doubt::quiet : Doubt::acquiring});
     if (!count || !stretch.live_antennas())
         return findings;
 
@@ -89,50 +125,30 @@ std::vector<Finding> Audit::examine(const Stretch& stretch)
     axes.compute(stretch.covariance);
     const double weakest = axes.values()[stretch.live_antennas() - 1];
 
-    const Remainder remainder = remainder_beside(stretch, columns);
-    std::optional<Waveform> unheard;
-    if (remainder.power > 0)
-        unheard.emplace(remainder.waveform);
-
-    struct Heard {
-        int port;
-        Waveform waveform;
-        Occupancy occupancy;
-    };
-    std::vector<Heard> heard;
-    for (int port = 0; port < ports; ++port) {
-        if (stretch.y_levels[port] == 0)
+    std::vector<Port> ports;
+    for (int index = 0; index < y.cols(); ++index) {
+        if (stretch.y_levels[index] == 0)
             continue;
-        Heard own{port,
-                  Waveform(y.col(port)),
-                  {profile_of(y_spectra.col(port)), profile_of(y.col(port)),
-                   std::max(concentration(y_spectra.col(port)), 1.0)}};
-        const Vector column = columns.col(port);
-        const double power = column.squaredNorm();
-        Finding& finding = findings[port] = {};
-        raise(finding, bands.foreign_share(port, column, double(longest_) / count));
-        raise(finding, periods.foreign_share(port, column, own.occupancy.oversampling),
-              Doubt::too_fast);
-        if (unheard)
-            raise(finding, own.waveform.leak_with(*unheard) * remainder.power /
-                               (remainder.power + kFaintWitness * power));
-        // Nothing tells Gaussian signals of one occupancy from their mixtures, or from noise.
-        const bool gaussian = own.waveform.gaussian();
-        if (gaussian && power < kAboveNoise * weakest && own.occupancy.resembles({}, count))
-            raise(finding, 1);
-        if (received_share(stretch, column) < kLeastReceived)
-            raise(finding, 1);
-        for (const Heard& other : heard) {
-            const bool twins =
-                (gaussian && other.waveform.gaussian() &&
-                 own.occupancy.resembles(other.occupancy, count)) ||
-                (stretch.live_antennas() > 1 && parallel(column, columns.col(other.port)));
-            const double leak = twins ? 1 : own.waveform.leak_with(other.waveform);
-            raise(finding, leak);
-            raise(findings[other.port], leak);
+        const Vector column = columns.col(index);
+        const double oversampling = std::max(concentration(y_spectra.col(index)), 1.0);
+        Port port{index,
+                  column,
+                  Waveform(y.col(index)),
+                  {profile_of(y_spectra.col(index)), profile_of(y.col(index)), oversampling},
+                  std::clamp(periods.foreign_share(index, column, oversampling), 0.0, 1.0)};
+        port.raise(bands.foreign_share(index, column, double(longest_) / count));
+        port.raise(could_be_empty(port, stretch, weakest));
+        for (Port& other : ports) {
+            const double leak = leak_between(port, other, stretch);
+            port.raise(leak);
+            other.raise(leak);
         }
-        heard.push_back(std::move(own));
+        ports.push_back(std::move(port));
     }
+    check_remainder(remainder_beside(stretch, columns), ports);
+    for (const Port& port : ports)
+        findings[port.index] = {port.leak, port.drift > kMostlyDrift * port.leak ? Doubt::too_fast
+                                                                                 : Doubt::mixture};
     return findings;
 }
 

@@ -10,7 +10,8 @@ namespace amlss::audit
 namespace
 {
 constexpr double kDeviations = 3;       // chance passes this in one test of a hundred
-constexpr double kModestKurtosis = 0.5; // 16-QAM's, for a source that the waveforms' own hides
+constexpr double kModestKurtosis = 0.5; // the least of any usual modulation
+constexpr double kFittedKurtosis = 0.1; // a method that seeks one can give Gaussian signals this
 constexpr double kLeastKurtosis = 1e-9; // keeps a ratio finite
 
 /// A mean over time. Its variance comes from the spread between blocks, so it holds for
@@ -27,7 +28,7 @@ struct Mean {
     double shown_power() const { return std::max(std::norm(value) - chance() * chance(), 0.0); }
 
     Mean operator/(double divisor) const { return {value / divisor, variance / divisor / divisor}; }
-    Mean operator-() const { return {-value, variance}; }
+    Mean operator-(Complex offset) const { return {value - offset, variance}; }
     Mean operator+(Complex offset) const { return {value + offset, variance}; }
 };
 
@@ -63,9 +64,9 @@ Waveform::Waveform(Eigen::VectorXcf samples)
     const float spread = ripple_.squaredNorm() / ripple_.size();
     kurtosis_ = spread - 1 - std::norm(pseudo);
     kurtosis_ = std::copysign(std::max(std::abs(kurtosis_), kLeastKurtosis), kurtosis_);
-    const Eigen::VectorXf centred =
-        ripple_.array() - spread; // allows for the scaling to unit power
-    gaussian_ = std::abs(kurtosis_) < mean_product(centred, centred).chance();
+    // The spread is taken off to allow for the scaling to unit power.
+    const Eigen::VectorXf centred = ripple_.array() - spread;
+    gaussian_ = std::abs(kurtosis_) < kFittedKurtosis + mean_product(centred, centred).chance();
     cubic_ = samples_.array() * (ripple_.array() - float(1 + kurtosis_)) -
              pseudo * samples_.array().conjugate();
     // Transmitters that take turns, or pause together, are still apart.
@@ -80,18 +81,21 @@ double Waveform::leak_with(const Waveform& other) const
 
     // To first order, each one's cubic gives its gain into the other, and the correlation is the
     // sum of both gains. So there are two estimates of each.
-    const Mean by_own = -mean_product(cubic_, other.samples_) / kurtosis_;
-    const Mean by_other = -mean_product(samples_, other.cubic_) / other.kurtosis_;
-    const double gains =
-        std::max({by_own.shown_power(), (-by_own + correlation.value).shown_power(),
-                  by_other.shown_power(), (-by_other + correlation.value).shown_power()});
+    const auto shown_by = [&](const Mean& cubic, double kurtosis) {
+        const Mean gain = cubic / kurtosis;
+        // Over a small kurtosis, a rare chance would pass for a large gain.
+        return std::min(std::pow(kurtosis / kModestKurtosis, 2), 1.0) *
+               std::max(gain.shown_power(), (gain + correlation.value).shown_power());
+    };
+    const double gains = std::max(shown_by(mean_product(cubic_, other.samples_), kurtosis_),
+                                  shown_by(mean_product(samples_, other.cubic_), other.kurtosis_));
 
     // That order is blind to an even mixture, and to a third source in both. They show in both
     // cumulants of two and two, and a shared symbol clock only in that of the powers.
-    const Mean powers = mean_product(ripple_, other.ripple_) +
-                        -(std::norm(correlation.value) + std::norm(mirror.value));
+    const Mean powers = mean_product(ripple_, other.ripple_) -
+                        (std::norm(correlation.value) + std::norm(mirror.value));
     const Mean phases =
-        mean_product(squares_, other.squares_) + -2.0 * correlation.value * correlation.value;
+        mean_product(squares_, other.squares_) - 2.0 * correlation.value * correlation.value;
     const double usual_kurtosis =
         std::max((std::abs(kurtosis_) + std::abs(other.kurtosis_)) / 2, kModestKurtosis);
     const double paired =

@@ -12,7 +12,7 @@ class Waveform
 public:
     explicit Waveform(Eigen::VectorXcf samples);
 
-    /// Whether its kurtosis lies within chance of zero.
+    /// Whether its kurtosis is no more than chance and fitting give.
     bool gaussian() const { return gaussian_; }
 
     /// The share of one's power that is shown to be the other's source, or a third that both hold.
