@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from gnuradio import amlss
-from lock_scenes import FAMILIES, SUBJECTS, SUITED, claims, overclaimed, timid
+from lock_scenes import FAMILIES, SUBJECTS, SUITED, claims, draw, overclaimed, timid
 from scenes import QPSK, gaussian, held, mixed, ula, waveforms
 from underdetermined_scenes import THREE, staggered_bands
 
@@ -50,14 +50,14 @@ def test_one_transmitter_on_two_ports_is_not_locked(rng):
     assert result.state == ["mixture"] * 2
 
 
-def test_weights_that_the_channel_has_left_behind_are_too_slow(rng):
-    mixing, sources = ula(2, (-20, 25)), waveforms(rng, ["qpsk"] * 2, 2048)
-    separator = amlss.Separator(2, 2, method="easi")
-    separator.set_demixing(np.linalg.inv(mixing))
-    separator.set_frozen(True)
-    drift = np.exp(1j * np.outer([0, 1], np.linspace(-1, 1, 2048)))
-    separator.process(mixed(rng, mixing, sources, 25).x * drift)
-    assert separator.status().state == ["changing too fast"] * 2
+@pytest.mark.parametrize(
+    ("family", "cause"), [("fast fading", "changing too fast"), ("more than told", "mixture")]
+)
+def test_the_usual_doubt_names_the_cause(rng, family, cause):
+    scenes = (draw(rng, SUBJECTS["easi"], FAMILIES[family]) for _ in range(20))
+    found = [state for x, _, ports in scenes for state in states("easi", x, ports)]
+    doubts = [state for state in found if state != "locked"]
+    assert len(doubts) > 5 and doubts.count(cause) > 0.6 * len(doubts)
 
 
 @pytest.mark.parametrize("method", ["easi", "joint"])

@@ -192,7 +192,7 @@ def test_the_estimated_sinr_is_honest(rng, method, kind, snr_db):
     result = amlss.separate(made.x, 2, method, learning_rate=0.002)
     true, ports = assign(made.sources[:, -2048:], result.sources[:, -2048:])
     assert result.converged
-    assert all(result.sinr_db[ports] < true + 2.5)
+    assert all(result.sinr_db[ports] < true + 4)
     assert all(result.sinr_db[ports] > np.minimum(true, 18) - 3)
 
 

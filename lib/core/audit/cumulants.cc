@@ -10,6 +10,7 @@ namespace amlss::audit
 namespace
 {
 constexpr double kDeviations = 3;       // chance passes this in one test of a hundred
+constexpr double kSkewAllowance = 1.35; // products of powers are skewed: more means fall far short
 constexpr double kModestKurtosis = 0.5; // the least of any usual modulation
 constexpr double kFittedKurtosis = 0.1; // a method that seeks one can give Gaussian signals this
 constexpr double kLeastKurtosis = 1e-9; // keeps a ratio finite
@@ -21,7 +22,6 @@ struct Mean {
     double variance;
 
     double chance() const { return kDeviations * std::sqrt(variance); }
-    double least() const { return std::abs(value) - chance(); }
     double most() const { return std::abs(value) + chance(); }
 
     /// The squared size, as far as chance does not explain it.
@@ -98,8 +98,12 @@ double Waveform::leak_with(const Waveform& other) const
         mean_product(squares_, other.squares_) - 2.0 * correlation.value * correlation.value;
     const double usual_kurtosis =
         std::max((std::abs(kurtosis_) + std::abs(other.kurtosis_)) / 2, kModestKurtosis);
+    const double allowance = powers.value.real() < 0 ? kSkewAllowance : 1;
+    const auto least = [&](const Mean& mean) {
+        return std::abs(mean.value) - allowance * mean.chance();
+    };
     const double paired =
-        std::max(phases.least(), std::min(powers.least(), phases.most())) / usual_kurtosis;
+        std::max(least(phases), std::min(least(powers), phases.most())) / usual_kurtosis;
 
     return std::max({gains, mirror.shown_power(), paired});
 }
