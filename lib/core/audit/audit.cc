@@ -2,7 +2,7 @@
 
 #include "core/audit/cumulants.h"
 #include "core/audit/directions.h"
-#include "core/linear/eigenvectors.h"
+#include "core/numerics/eigenvectors.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "core/audit/directions.h"
 
-#include "core/linear/eigenvectors.h"
+#include "core/numerics/eigenvectors.h"
 
 namespace amlss::audit
 {
