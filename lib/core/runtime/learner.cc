@@ -215,7 +215,7 @@ void Learner::let_quiet_sources_go()
         member.last = {scene_.sources[i], scene_.raw_column(i)};
         member.claim = claim(i);
         member.present = false;
-        if (member.port >= 0) {
+        if (member.port >= 0 && !schedule_.latest().is_silent(member.port)) {
             const auto row = schedule_.latest().of(member.port);
             member.weights.assign(row.begin() + 1, row.end());
             schedule_.close(member.port, reachable(*member.quiet_since));
@@ -245,9 +245,8 @@ void Learner::plan_frame(uint64_t from)
     schedule_.post(position_, beams_);
 
     size_t between = kEagerInterval * scene_.crop.decimation;
-    const bool has_soft_square = scene_.floor_size() == 0 && count_senders(scene_, [](const Source& source) { return kurtosis(source.history) > 1 + kSharpError; });
-    if (!lookahead_ && !has_soft_square)
-        between *= roster_.has_free_port() ? 2 : interval > kSurveyLength * 4 ? 8 : 4;
+    if (!lookahead_ && !has_soft_square())
+        between *= roster_.has_free_port() ? 2 : interval > kSurveyLength * 2 ? 8 : 4;
     // Short frames that follow on each other see all that a probe would.
     if (interval <= 2 * tracker_.shortest_frame())
         watchdog_.disarm();
@@ -277,6 +276,11 @@ void Learner::fill_beams()
     for (Sample& weight : beams_.weights)
         if (!std::isfinite(weight.real() + weight.imag()))
             weight = 0;
+}
+
+bool Learner::has_soft_square() const
+{
+    return scene_.floor_size() == 0 && count_senders(scene_, [](const Source& source) { return !source.is_thin_ring(); });
 }
 
 Claim Learner::claim(int index) const
@@ -325,7 +329,9 @@ void Learner::search_long(bool is_last)
             const bool has_same_noise = std::abs(std::log(found->raw_noise() / scene_.raw_noise())) < std::log(kLoudest / (scene_.has_floor ? 1 : kSharpError));
             if (span.changed_at >= changed_at_ || !has_scene_ || (has_same_noise && known >= count_senders(scene_, std::mem_fn(&Source::established)))) {
                 recent_.reset();
-                commit(std::move(*found), length, span.changed_at);
+                // If it has nothing new to say of the past, that stays as it was.
+                const bool is_news = doubted || count_senders(*found, [](const Source& source) { return !source.held; });
+                commit(std::move(*found), length, is_news ? span.changed_at : position_);
                 if (length > 4 * tracker_.coherence() && !is_last) { // it was no still scene after all
                     long_.start = UINT64_MAX;
                     on_change(position_, position_);
@@ -346,7 +352,9 @@ void Learner::search_long(bool is_last)
         return;
     }
     gave_up_ = in_doubt();
-    rest_ = std::min(std::max<uint64_t>(rest_, length) * (gave_up_ ? 2 : 8), kLongestRest);
+    // With no floor and no thin ring, a change can go unnoticed until the next search.
+    const bool is_blind = has_soft_square();
+    rest_ = std::min(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 8), is_blind && !gave_up_ ? kLongestRest / 8 : kLongestRest);
     const uint64_t start = position_ + rest_ - length;
     const size_t next = power_of_two(std::min<double>(survey_length(), most) * M_SQRT1_2);
     long_ = {start, start + std::max(next, first_window()), start};
@@ -405,8 +413,10 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
         known_noise_ = std::min(scene_.raw_noise(), scene_.floor_size() > 1 || !is_all_gaussian(scene_) ? HUGE_VAL : known_noise_);
     tracker_.start(search_.window(), position_);
     alert_ = false;
-    roster_.take_attendance(scene_, position_ - length, position_);
+    roster_.take_attendance(scene_, position_ - length / 2, position_);
     watchdog_.disarm();
+    if (from == position_)
+        let_quiet_sources_go();
     plan_frame(reachable(from));
     for (Source& source : scene_.sources)
         source.established |= is_known(source, source.heard_for, scene_.crop);
@@ -464,7 +474,7 @@ void Learner::note(const char* action)
     decision_.sources = count_senders(scene_, anything);
     decision_.decimation = scene_.crop.decimation;
     decision_.doppler = has_scene_ ? tracker_.doppler() : 0;
-    /*DBG*/ if (getenv("DBG")) { printf("%lu %s n=%lu D=%d f=%.1e noise=%.2e span=%.1f fl=%d dc=%d |", position_, action, decision_.samples, scene_.crop.decimation, decision_.doppler, scene_.noise, scene_.noise_span, scene_.has_floor, int(scene_.dc.size())); for (auto& c : decision_.candidates) printf(" %c%d:%.3f", c.name[0], c.columns, c.likelihood); puts(""); if (action[0]=='t' && action[2]=='o' && action[3]=='k') for (auto& s : scene_.sources) printf("      id%d r%d %s%s%s%s%s%s%s E=%.3g leak=%.3g var=%.3g merit=%.3g k=%.2f span=%.1f/%.1f proof=%.3g lvl=%.2f band=%.3f,%.3f lag=%d P=%.2f\n", s.id, int(s.role), s.has_shape?"S":"", s.varies?"V":"", s.coloured?"C":"", s.prefix?"P":"", s.held?"H":"", s.established?"E":"", s.quiet?"Q":"", s.noise, s.leak, s.variance, s.score.merit, s.proven_kurtosis, s.span, s.score_span, s.proven_error, s.level, s.band.centre, s.band.width, s.prefix?int(s.prefix->lag):0, s.prefix?s.prefix->period:0.); fflush(stdout); }
+    /*DBG*/ if (getenv("DBG")) { printf("%lu %s n=%lu D=%d f=%.1e noise=%.2e span=%.1f fl=%d dc=%d |", position_, action, decision_.samples, scene_.crop.decimation, decision_.doppler, scene_.noise, scene_.noise_span, scene_.has_floor, int(scene_.dc.size())); for (auto& c : decision_.candidates) printf(" %c%d:%.3f", c.name[0], c.columns, c.likelihood); puts(""); if (action[0]=='t' && action[2]=='o' && action[3]=='k') for (auto& s : scene_.sources) printf("      id%d r%d %s%s%s%s%s%s%s E=%.3g leak=%.3g var=%.3g merit=%.3g k=%.2f span=%.1f/%.1f proof=%.3g sh=%.3f lvl=%.2f band=%.3f,%.3f lag=%d P=%.2f\n", s.id, int(s.role), s.has_shape?"S":"", s.varies?"V":"", s.coloured?"C":"", s.prefix?"P":"", s.held?"H":"", s.established?"E":"", s.quiet?"Q":"", s.noise, s.leak, s.variance, s.score.merit, s.proven_kurtosis, s.span, s.score_span, s.proven_error, s.shared, s.level, s.band.centre, s.band.width, s.prefix?int(s.prefix->lag):0, s.prefix?s.prefix->period:0.); fflush(stdout); }
     if (trace_)
         trace_->push_back(decision_);
     decision_.candidates.clear();

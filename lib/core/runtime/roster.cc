@@ -141,7 +141,7 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             const Complex turn = combiner.weights.col(i).dot(column);
             // A level is the source's state, so the port keeps its gain.
             const double level = scene.columns.col(i).squaredNorm() / column.squaredNorm();
-            const bool keeps_gain = old.established && !stepped && level < kLoudest / 2 && when.drift < kSameColumn;
+            const bool keeps_gain = old.established && !stepped && level < kLoudest / 2 && level > 8 * kNegligible && when.drift < kSameColumn;
             scene.columns.col(i) *= std::polar(keeps_gain ? 1 / std::sqrt(level) : 1, std::arg(turn));
             if (source.held && when.samples < kFirstHold * scene.crop.decimation)
                 source = old, source.held = true;
@@ -153,10 +153,11 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             source.floor_variance = old.floor_variance + taken_in;
             source.quiet = false;
         }
-        if (source.varies)
+        if (source.varies && !source.held)
             member(source.id).hold = std::max<uint64_t>(member(source.id).hold, when.samples);
     }
-    add_quiet_members(scene, retuned || when.retuned);
+    if (retuned || !stepped) // or else their levels mean nothing
+        add_quiet_members(scene, retuned || when.retuned);
     for (Member& known : members_) {
         if (known.present && !known.quiet_since && !find_source(scene, known.id()))
             known.quiet_since = when.time - when.samples;

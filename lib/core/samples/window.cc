@@ -193,6 +193,11 @@ bool Window::is_faulty(int input) const
     return earlier_twins > 0 && (twins < layout_.inputs() - 1 || layout_.inputs() == 2);
 }
 
+Complex Window::mean_of(kernels::Plane signal) const
+{
+    return kernels::lagged_correlation(signal, samples_[0], 0, 0, padded()) / count_;
+}
+
 Vector Window::correlation_with(kernels::Plane signal) const
 {
     Vector sums(sums_.rows());

@@ -58,6 +58,8 @@ public:
     /// The same for the first input as it is, which its strongest signal rules.
     double signal_span() const { return signal_span_; }
 
+    Complex mean_of(kernels::Plane signal) const;
+
     /// The mean of x conj(signal).
     Vector correlation_with(kernels::Plane signal) const;
 

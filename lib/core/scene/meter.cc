@@ -242,6 +242,11 @@ void Meter::add_score(Scene& scene, int i)
     const double b_i = combiner_->signal(i);
     const double fitted = source.score.sure_merit / source.score.merit;
     const double variance = std::max(error.energy / count, 1 / source.score.merit) / fitted / count;
+    if (scene.dc.size() && scene.crop.decimation == 1) {
+        const double scale = amplitudes_[i] / b_i;
+        evidence_.offsets[i] = scale * window_->mean_of(errors);
+        evidence_.offset_stiffness[i] = 1 / (variance * source.score_span * scale * scale);
+    }
     for (int j = 0; j < size; ++j) {
         if (j == i)
             continue;

@@ -14,12 +14,16 @@ struct Evidence {
     RealMatrix coupling;  ///< and between it and conj(C(j, i)).
     Matrix floor_pull;    ///< The same for each column of D.
     RealVector floor_stiffness;
+    Vector offsets;       ///< The constant that each score finds in its source, at unit level,
+    RealVector offset_stiffness; ///< and one over the variance of that.
 
     void clear(int size)
     {
         pull.setZero(size, size);
         stiffness.setZero(size, size);
         coupling.setZero(size, size);
+        offsets.setZero(size);
+        offset_stiffness.setZero(size);
     }
 
     /// For the pair (C(i, j), conj(C(j, i))).

@@ -66,11 +66,16 @@ struct Source {
     double variance = kUnknown; ///< The most that its own column's error adds to another output.
     double floor_variance = 1;  ///< Of its column along the floor, over the mean power of an entry.
 
+    double dc_precision = 0;    ///< One over the variance of the DC left in its output.
+
     bool established = false; ///< Its column is known well enough to be recognised.
     bool held = false;        ///< A search takes its column as known.
 
     bool is_sender() const { return role == Role::sender; }
     bool is_copy() const { return role == Role::copy || role == Role::trail; }
+    /// Its envelope is so steady that it can hold no second signal.
+    bool is_thin_ring() const { return has_shape && kurtosis(history) < 1 + kSharpError; }
+
     bool has_structure() const { return has_shape || varies || prefix; }
 
     /// A leak is harmless if it is 17 dB down, or hidden in the noise and 10 dB down.

@@ -48,7 +48,8 @@ void measure_sharing(const Window& window, const kernels::Planes& outputs, Scene
                 return (envelopes.col(first).head(length) * envelopes.col(second).segment(lag, length)).mean();
             };
             const double chance = std::sqrt(kSurprise * covariance(i, i, 0) * covariance(j, j, 0) * std::min(a.span, b.span) / length);
-            double opposed = -covariance(i, j, 0) - chance;
+            const Complex correlation = kernels::lagged_correlation(outputs[i], outputs[j], 0, 0, window.padded()) / window.count();
+            const double opposed = std::norm(correlation) - covariance(i, j, 0) - chance;
             double ripple = 0;
             for (int lag = kRippleLags; lag < 2 * kRippleLags && opposed > ripple; ++lag)
                 ripple = std::max<double>(ripple, std::abs(covariance(i, j, lag)));

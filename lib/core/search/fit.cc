@@ -80,8 +80,11 @@ Candidate Fit::run(Scene start, double most_noise, bool has_narrow_signals)
     if (const bool has_copies = find_copies(); part_gaussians_from_noise() || has_copies)
         converge(kernels::kMaxDegree);
     measure_spans();
-    if (scene_.floor_size() == 0 && bound_noise(most_noise))
+    if (scene_.floor_size() == 0 && bound_noise(most_noise)) {
         converge(kernels::kMaxDegree);
+        if (find_copies())
+            converge(kernels::kMaxDegree);
+    }
     return result();
 }
 

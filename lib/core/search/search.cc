@@ -23,11 +23,6 @@ bool all_senders(const Scene& scene, bool (*holds)(const Source&))
                        [&](const Source& source) { return !source.is_sender() || holds(source); });
 }
 
-/// Its envelope is so steady that it can hold no second signal.
-bool is_thin_ring(const Source& source)
-{
-    return source.has_shape && kurtosis(source.history) < 1 + kSharpError;
-}
 } // namespace
 
 Search::Search(const Layout& layout, Meter& meter, Transforms& transforms)
@@ -81,7 +76,8 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
     if (!window_.usable() || !is_any_live || (window_.count() < 4 * (window_.layout().antennas + 1) * span && !prior.is_last))
         return {};
 
-    Subspace subspace(window_, prior.scene ? prior.scene->gains : RealVector());
+    Subspace subspace(window_, prior.scene ? prior.scene->gains : RealVector(),
+ prior.scene ? prior.scene->noise * prior.scene->crop.decimation / frame.crop.decimation : 0);
     has_narrow_signals_ = subspace.add_narrow_signals(scratch_, transforms_);
     if (prior.is_survey && prior.scene->has_floor && subspace.floor_size() > 1 && subspace.rank <= prior.scene->size() &&
         frame.dc.size() == prior.scene->dc.size() && frame.crop.decimation == prior.scene->crop.decimation &&
@@ -118,7 +114,7 @@ Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Pr
     const int floor = subspace.floor_size();
     Candidate best = propose(subspace, subspace.rank, frame, prior);
     const auto confirms = [](const Source& source) {
-        return is_thin_ring(source) && source.noise < 2 * source.proven_error;
+        return source.is_thin_ring() && source.noise < 2 * source.proven_error;
     };
     const auto& sources = best.scene.sources;
     const bool is_confirmed = !sources.empty() && std::all_of(sources.begin(), sources.end(), confirms);
@@ -180,8 +176,7 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     // Other filters would shift the outputs in time.
     if (is_sound && window_.layout().taps > 1 && all_senders(recalled.scene, [](const Source& source) { return source.held && source.has_shape; }))
         return recalled;
-    if (all_senders(recalled.scene, is_thin_ring) && recalled.scene.size() == rank &&
-        all_senders(recalled.scene, [](const Source& source) { return !source.held || source.noise * 4 > kurtosis(source.history) - 1; }))
+    if (        all_senders(recalled.scene, [](const Source& source) { return source.is_thin_ring() && (!source.held || source.noise * 4 > kurtosis(source.history) - 1); }))
         return recalled;
     const Candidate fresh = fit("afresh", frame);
     const int held = recalled.scene.size() - recalled.free_columns();

@@ -3,12 +3,13 @@
 #include "core/kernels/second_order.h"
 #include "core/numerics/chance.h"
 #include "core/numerics/eigenvectors.h"
+#include "core/scene/source.h"
 #include "core/sources/cells.h"
 
 namespace amlss::linear
 {
 
-Subspace::Subspace(const Window& window, const RealVector& known)
+Subspace::Subspace(const Window& window, const RealVector& known, double known_noise)
     : count(window.count() / window.noise_span() / (window.layout().real ? 2 : 1)), window_(&window)
 {
     RealVector equal(window.layout().inputs());
@@ -20,6 +21,8 @@ Subspace::Subspace(const Window& window, const RealVector& known)
     const bool known_fits = known.size() && ((known.array() > 0) == (equal.array() > 0)).all();
 
     decompose(known_fits ? known : equal);
+    if (known_fits && known_noise > 0 && std::abs(std::log(floor_power() / known_noise)) > std::log(kLoudest / 4) && floor_size() > 0)
+        decompose(equal); // the receivers have changed
     for (const RealVector& tried : {equal, even}) {
         const RealVector ratios = (equal.array() > 0).select(tried.array() / gains.array(), NAN);
         if (ratios.maxCoeff<Eigen::PropagateNumbers>() <

@@ -13,7 +13,7 @@ constexpr double kNoiseMismatch = 1.3;
 struct Subspace {
     /// Takes whichever gains need the fewest signals: `known` ones, equal ones (the antennas differ)
     /// or ones that even out the powers (the amplifiers do).
-    Subspace(const Window& window, const RealVector& known);
+    Subspace(const Window& window, const RealVector& known, double known_noise = 0);
 
     int live() const { return powers.size(); }
     int floor_size() const { return live() - rank; }

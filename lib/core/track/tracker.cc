@@ -13,7 +13,7 @@ namespace
 constexpr size_t kLongestFrame = 1024, kSettledFrame = 128;
 
 /// Frames thin out to this interval while the weights' errors cost under 0.04 dB.
-constexpr size_t kLongestInterval = 32768;
+constexpr size_t kLongestInterval = 16384;
 constexpr double kSettledLoss = 0.01;
 
 /// In this many cycles of Doppler a column moves by 10%: fixed weights then leak 32 dB down.
@@ -73,6 +73,7 @@ void Tracker::start(const Window& window, uint64_t end)
     motion_.update(scene_, combiner_, halves[0], Motion::Of::columns, true);
     motion_.update(scene_, combiner_, velocity, Motion::Of::velocities);
     for (int i = 0; i < scene_.size(); ++i) {
+        scene_.sources[i].dc_precision = window.count() / scene_.sources[i].span;
         // Frames are taken at their own levels, so their amplitudes differ from the window's.
         if (Source& source = scene_.sources[i]; source.varies && !source.held) {
             source.history = {};
@@ -203,12 +204,30 @@ void Tracker::learn()
         const double terms = scene_.floor_size() * frame_.count() / scene_.noise_span;
         const double heard = std::clamp(meter_.floor_power(), scene_.noise / 4, scene_.noise * 4);
         scene_.noise += (heard - scene_.noise) * terms / (terms + kScoreMemory / 4);
-        const double count = frame_.count() * scene_.crop.decimation;
-        dc_count_ = std::min(dc_count_, kLevelMemory) + count;
         if (scene_.dc.size())
-            scene_.dc += (mean_ - scene_.dc) * (count / dc_count_);
+            follow_dc();
     }
     plan();
+}
+
+/// A mean is slow to find DC beside a signal near 0 Hz, so in each output the score helps.
+void Tracker::follow_dc()
+{
+    const double count = frame_.count() * scene_.crop.decimation;
+    dc_count_ = std::min(dc_count_, kLevelMemory) + count;
+    const double rate = count / dc_count_;
+    mean_ = (mean_ - scene_.dc).cwiseProduct(scene_.gains);
+    move_ = rate * mean_;
+    for (int i = 0; i < scene_.size(); ++i) {
+        Source& source = scene_.sources[i];
+        const Complex by_mean = combiner_.dual.col(i).dot(mean_);
+        const double plain = frame_.count() / source.span, scored = evidence_->offset_stiffness[i];
+        source.dc_precision = source.dc_precision * (1 - count / (kLevelMemory + count)) + plain + scored;
+        const Complex step = (plain * by_mean + scored * evidence_->offsets[i]) / source.dc_precision;
+        move_ += (step - rate * by_mean) * scene_.columns.col(i);
+    }
+    if (move_.allFinite())
+        scene_.dc.array() += (scene_.gains.array() > 0).select(move_.array() / scene_.gains.array(), 0);
 }
 
 void Tracker::follow_score(int i)
@@ -244,7 +263,7 @@ void Tracker::plan()
     for (const Source& source : scene_.sources) {
         if (source.prefix)
             shortest = std::max<size_t>(shortest, 4 * source.prefix->period * decimation);
-        const double dc_error = scene_.dc.size() ? source.span * decimation / dc_count_ : 0;
+        const double dc_error = scene_.dc.size() ? 1 / source.dc_precision : 0;
         const double loss = (source.leak + dc_error) / std::max(source.noise, kNegligible) +
                             source.floor_variance * scene_.floor_size() / scene_.live();
         const bool may_improve = source.is_sender() && !source.quiet && (source.has_shape || source.is_resolved());
@@ -257,6 +276,8 @@ void Tracker::plan()
     if (settled) {
         pace_.interval = bounded(2 * pace_.interval, kLongestInterval * decimation);
         pace_.length = std::min(power_of_two(std::max(kSettledFrame * decimation, shortest)), pace_.interval);
+        if (pace_.interval >= kLongestInterval) // so that frames move through a looped waveform
+            pace_.interval += pace_.length;
     } else {
         pace_.length = bounded(2 * pace_.length, std::max(kLongestFrame * decimation, shortest));
         pace_.interval = std::max(pace_.length, bounded(pace_.interval / 8, kLongestInterval * decimation));

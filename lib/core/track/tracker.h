@@ -50,6 +50,7 @@ private:
     bool floor_fits() const;
     bool outputs_fit() const;
     void follow_level(int i);
+    void follow_dc();
     void follow_score(int i);
     void plan();
 
@@ -63,7 +64,7 @@ private:
     Pace pace_{};
     uint64_t end_ = 0;
     double elapsed_ = 0, dc_count_ = 0;
-    Vector mean_;
+    Vector mean_, move_;
     std::vector<double> earlier_levels_;
 };
 

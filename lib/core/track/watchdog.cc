@@ -86,7 +86,7 @@ int Watchdog::first_alarm(const kernels::Probes& probes)
             const float allowed = beam.spread * beam.slack;
             beam.rise = std::max(beam.rise + excess - allowed, 0.f);
             beam.fall = beam.may_fall ? std::max(beam.fall - excess - std::min(allowed, 0.6f), 0.f) : 0;
-            beam.run = beam.rise + beam.fall > 0 ? beam.run + 1 : 0;
+            beam.run = beam.rise + beam.fall > 2 * allowed ? beam.run + 1 : 0;
             if (beam.rise + beam.fall > float(kSurprise) * allowed) {
                 suspect_from_ = beam.run * interval_;
                 beam.slack += kSlackStep;

@@ -30,7 +30,7 @@ private:
         bool may_fall = false;
         float slack = 1;          // grows with each alarm, since most mean nothing
         float rise = 0, fall = 0; // Page's sums
-        int run = 0;              // the probes since both were zero
+        int run = 0;              // the probes since both were small
     };
 
     void expect(int index, const Scene& scene, double power, double kurtosis, double span, bool may_fall);
