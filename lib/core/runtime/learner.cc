@@ -294,7 +294,7 @@ bool Learner::in_doubt() const
         if (const Source& source = scene_.sources[i]; source.is_sender())
             if (!source.established || (!source.quiet && (claim(i).doubt == Doubt::mixture || source.leak > kSharpError)))
                 return true;
-    return std::none_of(scene_.sources.begin(), scene_.sources.end(), std::mem_fn(&Source::is_sender));
+    return has_doubtful_floor(scene_) || std::none_of(scene_.sources.begin(), scene_.sources.end(), std::mem_fn(&Source::is_sender));
 }
 
 void Learner::search_recent()
@@ -331,11 +331,13 @@ void Learner::search_long(bool is_last)
                 recent_.reset();
                 // If it has nothing new to say of the past, that stays as it was.
                 const bool is_news = doubted || count_senders(*found, [](const Source& source) { return !source.held; });
+                const bool has_new_levels = count_senders(*found, [](const Source& source) { return !source.held && source.varies; });
                 commit(std::move(*found), length, is_news ? span.changed_at : position_);
                 if (length > 4 * tracker_.coherence() && !is_last) { // it was no still scene after all
                     long_.start = UINT64_MAX;
                     on_change(position_, position_);
-                }
+                } else if (has_new_levels && !in_doubt()) // or it may have held two scenes
+                    long_ = {position_, position_ + std::min(survey_length(), power_of_two(length)), position_};
             } else
                 note("kept the scene");
         } else if (has_scene_ && lookahead_ && span.changed_at == changed_at_ && left_at_ <= changed_at_)

@@ -120,13 +120,7 @@ bool is_directed(const Window& window, const Matrix& white_moments, double count
     Matrix whitening = Matrix::Zero(size, size);
     whiten(window.moments(), whitening);
     const Matrix colouring = window.moments() * whitening;
-    Matrix raw = colouring * white_moments * colouring.adjoint();
-    RealVector scales(size);
-    for (int input = 0; input < size; ++input)
-        scales[input] = window.is_faulty(input) ? 0 : 1 / std::sqrt(raw(input, input).real());
-    Eigenvectors axes(size);
-    axes.compute(scales.asDiagonal() * raw * scales.asDiagonal());
-    return axes.values()[0] > chance_spread(size, count) + 4 * kSkirt;
+    return window.holds_signal(colouring * white_moments * colouring.adjoint(), count);
 }
 } // namespace
 

@@ -16,6 +16,9 @@ namespace
 /// One huge impulse hides smaller ones, so they are dropped in rounds.
 constexpr int kScreeningRounds = 4;
 
+/// Receivers' noises may be correlated this much.
+constexpr double kNoiseCorrelation = 0.04;
+
 /// The squared Mahalanobis distance beyond which a sample is an impulse. It is twice what Gaussian
 /// samples reach, so that a spiky source loses only its highest peaks.
 double impulse_distance(int rows, double count)
@@ -114,6 +117,51 @@ void Window::drop_impulses()
             return;
         take_moments();
     }
+}
+
+double Window::drop_silence()
+{
+    const int inputs = layout_.inputs(), rows = inputs + 1;
+    const size_t cell = kernels::Planes::padded(std::max<size_t>(kShortestWindow, 16 * noise_span_));
+    const Eigen::Index cells = length_ / cell;
+    if (cells < 4 || inputs < 2)
+        return HUGE_VAL;
+    Eigen::ArrayXf powers = Eigen::ArrayXf::Zero(cells);
+    RealVector scales(inputs);
+    for (int input = 0; input < inputs; ++input) {
+        scales[input] = is_faulty(input) ? 0 : 1 / std::sqrt(sums_(input + 1, input + 1).real());
+        for (float* const part : {samples_[input + 1].re, samples_[input + 1].im})
+            powers += (Eigen::Map<Eigen::ArrayXXf>(part, cell, cells) * float(scales[input])).square().colwise().sum().transpose();
+    }
+    const float limit = 3 * (powers > 0).select(powers, HUGE_VALF).minCoeff();
+    if (!(powers.mean() > limit))
+        return HUGE_VAL;
+    Matrix total = Matrix::Zero(rows, rows), sums(rows, rows);
+    for (Eigen::Index k = 0; k < cells; ++k)
+        if (powers[k] < limit) {
+            kernels::covariance(samples_, rows, k * cell, (k + 1) * cell, sums.data());
+            total += sums;
+        }
+    const double count = total(0, 0).real();
+    const Matrix quiet = total.bottomRightCorner(inputs, inputs);
+    if (holds_signal(quiet, count / noise_span_))
+        return HUGE_VAL;
+    for (Eigen::Index k = 0; k < cells; ++k)
+        for (int row = 1; row < rows && powers[k] < limit; ++row)
+            for (float* const part : {samples_[row].re, samples_[row].im})
+                std::fill_n(part + k * cell, cell, 0);
+    close();
+    return quiet.trace().real() / (count * (scales.array() > 0).count());
+}
+
+bool Window::holds_signal(const Matrix& moments, double count) const
+{
+    RealVector scales(layout_.inputs());
+    for (int input = 0; input < scales.size(); ++input)
+        scales[input] = is_faulty(input) ? 0 : 1 / std::sqrt(moments(input, input).real() + 1e-200);
+    Eigenvectors axes(scales.size());
+    axes.compute(scales.asDiagonal() * moments * scales.asDiagonal());
+    return axes.values()[0] > chance_spread(scales.size(), count) + kNoiseCorrelation;
 }
 
 std::vector<int> Window::drop_mirrored_inputs()

@@ -29,6 +29,10 @@ public:
     /// Leaves out samples that lie far from the others, and measures the spans.
     void drop_impulses();
 
+    /// Leaves out stretches in which nothing is sent, if the rest is far louder. They would make
+    /// every mixture look sharp. Returns their mean power, or infinity.
+    double drop_silence();
+
     /// Zeroes the inputs that the conjugates of the others predict far better than the others do.
     std::vector<int> drop_mirrored_inputs();
 
@@ -51,6 +55,9 @@ public:
 
     /// Whether an input is dead, or only repeats an earlier one.
     bool is_faulty(int input) const;
+
+    /// Whether moments of these inputs, on `count` independent samples, correlate them.
+    bool holds_signal(const Matrix& moments, double count) const;
 
     /// Samples per independent one of the noise: above 1 if it is narrow.
     double noise_span() const { return noise_span_; }

@@ -36,8 +36,9 @@ Claim claim_of(const Scene& scene, const Combiner& combiner, int i, bool moving)
     double noise = share * (1 - share), leak = share * std::min(source.leak + source.shared, 1.0);
     if (source.leak > kSharpError && !source.has_structure()) // any mixture is as likely
         leak = share * 2 * kUnknown;
-    // One direction of floor shows the noise only if that is alike on the antennas.
-    const bool needs_proof = !scene.has_floor || (scene.floor_size() == 1 && source.is_thin_ring() && source.proven_error < kSharpError / 3);
+    // One direction of floor shows the noise only if that is still, and alike on the antennas.
+    const bool needs_proof = !scene.has_floor || (scene.is_entangled && scene.floor_size() <= 2) ||
+        (scene.floor_size() == 1 && (moving || (source.is_thin_ring() && source.proven_error < kSharpError / 3)));
     const double proven = needs_proof ? std::min(proven_now(source), 0.999) : 0;
     leak = std::max(leak, share * proven - noise);
     const double doubted = std::min(leak / share, 0.999); // of what looks like the signal
@@ -49,7 +50,7 @@ Claim claim_of(const Scene& scene, const Combiner& combiner, int i, bool moving)
     Doubt doubt = Doubt::none;
     if (source.quiet)
         doubt = Doubt::quiet;
-    else if (source.leak + source.shared > source.harmless_leak() || proven > std::max(kSharpError, 2 * source.noise))
+    else if (source.leak + source.shared > source.harmless_leak() || proven > 2 * std::max(kSharpError, source.noise))
         doubt = moving ? Doubt::too_fast : Doubt::mixture;
     return {doubt, signal / (noise + leak + out_of_crop), signal / in_band, source.band, source.id};
 }

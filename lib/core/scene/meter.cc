@@ -100,7 +100,8 @@ double Meter::gaussian_likelihood(const Scene& scene) const
 {
     const Matrix heard = moments_ * scene.columns;
     const double explained = combiner_->weights.conjugate().cwiseProduct(heard).sum().real();
-    return -(combiner_->log_determinant + (moments_.trace().real() - explained) / scene.noise) /
+    const double jacobian = 2 * (scene.gains.array() > 0).select(scene.gains.array().log(), 0).sum();
+    return -(combiner_->log_determinant - jacobian + (moments_.trace().real() - explained) / scene.noise) /
            (window_->layout().real ? 2 : 1);
 }
 

@@ -21,6 +21,7 @@ struct Scene {
     double noise_span = 1;  ///< Its samples per independent one.
     double unevenness = 0;  ///< The variance of the floor's eigenvalues, over their squared mean.
     bool has_floor = false; ///< Some direction holds only noise, so that is measured.
+    bool is_entangled = false; ///< Outputs are filters of each other, as echoes or mixtures are.
     Matrix outside;         ///< The moments of what the crop leaves out; empty without one.
 
     int size() const { return sources.size(); }
@@ -58,6 +59,15 @@ struct Scene {
         sources.erase(sources.begin() + index);
     }
 };
+
+/// A floor of one direction may be a source, until an output proves that the noise is low.
+inline bool has_doubtful_floor(const Scene& scene)
+{
+    return scene.floor_size() == 1 && scene.size() > 0 &&
+           std::none_of(scene.sources.begin(), scene.sources.end(), [](const Source& source) {
+               return source.quiet || source.proven_error < kSharpError;
+           });
+}
 
 /// Whether each source is Gaussian from one moment to the next.
 inline bool is_all_gaussian(const Scene& scene)

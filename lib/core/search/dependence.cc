@@ -47,7 +47,8 @@ void measure_sharing(const Window& window, const kernels::Planes& outputs, Scene
             const auto covariance = [&](int first, int second, int lag) {
                 return (envelopes.col(first).head(length) * envelopes.col(second).segment(lag, length)).mean();
             };
-            const double chance = std::sqrt(kSurprise * covariance(i, i, 0) * covariance(j, j, 0) * std::min(a.span, b.span) / length);
+            const double count = length / std::min(a.span, b.span);
+            const double chance = std::sqrt(kSurprise * covariance(i, i, 0) * covariance(j, j, 0) / count) + kSurprise / count;
             const Complex correlation = kernels::lagged_correlation(outputs[i], outputs[j], 0, 0, window.padded()) / window.count();
             const double opposed = std::norm(correlation) - covariance(i, j, 0) - chance;
             double ripple = 0;

@@ -27,8 +27,10 @@ public:
 
     Dependence of(int i, const std::vector<int>& better) const;
 
-private:
+    /// The share of output i that is output j through a filter.
     double filtered_share(int i, int j) const;
+
+private:
     double trailing_share(int i, int j) const;
 
     const Window& window_;

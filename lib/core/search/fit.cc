@@ -3,12 +3,14 @@
 #include "core/numerics/chance.h"
 #include "core/numerics/eigenvectors.h"
 #include "core/search/dependence.h"
+#include "core/search/subspace.h"
 #include "core/sources/clock.h"
 #include "core/sources/rings.h"
 
 #include <Eigen/LU>
 
 #include <numeric>
+#include <utility>
 
 namespace amlss::linear
 {
@@ -80,7 +82,7 @@ Candidate Fit::run(Scene start, double most_noise, bool has_narrow_signals)
     if (const bool has_copies = find_copies(); part_gaussians_from_noise() || has_copies)
         converge(kernels::kMaxDegree);
     measure_spans();
-    if (scene_.floor_size() == 0 && bound_noise(most_noise)) {
+    for (int round = 0; round < 3 && scene_.floor_size() == 0 && bound_noise(most_noise); ++round) {
         converge(kernels::kMaxDegree);
         if (find_copies())
             converge(kernels::kMaxDegree);
@@ -158,7 +160,9 @@ double Fit::step()
     for (int j = 0; j < scene_.size(); ++j) {
         const double moved = std::sqrt(change.col(j).squaredNorm() - 1);
         change.col(j) *= std::min(1.0, 2 * kLongestStep / (moved + 1e-30));
-        change(j, j) = std::sqrt(std::max(scene_.sources[j].level, kUnknown));
+        const double level = std::max(scene_.sources[j].level, kUnknown);
+        change(j, j) = std::sqrt(level);
+        gain += kSamplesForSpectra * std::pow(combiner_.signal(j) * std::log(level), 2) / 4;
     }
     if (const Matrix moved = scene_.columns * change; moved.allFinite())
         scene_.columns = moved;
@@ -289,9 +293,10 @@ bool Fit::bound_noise(double most_noise)
     if (noise == most_noise && std::none_of(scene_.sources.begin(), scene_.sources.end(),
                                             std::mem_fn(&Source::has_structure)))
         return false;
-    scene_.noise = std::max(noise, kLoading * scene_.columns.squaredNorm() / scene_.live());
+    noise = std::max(noise, kLoading * scene_.columns.squaredNorm() / scene_.live());
+    const bool is_news = std::abs(std::log(noise / std::exchange(scene_.noise, noise))) > std::log(kNoiseMismatch);
     listen();
-    return true;
+    return is_news;
 }
 
 void Fit::assign_roles()
@@ -326,8 +331,14 @@ void Fit::assign_roles()
 Candidate Fit::result()
 {
     choose_models(kernels::kMaxDegree);
-    if (scene_.floor_size() <= 2)
-        prove(scene_.floor_size() == 0);
+    if (window_.layout().taps == 1 && std::any_of(scene_.sources.begin(), scene_.sources.end(), [](const Source& source) { return source.role == Role::copy; })) {
+        const Dependences dependences(window_, scene_, meter_, transforms_);
+        for (int i = 0; i < scene_.size(); ++i)
+            for (int j = 0; j < scene_.size(); ++j)
+                scene_.is_entangled |= scene_.sources[i].role == Role::copy && scene_.sources[j].is_sender() && dependences.filtered_share(i, j) > kCopyShare / 2;
+    }
+    if (scene_.floor_size() <= 2 || scene_.is_entangled)
+        prove(scene_.floor_size() <= 1 || scene_.is_entangled);
     assign_roles();
     if (scene_.floor_size() <= 1)
         measure_sharing(window_, meter_.outputs(), scene_);

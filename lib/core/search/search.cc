@@ -17,6 +17,14 @@ constexpr double kWorthChanging = 0.05;
 /// Each step towards the likeliest gains corrects a noise power by up to 6 dB.
 constexpr int kMostGainSteps = 4;
 
+/// Nothing in it could be a source that was misjudged.
+bool is_plain(const Scene& scene)
+{
+    return scene.has_floor && std::all_of(scene.sources.begin(), scene.sources.end(), [](const Source& source) {
+               return source.is_sender() && (source.quiet || !source.varies);
+           });
+}
+
 bool all_senders(const Scene& scene, bool (*holds)(const Source&))
 {
     return std::all_of(scene.sources.begin(), scene.sources.end(),
@@ -68,6 +76,8 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
         window_.drop_impulses();
     }
     frame.noise_span = window_.noise_span();
+    const Matrix outside = raw_moments - window_.moments();
+    silence_ = window_.drop_silence() * frame.noise_span * frame.crop.decimation;
     bool is_any_live = false;
     for (int input = 0; input < window_.layout().inputs(); ++input)
         is_any_live |= !window_.is_faulty(input);
@@ -79,31 +89,33 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
     Subspace subspace(window_, prior.scene ? prior.scene->gains : RealVector(),
  prior.scene ? prior.scene->noise * prior.scene->crop.decimation / frame.crop.decimation : 0);
     has_narrow_signals_ = subspace.add_narrow_signals(scratch_, transforms_);
-    if (prior.is_survey && prior.scene->has_floor && subspace.floor_size() > 1 && subspace.rank <= prior.scene->size() &&
+    if (prior.is_survey && is_plain(*prior.scene) && subspace.floor_size() > 1 && subspace.rank <= prior.scene->size() &&
         frame.dc.size() == prior.scene->dc.size() && frame.crop.decimation == prior.scene->crop.decimation &&
         !(!subspace.floor_is_rounding() && subspace.floor_has_shape(scratch_)) && !likelier_gains(window_, *prior.scene, meter_).size())
         return {};
-    Scene scene = best_of(subspace, frame, prior).scene;
-    if (const RealVector gains = gains_without_gaussians(subspace, scene); gains.size())
-        if (Subspace evened(window_, gains); evened.rank < scene.size()) {
-            has_narrow_signals_ = evened.add_narrow_signals(scratch_, transforms_);
-            scene = best_of(evened, frame, prior).scene;
-        }
-    for (int step = 0; step < kMostGainSteps; ++step) {
-        const RealVector gains = likelier_gains(window_, scene, meter_);
+    Candidate best = best_of(subspace, frame, prior);
+    const auto try_gains = [&](const RealVector& gains, int most_rank, double least_gain) {
         if (gains.size() == 0)
-            break;
+            return false;
         Subspace evened(window_, gains);
-        if (evened.gains != gains || evened.rank > scene.size())
-            break;
+        if (evened.rank > most_rank)
+            return false;
         has_narrow_signals_ = evened.add_narrow_signals(scratch_, transforms_);
-        scene = best_of(evened, frame, prior).scene;
-    }
+        Candidate tried = best_of(evened, frame, prior);
+        if (!(tried.likelihood > best.likelihood + least_gain))
+            return false;
+        best = std::move(tried);
+        return true;
+    };
+    try_gains(gains_without_gaussians(subspace, best.scene), best.scene.size() - 1, -HUGE_VAL);
+    for (int step = 0; step < kMostGainSteps && try_gains(likelier_gains(window_, best.scene, meter_), best.scene.size(), 0);)
+        ++step;
+    Scene scene = std::move(best.scene);
     for (int i = scene.size() - 1; i >= 0; --i)
         if (scene.sources[i].role == Source::Role::trail)
             scene.remove(i);
     if (is_cropped)
-        scene.outside = scene.gains.asDiagonal() * (raw_moments - window_.moments()) * scene.gains.asDiagonal();
+        scene.outside = scene.gains.asDiagonal() * outside * scene.gains.asDiagonal();
     return scene;
 }
 
@@ -147,9 +159,16 @@ Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Pr
         best.spectral_gain = std::max(best.spectral_gain, spectral_gain);
     }
     // Among Gaussians, only the noise that was measured before tells a floor from a source.
-    if (is_all_gaussian(best.scene) && hears_more && best.scene.raw_noise() > 4 * prior.noise)
+    if (is_all_gaussian(best.scene) && hears_more && best.scene.raw_noise() > 4 * std::min(prior.noise, silence_))
         return full;
-    return beats(full, best, floor * subspace.live(), hears_more ? 0 : kWorthChanging) ? full : best;
+    if (beats(full, best, floor * subspace.live(), hears_more ? 0 : kWorthChanging))
+        return full;
+    if (full.scene.is_entangled && !best.scene.is_entangled) { // with its floor
+        Scene entangled = frame;
+        entangled.is_entangled = true;
+        return propose(subspace, subspace.rank, entangled, prior);
+    }
+    return best;
 }
 
 /// The better of two fits on the first `rank` axes: from what is remembered, and from nothing.
@@ -159,8 +178,9 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     frame.gains = subspace.gains;
     frame.columns.resize(frame.gains.size(), 0);
     frame.noise = 1;
-    const double known = prior.noise / frame.raw_noise();
-    frame.noise = rank < subspace.live() ? subspace.floor_power() : known < lowest ? known : lowest * kSharpError;
+    const double known = std::min(prior.noise, silence_) / frame.raw_noise();
+    const double last = prior.scene && !prior.scene->has_floor ? prior.scene->raw_noise() / frame.raw_noise() : known;
+    frame.noise = rank < subspace.live() ? subspace.floor_power() : last < lowest ? last : lowest * kSharpError;
     const auto fit = [&](const char* name, Scene start) {
         add_fresh(window_, subspace, rank, scratch_, start);
         Candidate candidate = Fit(window_, meter_, transforms_).run(std::move(start), std::min(0.9 * lowest, known), has_narrow_signals_);

@@ -44,6 +44,7 @@ private:
     kernels::Planes scratch_;
     Decision* decision_ = nullptr;
     bool has_narrow_signals_ = false;
+    double silence_ = HUGE_VAL; // the density of the noise while nothing was sent
 };
 
 } // namespace amlss::linear
