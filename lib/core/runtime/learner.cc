@@ -131,7 +131,7 @@ void Learner::rewind()
 void Learner::restart()
 {
     scene_ = Scene();
-    left_at_ = 0;
+    left_at_ = committed_at_ = fitted_for_ = 0;
     has_scene_ = retuned_ = false;
     watchdog_.disarm();
     schedule_.post(position_, schedule_.silence());
@@ -175,6 +175,8 @@ void Learner::on_frame()
     const bool was_alert = std::exchange(alert_, false);
     const size_t length = position_ - frame.start;
     const bool fits = tracker_.judge(history_.from(frame.start), length, position_, was_alert);
+    fitted_for_ = fits ? fitted_for_ + (position_ - frame.changed_at) : 0;
+    is_stale_ = !fits;
     // The first searches after a change may well be too rough to fit the next frame.
     if (!fits && (!recent_ || frame.start >= recent_->start + kRecentWindows * kShortestWindow * layout_.taps)) {
         roster_.remember(scene_);
@@ -327,7 +329,7 @@ void Learner::search_long(bool is_last)
             // A window that spans a change may know less than is known already.
             const long known = count_senders(*found, [&](const Source& source) { return source.held || is_known(source, length, found->crop); });
             const bool has_same_noise = std::abs(std::log(found->raw_noise() / scene_.raw_noise())) < std::log(kLoudest / (scene_.has_floor ? 1 : kSharpError));
-            if (span.changed_at >= changed_at_ || !has_scene_ || (has_same_noise && known >= count_senders(scene_, std::mem_fn(&Source::established)))) {
+            if (span.changed_at >= changed_at_ || !has_scene_ || (is_stale_ && committed_at_ + length / 2 < position_) || (has_same_noise && known >= count_senders(scene_, std::mem_fn(&Source::established)))) {
                 recent_.reset();
                 // If it has nothing new to say of the past, that stays as it was.
                 const bool is_news = doubted || count_senders(*found, [](const Source& source) { return !source.held; });
@@ -375,7 +377,8 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
     for (int i = 0; i < scene_.size() && !retuned_; ++i)
         if (scene_.sources[i].id < 0)
             prior.sources.push_back({scene_.sources[i], scene_.raw_column(i)});
-    prior.keeps_dc = length < kSurveyLength / 2 * scene_.crop.decimation && !retuned_ &&
+    prior.is_stale = is_stale_ && committed_at_ + 2 * length < position_;
+    prior.keeps_dc = !prior.is_stale && length < kSurveyLength / 2 * scene_.crop.decimation && !retuned_ &&
                      std::any_of(scene_.sources.begin(), scene_.sources.end(), std::mem_fn(&Source::established));
     decision_.samples = length;
     auto found = search_.run(in, length, prior, decision_);
@@ -410,6 +413,8 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     has_stepped_ |= stepped.retuned;
     scene_ = std::move(found);
     has_scene_ = true;
+    is_stale_ = false;
+    committed_at_ = position_;
     // Among Gaussians, one direction of floor may be another source.
     if (scene_.has_floor && search_.window().count() >= 3 * kShortestWindow * scene_.noise_span)
         known_noise_ = std::min(scene_.raw_noise(), scene_.floor_size() > 1 || !is_all_gaussian(scene_) ? HUGE_VAL : known_noise_);
@@ -509,7 +514,9 @@ void Learner::report(Status& status, bool also_absent) const
                 column = scene.raw_column(i);
             }
         const bool is_young = position_ - changed_at_ < kSurveyLength * scene.crop.decimation;
-        if (!also_absent && claimed.doubt != Doubt::quiet && (claimed.doubt == Doubt::none ? retuned_ : is_young))
+        // A scene has shown nothing until it has predicted samples that it was not fitted to.
+        const bool is_untried = retuned_ || (is_stale_ && committed_at_ < changed_at_ + 1) || (fitted_for_ < 4 * first_window() && !member.last.source.held);
+        if (!also_absent && claimed.doubt != Doubt::quiet && (claimed.doubt == Doubt::none ? is_untried : is_young))
             claimed.doubt = Doubt::acquiring;
         report_claim(claimed, member.port, status);
         status.model_fit += claimed.sinr > 0 ? 1 / (1 + 1 / claimed.sinr) : 0;

@@ -95,12 +95,13 @@ private:
     Decision decision_;
     std::vector<Decision>* trace_ = nullptr;
 
-    uint64_t position_ = 0, remembered_at_ = 0, changed_at_ = 0, left_at_ = 0;
+    uint64_t position_ = 0, remembered_at_ = 0, changed_at_ = 0, left_at_ = 0, committed_at_ = 0;
+    uint64_t fitted_for_ = 0; // samples since a frame last failed
     Span frame_{};
     std::optional<Span> recent_;
     Span long_{};       // may lie in the future
     uint64_t rest_ = 0; // between long searches
-    bool has_scene_ = false, alert_ = false, retuned_ = false, gave_up_ = false, has_changed_ = false, has_stepped_ = false;
+    bool has_scene_ = false, is_stale_ = false, alert_ = false, retuned_ = false, gave_up_ = false, has_changed_ = false, has_stepped_ = false;
     double known_noise_ = HUGE_VAL;
 };
 

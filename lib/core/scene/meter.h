@@ -48,6 +48,7 @@ public:
     /// Scaled to unit power.
     const kernels::Planes& outputs() const { return outputs_; }
     double power(int i) const { return covariance_(i, i).real(); }
+    Complex correlation(int i, int j) const { return correlation_(i, j); }
     const RadialSums& radial_sums(int i) const { return sums_[i]; }
 
     /// The mean power in a direction of the floor, apart from what the outputs predict.

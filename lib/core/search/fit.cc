@@ -75,6 +75,7 @@ Candidate Fit::run(Scene start, double most_noise, bool has_narrow_signals)
     for (int round = 0; round <= scene_.size() && find_prefixes(); ++round)
         converge(kernels::kMaxDegree);
     if (use_spectra()) {
+        converge(0);
         converge(kernels::kMaxDegree);
         for (Source& source : scene_.sources)
             source.coloured &= source.is_resolved();
@@ -106,7 +107,7 @@ void Fit::measure_spans()
     }
 }
 
-/// It ends with the meter on the scene as it is.
+/// It ends with the meter on the scene as it is. At degree 0, coloured sources go by their spectra.
 void Fit::converge(int degree)
 {
     // A step that gains less than this is far below the error that the samples leave anyway.
@@ -129,10 +130,10 @@ void Fit::choose_models(int degree)
         source.history = meter_.radial_sums(i);
         // Until the score's own span is measured, it may be as long as the output's.
         const double span = source.has_shape ? source.score_span : std::sqrt(source.span);
-        source.score = fit_score(source.history, degree, span, window_.layout().real);
+        source.score = fit_score(source.history, degree > 0 ? degree : kernels::kMaxDegree, span, window_.layout().real);
         // The best of many directions looks better by chance. And an output that lacks the power
         // of its moments holds only rounding.
-        source.has_shape = source.score.evidence > 1 + scene_.size() / 8.0 &&
+        source.has_shape = (degree > 0 || !source.coloured) && source.score.evidence > 1 + scene_.size() / 8.0 &&
                            2 * source.history.energy() > source.history.count();
         source.varies = kurtosis(source.history) > 1 + kSharpError &&
                         meter_.time_cells(scene_).gain(i, source.span) > 0;
@@ -316,7 +317,7 @@ void Fit::assign_roles()
                                  ? kLeastSinr
                                  : kLeastGaussianSinr * chance_spread(scene_.floor_size() + 1, window_.count() / scene_.noise_span);
         if (!source.is_copy())
-            source.role = sinr > least ? Role::sender : Role::faint;
+            source.role = sinr > least || (source.held && sinr > kLeastSinr) ? Role::sender : Role::faint;
         heard += source.role != Role::faint;
         if (source.proven_error < kSharpError)
             vouched = std::max(vouched, source.proven_error / source.noise);

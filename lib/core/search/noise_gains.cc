@@ -54,7 +54,7 @@ RealVector gains_without_gaussians(const Subspace& subspace, const Scene& scene)
     std::vector<int> kept, gaussians;
     for (int i = 0; i < scene.size(); ++i) {
         const Source& source = scene.sources[i];
-        (source.has_structure() || source.coloured || source.is_copy() ? kept : gaussians).push_back(i);
+        (source.has_structure() || source.held || source.coloured || source.is_copy() ? kept : gaussians).push_back(i);
     }
     std::sort(gaussians.begin(), gaussians.end(), [&](int a, int b) { return scene.sources[a].noise < scene.sources[b].noise; });
     for (size_t k = 0; k < gaussians.size() && subspace.count > kSamplesToFitNoise; ++k) {

@@ -65,7 +65,7 @@ std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, D
 std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
 {
     std::vector<Band> bands;
-    for (int i = 0; prior.scene && i < prior.scene->size(); ++i)
+    for (int i = 0; prior.scene && !prior.is_stale && i < prior.scene->size(); ++i)
         if (const Source& source = prior.scene->sources[i]; source.established && source.is_sender())
             bands.push_back(source.band);
     const Matrix raw_moments = window_.moments();

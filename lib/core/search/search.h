@@ -12,6 +12,7 @@ struct Prior {
     std::vector<Remembered> sources; ///< The most recently heard first.
     const Scene* scene = nullptr;    ///< The one in use, if any.
     double noise = HUGE_VAL;         ///< The last that was measured, in raw units and uncropped.
+    bool is_stale = false;           ///< It has long failed, so its bands need not be kept.
     bool keeps_dc = false;           ///< The window is too short to judge that scene's DC anew.
     bool is_last = false;            ///< No more samples will come, so few must do.
     bool is_survey = false;          ///< That scene stands, unless the window shows more.

@@ -10,8 +10,9 @@ namespace amlss::linear
 
 namespace
 {
-/// Radios keep a mirror image at least 20 dB down.
-constexpr double kImageRejection = 100;
+/// The trail of a moving source is at least this much weaker than it, and a radio's mirror image
+/// of it weaker by the square of this.
+constexpr double kShadowRatio = 10;
 
 /// The signal's amplitude along each axis. A weak one may seem to have less than the noise.
 RealVector signal_amplitudes(const Subspace& subspace, int rank, double noise)
@@ -19,22 +20,36 @@ RealVector signal_amplitudes(const Subspace& subspace, int rank, double noise)
     return (subspace.powers.head(rank).array() - noise).max(noise / 32).sqrt();
 }
 
-/// Turned together with its mirror image, a source would split into its I and its Q.
-std::vector<bool> find_images(const Window& window, const Matrix& weights, const RealVector& powers,
-                              kernels::Planes& y)
+/// The roles of white outputs of these powers. Turned together with its mirror image, a source would
+/// split into its I and its Q, and with its trail, into its early and its late part.
+std::vector<Source::Role> find_shadows(const Window& window, const Matrix& weights, const RealVector& powers,
+                              double noise, kernels::Planes& y)
 {
-    std::vector<bool> is_image(powers.size());
-    if (window.layout().real || powers.maxCoeff() < kImageRejection * powers.minCoeff())
-        return is_image;
+    std::vector<Source::Role> roles(powers.size(), Source::Role::sender);
+    if (powers.maxCoeff() < kShadowRatio * powers.minCoeff())
+        return roles;
     window.project(weights, y);
+    Cells parts;
+    parts.cut(y, powers.size(), window.padded(), kernels::Planes::padded(window.length() / (window.length() > 8 * kShortestWindow ? 8 : 4)));
+    const double count = window.count() / span_of(y[0], window.padded());
     for (int weak = 0; weak < powers.size(); ++weak) {
-        double share = 0;
-        for (int strong = 0; strong < powers.size(); ++strong)
-            if (powers[strong] > kImageRejection * powers[weak])
-                share += mirrored_share(y[weak], y[strong], window) - 1 / window.count();
-        is_image[weak] = share > 0.5;
+        double mirrored = 0, trailing = 0, parameters = 0;
+        for (int strong = 0; strong < powers.size(); ++strong) {
+            if (powers[strong] < kShadowRatio * powers[weak])
+                continue;
+            if (!window.layout().real && powers[strong] > kShadowRatio * kShadowRatio * powers[weak])
+                mirrored += mirrored_share(y[weak], y[strong], window) - 1 / window.count();
+            for (int k = 0; k < parts.size(); ++k)
+                trailing += std::norm(parts.moments(k)(weak, strong)) / ((parts.power(k, strong) + kUnknown * parts.count(k)) * window.count()) * (1 + kUnknown);
+            parameters += parts.size() - 1;
+        }
+        const double chance = std::min(parameters / count, 1.0), above_noise = powers[weak] / (powers[weak] + noise);
+        if (mirrored > 0.5)
+            roles[weak] = Source::Role::copy;
+        else if (count > kFewestIndependent / 2 && trailing > chance + (1 - chance) * std::max(above_noise / 2, std::sqrt(kSurprise * chance / count)))
+            roles[weak] = Source::Role::trail;
     }
-    return is_image;
+    return roles;
 }
 } // namespace
 
@@ -78,15 +93,16 @@ void add_fresh(const Window& window, const Subspace& subspace, int rank, kernels
     const Matrix white = amplitudes.cwiseInverse().asDiagonal() * subspace.axes.leftCols(rank).adjoint() * scene.columns;
     const Matrix rest = scene.size() ? orthogonal_complement(white) : Matrix::Identity(rank, rank);
     const Matrix whitening = subspace.whitening(0, rank);
-    const std::vector<bool> is_image = find_images(window, whitening * rest,
-                    (colouring * rest).colwise().squaredNorm().transpose(), scratch);
+    Matrix all(rank, rank);
+    all << white.colwise().normalized(), rest;
+    const auto roles = find_shadows(window, whitening * all, (colouring * all).colwise().squaredNorm().transpose(), scene.noise, scratch);
 
     std::vector<int> turned;
     for (int k = 0; k < rest.cols(); ++k) {
-        Source image;
-        image.role = Source::Role::copy;
-        if (is_image[k])
-            scene.add(image, colouring * rest.col(k));
+        Source shadow;
+        shadow.role = roles[white.cols() + k];
+        if (shadow.is_copy())
+            scene.add(shadow, colouring * rest.col(k));
         else
             turned.push_back(k);
     }

@@ -174,13 +174,20 @@ bool Tracker::floor_fits() const
 }
 
 /// Any level is allowed, up to that at which outputs would be clipped, and down to the noise.
-/// With no floor, a ring that blurs is the only sign of a newcomer.
+/// With no floor, a newcomer shows only as one signal on two outputs, or as a ring that blurs.
 bool Tracker::outputs_fit() const
 {
     for (int i = 0; i < scene_.size(); ++i) {
         const Source& source = scene_.sources[i];
         if (source.level > kLoudest || meter_.power(i) < kNegligible * source.noise * (1 - source.noise))
             return false;
+        for (int j = 0; j < i; ++j) {
+            const Source& other = scene_.sources[j];
+            const double shared = std::norm(meter_.correlation(i, j)) - std::sqrt(source.noise * other.noise / (source.level * other.level + kLoading));
+            if (source.established && other.established && source.is_sender() && other.is_sender() && shared > 0.5 &&
+                -std::log(1 + kLoading - shared) * frame_.count() > chance_gain(1) * std::min(source.span, other.span))
+                return false;
+        }
         if (scene_.floor_size() > 0 || !source.has_shape || source.level < kUnknown)
             continue;
         const double usual = kurtosis(source.history);
