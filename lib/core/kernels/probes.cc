@@ -15,9 +15,8 @@ constexpr int kVectors = 2 * kProbeLength / kLanes;
 /// Vectors summed together, which hides the latency.
 constexpr int kUnroll = kLanes == 16 ? 4 : 2;
 
-/// The first beam's powers in the even lanes, and the second's
-/// in the odd.
-HWY_INLINE void pair_powers(const Sample* weights, const Probes& probes, Real* powers)
+/// The two beams' samples, vector by vector.
+HWY_INLINE void form_beams(const Sample* weights, const Probes& probes, Real (*samples)[2])
 {
     const int count = probes.count;
     const Sample* rows[2] = {weights, weights + probes.num_inputs + 1};
@@ -38,24 +37,36 @@ HWY_INLINE void pair_powers(const Sample* weights, const Probes& probes, Real* p
                     beams[u][row].add(rows[row][k + 1], x);
             }
         } while (++k < probes.num_inputs);
-        for (int u = 0; u < kUnroll; ++u) {
-            const Real a = beams[u][0].sum(), b = beams[u][1].sum();
-            const Real one = hn::OddEven(b, a), other = hn::Reverse2(kTag, hn::OddEven(a, b));
-            powers[vector + u] = if_finite(hn::MulAdd(one, one, other * other));
-        }
+        for (int u = 0; u < kUnroll; ++u)
+            for (int row = 0; row < 2; ++row)
+                samples[vector + u][row] = if_finite(beams[u][row].sum());
     }
 }
 
-void ProbeDistances(const Sample* weights, const Probes& probes, const float* centres, float most,
-                    float* distances)
+void Probe(const Sample* weights, const Probes& probes, BeamPair& pair, float most,
+           bool is_reference, Sample* reference, float* distances)
 {
-    const Real centre = hn::OddEven(all(centres[1]), all(centres[0]));
-    Real powers[kMostProbes * kVectors];
-    pair_powers(weights, probes, powers);
+    const Real centre = hn::OddEven(all(pair.centres[1]), all(pair.centres[0]));
+    Real samples[kMostProbes * kVectors][2];
+    form_beams(weights, probes, samples);
+    float* const parts = reinterpret_cast<float*>(reference);
     for (int probe = 0; probe < probes.count; ++probe) {
         Real sum = all(0.f);
-        for (int v = 0; v < kVectors; ++v)
-            sum = sum + hn::Min(hn::AbsDiff(powers[probe * kVectors + v], centre), all(most));
+        for (int v = 0, at = probe * kVectors; v < kVectors; ++v, ++at) {
+            // The first beam's powers go in the even lanes, and the second's in the odd.
+            const Real a = samples[at][0], b = samples[at][1];
+            const Real one = hn::OddEven(b, a), other = hn::Reverse2(kTag, hn::OddEven(a, b));
+            const Real powers = hn::MulAdd(one, one, other * other);
+            sum = sum + hn::Min(hn::AbsDiff(powers, centre), all(most));
+            if (is_reference)
+                store(a, parts + at * kLanes);
+            const Real plain = load(parts + at * kLanes), swapped = hn::Reverse2(kTag, plain);
+            for (int row = 0; row < 2; ++row)
+                for (int turn = 0; turn < 2; ++turn) {
+                    float* const lanes = pair.products[row][turn] + v * kLanes;
+                    store(hn::MulAdd(samples[at][row], turn ? swapped : plain, load(lanes)), lanes);
+                }
+        }
         *distances++ = total(hn::OddEven(all(0.f), sum)) / kProbeLength;
         *distances++ = total(hn::OddEven(sum, all(0.f))) / kProbeLength;
     }
@@ -67,12 +78,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace amlss::kernels
 {
-HWY_EXPORT(ProbeDistances);
+HWY_EXPORT(Probe);
 
-void probe_distances(const Sample* weights, const Probes& probes, const float* centres, float most,
-                     float* distances)
+void probe(const Sample* weights, const Probes& probes, BeamPair& pair, float most,
+           bool is_reference, Sample* reference, float* distances)
 {
-    HWY_DYNAMIC_DISPATCH(ProbeDistances)(weights, probes, centres, most, distances);
+    HWY_DYNAMIC_DISPATCH(Probe)(weights, probes, pair, most, is_reference, reference, distances);
 }
 } // namespace amlss::kernels
 #endif

@@ -21,9 +21,17 @@ struct Probes {
     int count;
 };
 
-/// For each probe and then each beam: the mean distance of its samples' powers from the beam's
-/// centre, none counting more than `most`. `weights` has two rows, as beamform() takes them.
-void probe_distances(const Sample* weights, const Probes& probes, const float* centres, float most,
-                     float* distances);
+/// Two beams, and the sums that they keep from call to call.
+struct BeamPair {
+    float centres[2];
+    /// For each beam, lane by lane: its parts times the reference's, and times those swapped.
+    float products[2][2][2 * kProbeLength];
+};
+
+/// Puts in `distances`, for each probe and then each beam, the mean distance of its samples' powers
+/// from the beam's centre, none counting more than `most`. `weights` has two rows, as beamform()
+/// takes them. With `is_reference`, the first beam's samples are first put in `reference`.
+void probe(const Sample* weights, const Probes& probes, BeamPair& pair, float most,
+           bool is_reference, Sample* reference, float* distances);
 
 } // namespace amlss::kernels

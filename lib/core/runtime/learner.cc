@@ -282,7 +282,7 @@ void Learner::fill_beams()
 
 bool Learner::has_soft_square() const
 {
-    return scene_.floor_size() == 0 && count_senders(scene_, [](const Source& source) { return !source.is_thin_ring(); });
+    return scene_.floor_size() == 0 && count_senders(scene_, [](const Source& source) { return !source.is_ring_in_noise(); });
 }
 
 Claim Learner::claim(int index) const
@@ -311,7 +311,7 @@ void Learner::search_recent()
     }
     recent_->due = span.start + std::max(2 * length, first_window());
     const double longest = std::min<double>(kRecentWindows * first_window(), tracker_.coherence());
-    if (has_scene_ ? 2 * length > longest : recent_->due >= long_.due) {
+    if (has_scene_ ? 2 * length > longest || (length >= kRecentWindows * kShortestWindow && !in_doubt()) : recent_->due >= long_.due) {
         recent_.reset();
         retuned_ &= !has_scene_;
     }
@@ -358,7 +358,7 @@ void Learner::search_long(bool is_last)
     gave_up_ = in_doubt();
     // With no floor and no thin ring, a change can go unnoticed until the next search.
     const bool is_blind = has_soft_square();
-    rest_ = std::min(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 8), is_blind && !gave_up_ ? kLongestRest / 8 : kLongestRest);
+    rest_ = std::min(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 16), is_blind && !gave_up_ ? kLongestRest / 8 : kLongestRest);
     const uint64_t start = position_ + rest_ - length;
     const size_t next = power_of_two(std::min<double>(survey_length(), most) * M_SQRT1_2);
     long_ = {start, start + std::max(next, first_window()), start};
@@ -366,7 +366,11 @@ void Learner::search_long(bool is_last)
 
 std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, bool is_survey)
 {
-    Prior prior{{}, has_scene_ ? &scene_ : nullptr, retuned_ ? HUGE_VAL : known_noise_, false, is_last, is_survey};
+    Prior prior;
+    prior.scene = has_scene_ ? &scene_ : nullptr;
+    prior.noise = retuned_ ? HUGE_VAL : known_noise_;
+    prior.is_last = is_last;
+    prior.is_survey = is_survey;
     if (has_scene_ && !recent_) {
         roster_.remember(scene_);
         remembered_at_ = position_;

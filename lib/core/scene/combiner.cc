@@ -1,6 +1,7 @@
 #include "core/scene/combiner.h"
 
 #include "core/numerics/eigenvectors.h"
+#include "core/numerics/products.h"
 
 namespace amlss::linear
 {
@@ -8,21 +9,21 @@ namespace amlss::linear
 void Combiner::aim(Scene& scene)
 {
     const int size = scene.size();
-    gram_.noalias() = scene.columns.adjoint().lazyProduct(scene.columns);
+    set_inner(gram_, scene.columns, scene.columns, adjoint_);
     gram_.diagonal() *= 1 + 1e-13; // two columns may coincide
     root.setZero(size, size);
     whiten(gram_, root);
-    basis.noalias() = scene.columns.lazyProduct(root);
-    dual.noalias() = basis.lazyProduct(root.adjoint());
+    set_product(basis, scene.columns, root);
+    set_outer(inverse, root, basis);
 
     gram_.diagonal().array() += scene.noise;
-    inverse_.setZero(size, size);
-    whiten(gram_, inverse_);
+    factor_.setZero(size, size);
+    whiten(gram_, factor_);
     log_determinant = scene.floor_size() * std::log(scene.noise);
     for (int i = 0; i < size; ++i)
-        log_determinant -= 2 * std::log(inverse_(i, i).real());
-    error.noalias() = inverse_.lazyProduct(inverse_.adjoint());
-    weights.noalias() = scene.columns.lazyProduct(error);
+        log_determinant -= 2 * std::log(factor_(i, i).real());
+    set_outer(error, factor_, factor_);
+    set_product(weights, scene.columns, error);
     error *= scene.noise;
     for (int i = 0; i < size; ++i)
         scene.sources[i].noise = std::min(error(i, i).real(), 1.0);

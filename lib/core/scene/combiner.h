@@ -16,12 +16,12 @@ struct Combiner {
     Matrix weights; ///< The outputs are weights^H (gains x).
     Matrix error;   ///< The covariance of their errors.
     Matrix basis;   ///< Orthonormal, of the columns' span.
-    Matrix dual;    ///< dual^H columns is the identity.
+    Matrix inverse; ///< inverse columns is the identity.
     Matrix root;    ///< basis = columns root
     double log_determinant = 0; ///< Of the inputs' modelled covariance.
 
 private:
-    Matrix gram_, inverse_;
+    Matrix gram_, factor_, adjoint_;
 };
 
 /// Sets each source's `leak` and `variance`. `covariance(i, j)`, for i < j, is that of the errors

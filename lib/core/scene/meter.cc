@@ -3,6 +3,7 @@
 #include "core/kernels/second_order.h"
 #include "core/numerics/chance.h"
 #include "core/numerics/eigenvectors.h"
+#include "core/numerics/products.h"
 
 #include <utility>
 
@@ -35,8 +36,8 @@ void Meter::listen(const Window& window, Scene& scene, const Combiner& combiner)
     has_time_cells_ = has_bands_ = false;
     const int size = scene.size();
     moments_ = scene.gains.asDiagonal() * window.moments() * scene.gains.asDiagonal();
-    cross_.noalias() = moments_.lazyProduct(combiner.weights);
-    covariance_.noalias() = combiner.weights.adjoint().lazyProduct(cross_);
+    set_product(cross_, moments_, combiner.weights);
+    set_inner(covariance_, combiner.weights, cross_, adjoint_);
     amplitudes_ = covariance_.diagonal().real().cwiseMax(1e-200).cwiseSqrt();
     const auto inverses = amplitudes_.cwiseInverse().asDiagonal();
     correlation_ = inverses * covariance_ * inverses;
@@ -69,23 +70,23 @@ void Meter::measure_floor(const Scene& scene)
     if (floor <= 0)
         return;
     const Matrix& basis = combiner_->basis;
-    inside_.noalias() = basis.adjoint().lazyProduct(cross_);
-    cross_.noalias() -= basis.lazyProduct(inside_);
+    set_inner(inside_, basis, cross_, adjoint_);
+    add_product(cross_, basis, inside_, -1);
     floor_ = moments_;
-    scaled_.noalias() = floor_.lazyProduct(basis);
-    floor_.noalias() -= scaled_.lazyProduct(basis.adjoint());
-    scaled_.noalias() = floor_.adjoint().lazyProduct(basis);
-    floor_.noalias() -= basis.lazyProduct(scaled_.adjoint());
+    set_product(scaled_, floor_, basis);
+    add_outer(floor_, scaled_, basis, -1);
+    set_product(heard_, adjoint_, floor_);
+    add_product(floor_, basis, heard_, -1);
     root_.setZero(size, size);
     whiten(covariance_, root_);
-    scaled_.noalias() = cross_.lazyProduct(root_);
-    floor_.noalias() -= scaled_.lazyProduct(scaled_.adjoint());
+    set_product(scaled_, cross_, root_);
+    add_outer(floor_, scaled_, scaled_, -1);
     const double spare = std::max(1 - size * scene.noise_span / window_->count(), 0.5);
     const double total = std::max(floor_.trace().real(), 1e-200);
     floor_power_ = total / (floor * spare);
     floor_unevenness_ = floor * floor_.squaredNorm() / (total * total) - 1;
 
-    evidence_.floor_pull.noalias() = scaled_.lazyProduct(root_.adjoint());
+    set_outer(evidence_.floor_pull, scaled_, root_);
     for (int j = 0; j < size; ++j) {
         const Source& source = scene.sources[j];
         const double slope = combiner_->signal(j) * source.level / (power(j) + 1e-200);
@@ -98,7 +99,8 @@ void Meter::measure_floor(const Scene& scene)
 
 double Meter::gaussian_likelihood(const Scene& scene) const
 {
-    const Matrix heard = moments_ * scene.columns;
+    Matrix heard;
+    set_product(heard, moments_, scene.columns);
     const double explained = combiner_->weights.conjugate().cwiseProduct(heard).sum().real();
     const double jacobian = 2 * (scene.gains.array() > 0).select(scene.gains.array().log(), 0).sum();
     return -(combiner_->log_determinant - jacobian + (moments_.trace().real() - explained) / scene.noise) /

@@ -89,7 +89,7 @@ private:
     const Combiner* combiner_ = nullptr;
     Evidence evidence_, partition_;
     RealMatrix misfits_; // above the diagonal; below it, the cells that they are summed over
-    Matrix moments_, raw_weights_, cross_, covariance_, correlation_, inside_, root_, scaled_, floor_;
+    Matrix moments_, raw_weights_, cross_, covariance_, correlation_, inside_, root_, scaled_, floor_, adjoint_, heard_;
     Vector products_;
     RealVector amplitudes_, powers_, levels_;
     double floor_power_ = 0, floor_unevenness_ = 0;

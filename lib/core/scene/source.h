@@ -76,6 +76,8 @@ struct Source {
     /// Its envelope is so steady that it can hold no second signal.
     bool is_thin_ring() const { return has_shape && kurtosis(history) < 1 + kSharpError; }
 
+    bool is_ring_in_noise() const { return is_thin_ring() || (has_shape && kurtosis(history) < 1 + std::min(3 * noise, 3 * kSharpError)); }
+
     bool has_structure() const { return has_shape || varies || prefix; }
 
     /// A leak is harmless if it is 17 dB down, or hidden in the noise and 10 dB down.

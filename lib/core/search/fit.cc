@@ -2,6 +2,7 @@
 
 #include "core/numerics/chance.h"
 #include "core/numerics/eigenvectors.h"
+#include "core/numerics/products.h"
 #include "core/search/dependence.h"
 #include "core/search/subspace.h"
 #include "core/sources/clock.h"
@@ -165,7 +166,9 @@ double Fit::step()
         change(j, j) = std::sqrt(level);
         gain += kSamplesForSpectra * std::pow(combiner_.signal(j) * std::log(level), 2) / 4;
     }
-    if (const Matrix moved = scene_.columns * change; moved.allFinite())
+    Matrix moved;
+    set_product(moved, scene_.columns, change);
+    if (moved.allFinite())
         scene_.columns = moved;
     return gain;
 }
@@ -270,7 +273,7 @@ void Fit::prove(bool with_clocks)
             error = std::min(error, meter_.time_cells(scene_).lowest(i, source.span));
         if (source.prefix)
             error = std::min(error, meter_.gate(i, *source.prefix).error);
-        if (with_clocks && source.has_shape && error > 4 * kNegligible && source.span > 1.5)
+        if (with_clocks && source.has_shape && !source.is_thin_ring() && source.span > 1.5)
             error = std::min(error, error_proven_by_clock(y, window_.length(), transforms_));
         source.proven_error = std::min(error, 1.0);
         source.proven_kurtosis = kurtosis(source.history);

@@ -196,7 +196,7 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     // Other filters would shift the outputs in time.
     if (is_sound && window_.layout().taps > 1 && all_senders(recalled.scene, [](const Source& source) { return source.held && source.has_shape; }))
         return recalled;
-    if (        all_senders(recalled.scene, [](const Source& source) { return source.is_thin_ring() && (!source.held || source.noise * 4 > kurtosis(source.history) - 1); }))
+    if (        all_senders(recalled.scene, [](const Source& source) { return source.is_ring_in_noise() && (!source.held || source.noise * 4 > kurtosis(source.history) - 1); }))
         return recalled;
     const Candidate fresh = fit("afresh", frame);
     const int held = recalled.scene.size() - recalled.free_columns();

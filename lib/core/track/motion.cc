@@ -1,6 +1,7 @@
 #include "core/track/motion.h"
 
 #include "core/numerics/chance.h"
+#include "core/numerics/products.h"
 
 #include <Eigen/LU>
 
@@ -128,7 +129,7 @@ void Motion::predict(const Scene& scene, const Combiner& combiner, double time, 
 /// The filter's columns are the scene's times (1 + inside_), plus beyond_.
 void Motion::take_offsets(Filter& filter, const Scene& scene, const Combiner& combiner)
 {
-    inside_.noalias() = combiner.dual.adjoint().lazyProduct(filter.columns);
+    set_product(inside_, combiner.inverse, filter.columns);
     // A column's own gain cannot be measured, so every filter takes the scene's.
     for (int j = 0; j < scene.size(); ++j)
         if (const double size = std::norm(inside_(j, j)); size > kUnknown) {
@@ -138,7 +139,7 @@ void Motion::take_offsets(Filter& filter, const Scene& scene, const Combiner& co
             filter.velocities.col(j) *= inverse;
         }
     beyond_ = filter.columns;
-    beyond_.noalias() -= scene.columns.lazyProduct(inside_);
+    add_product(beyond_, scene.columns, inside_, -1);
 }
 
 bool Motion::is_jump(const Scene& scene, const Combiner& combiner, const Evidence& evidence)
@@ -221,7 +222,7 @@ void Motion::update(const Scene& scene, const Combiner& combiner, const Evidence
                 covariance = (reduced + reduced.transpose()) / 2;
             }
         for (int order = 0; order < 2; ++order)
-            moves_[order].noalias() += scene.columns.lazyProduct(inside_moves_[order]);
+            add_product(moves_[order], scene.columns, inside_moves_[order]);
         if (!std::isfinite(likelihood + moves_[0].squaredNorm() + moves_[1].squaredNorm()))
             continue;
         filter.velocities += moves_[1];
@@ -252,10 +253,12 @@ void Motion::expect(double time, double duration, Scene& scene, const Combiner& 
     scene.columns = filter.columns + ahead * filter.velocities;
     tally_leaks(scene, [&](int i, int j) {
         const Eigen::Matrix4d& p = filter.pairs[pair_index(i, j)];
+        if (filter.doppler == 0)
+            return Eigen::Matrix2d(p.topLeftCorner<2, 2>());
         Eigen::Matrix2d errors = p.topLeftCorner<2, 2>() + ahead * (p.topRightCorner<2, 2>() + p.bottomLeftCorner<2, 2>()) +
                                  ahead * ahead * p.bottomRightCorner<2, 2>();
-        errors(0, 0) += std::norm(combiner.dual.col(i).dot(filter.velocities.col(j))) * duration * duration / 12;
-        errors(1, 1) += std::norm(combiner.dual.col(j).dot(filter.velocities.col(i))) * duration * duration / 12;
+        errors(0, 0) += std::norm(combiner.inverse.row(i).conjugate().dot(filter.velocities.col(j))) * duration * duration / 12;
+        errors(1, 1) += std::norm(combiner.inverse.row(j).conjugate().dot(filter.velocities.col(i))) * duration * duration / 12;
         return errors;
     });
     for (int j = 0; j < scene.size(); ++j)
@@ -277,10 +280,11 @@ void Motion::drop(int column)
 
 void Motion::scale(int column, double factor)
 {
-    for (Filter& filter : filters_) {
-        filter.columns.col(column) *= factor;
-        filter.velocities.col(column) *= factor;
-    }
+    for (Filter& filter : filters_)
+        if (filter.running) {
+            filter.columns.col(column) *= factor;
+            filter.velocities.col(column) *= factor;
+        }
 }
 
 } // namespace amlss::linear

@@ -10,17 +10,17 @@ namespace amlss::linear
 namespace
 {
 /// Frames grow to the first length while there is much to learn, and then have the second.
-constexpr size_t kLongestFrame = 1024, kSettledFrame = 128;
+constexpr size_t kLongestFrame = 1024, kSettledFrame = 256;
 
 /// Frames thin out to this interval while the weights' errors cost under 0.04 dB.
-constexpr size_t kLongestInterval = 16384;
+constexpr size_t kLongestInterval = 1 << 17;
 constexpr double kSettledLoss = 0.01;
 
 /// In this many cycles of Doppler a column moves by 10%: fixed weights then leak 32 dB down.
 constexpr double kStillCycles = 0.02;
 
 /// A port's gain follows the mean level over this many samples, unless its column moves.
-constexpr double kLevelMemory = 1 << 18;
+constexpr double kLevelMemory = 1 << 20;
 
 /// The samples that a score, and the noise, are averaged over.
 constexpr double kScoreMemory = 2048;
@@ -227,7 +227,7 @@ void Tracker::follow_dc()
     move_ = rate * mean_;
     for (int i = 0; i < scene_.size(); ++i) {
         Source& source = scene_.sources[i];
-        const Complex by_mean = combiner_.dual.col(i).dot(mean_);
+        const Complex by_mean = combiner_.inverse.row(i).conjugate().dot(mean_);
         const double plain = frame_.count() / source.span, scored = evidence_->offset_stiffness[i];
         source.dc_precision = source.dc_precision * (1 - count / (kLevelMemory + count)) + plain + scored;
         const Complex step = (plain * by_mean + scored * evidence_->offsets[i]) / source.dc_precision;
@@ -281,13 +281,14 @@ void Tracker::plan()
         return power_of_two(std::min<double>(length, std::min(most, longest) * M_SQRT1_2));
     };
     if (settled) {
-        pace_.interval = bounded(2 * pace_.interval, kLongestInterval * decimation);
+        // The watchdog hears little of a cropped scene.
+        pace_.interval = bounded(4 * pace_.interval, decimation > 1 ? 8 * kLongestFrame * decimation : kLongestInterval);
         pace_.length = std::min(power_of_two(std::max(kSettledFrame * decimation, shortest)), pace_.interval);
         if (pace_.interval >= kLongestInterval) // so that frames move through a looped waveform
             pace_.interval += pace_.length;
     } else {
         pace_.length = bounded(2 * pace_.length, std::max(kLongestFrame * decimation, shortest));
-        pace_.interval = std::max(pace_.length, bounded(pace_.interval / 8, kLongestInterval * decimation));
+        pace_.interval = std::max(pace_.length, bounded(pace_.interval / 16, kLongestInterval));
     }
     pace_.length = std::max(pace_.length, shortest_frame());
     pace_.interval = std::max(pace_.interval, pace_.length);

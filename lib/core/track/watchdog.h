@@ -8,7 +8,8 @@ namespace amlss::linear
 {
 
 /// Listens between frames, on a few samples in every hundred, for outputs or a floor whose powers
-/// the scene did not predict. It is Page's test on each beam.
+/// the scene did not predict. It is Page's test on each beam. Slow motion shows sooner as
+/// a correlation with the first beam, which looks into the floor if there is one.
 class Watchdog
 {
 public:
@@ -28,18 +29,23 @@ private:
     struct Beam {
         float mean = 1, spread = 1; // of a probe's distance from the centre
         bool may_fall = false;
+        float span = 1, likeness = 0; // the squared correlation with the first beam that is harmless
         float slack = 1;          // grows with each alarm, since most mean nothing
         float rise = 0, fall = 0; // Page's sums
         int run = 0;              // the probes since both were small
     };
 
     void expect(int index, const Scene& scene, double power, double kurtosis, double span, bool may_fall);
+    bool is_correlated();
     int first_alarm(const kernels::Probes& probes);
 
     const int num_inputs_;
     std::vector<Beam> beams_;
     std::vector<Sample> weights_;
-    std::vector<float> centres_, distances_;
+    std::vector<kernels::BeamPair> pairs_;
+    std::vector<float> distances_;
+    std::array<Sample, kernels::kMostProbes * kernels::kProbeLength> reference_;
+    int correlated_ = 0; // probes in the pairs' products
     Vector direction_, inside_;
     Channels split_probe_; // one that two calls share
     size_t interval_ = 0, split_length_ = 0;
