@@ -21,7 +21,11 @@ parameters:
   label: Look-ahead (samples)
   dtype: int
   default: '0'
-  hide: ${ 'part' if lookahead == 0 else 'none' }
+- id: rest
+  label: Rest Output
+  dtype: bool
+  default: 'False'
+  hide: part
 - id: frozen
   label: Frozen
   dtype: bool
@@ -47,7 +51,15 @@ outputs:
   domain: stream
   dtype: complex
   multiplicity: ${ num_sources }
+- label: rest
+  domain: stream
+  dtype: complex
+  optional: true
+  hide: ${ not rest }
 - id: status
+  domain: message
+  optional: true
+- id: trace
   domain: message
   optional: true
 
@@ -61,7 +73,7 @@ asserts:
 templates:
   imports: from gnuradio import amlss
   make: |-
-    amlss.separator_cc(${num_antennas}, ${num_sources}, ${num_taps}, ${lookahead})
+    amlss.separator_cc(${num_antennas}, ${num_sources}, ${num_taps}, ${lookahead}, ${rest})
     self.${id}.set_frozen(${frozen})
     self.${id}.set_status_interval(${status_interval})
   callbacks:
@@ -72,7 +84,7 @@ cpp_templates:
   includes: ['#include <gnuradio/amlss/separator_cc.h>']
   declarations: 'amlss::separator_cc::sptr ${id};'
   make: |-
-    this->${id} = amlss::separator_cc::make(${num_antennas}, ${num_sources}, ${num_taps}, ${lookahead});
+    this->${id} = amlss::separator_cc::make(${num_antennas}, ${num_sources}, ${num_taps}, ${lookahead}, ${rest});
     this->${id}->set_frozen(${frozen});
     this->${id}->set_status_interval(${status_interval});
   callbacks:
@@ -93,8 +105,10 @@ documentation: |-
 
   Look-ahead: delays the outputs, so that a short packet is separated from its first sample. 512 suits most signals.
 
+  Rest Output: adds a last output, the first antenna with every found source nulled, at the input's own scale. A spread signal under the noise survives a jammer there.
+
   Frozen: keeps the present weights.
 
-  The tags source_start and source_end mark where a source appears and leaves. A new rx_freq tag restarts acquisition. The status port gives the count, each port's SINR and lock, the matrices and bad antennas. The command port takes "reset", "freeze" and "demixing".
+  The tags source_start and source_end mark where a source appears and leaves. A new rx_freq tag restarts acquisition. The status port gives the count, each port's SINR and lock, the matrices and bad antennas. The trace port gives each decision, with the likelihoods behind it. The command port takes "reset", "freeze" and "demixing".
 
 file_format: 1

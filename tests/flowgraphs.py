@@ -12,6 +12,7 @@ class Run:
     y: np.ndarray
     tags: list  # for each output, (offset, key, value)
     statuses: list  # dictionaries
+    decisions: list  # dictionaries
 
 
 def tag(offset, key, value):
@@ -20,25 +21,26 @@ def tag(offset, key, value):
     return made
 
 
-def run(block, x, num_outputs, max_items=100_000, tags=(), commands=(), status=False):
+def run(block, x, num_outputs, max_items=100_000, tags=(), commands=(), status=False, trace=False):
     """Streams `x` through `block`, with `tags` on every input and `commands` sent beforehand."""
     real = not np.iscomplexobj(x)
     source = blocks.vector_source_f if real else blocks.vector_source_c
     sinks = [(blocks.vector_sink_f if real else blocks.vector_sink_c)() for _ in range(num_outputs)]
-    graph, store = gr.top_block(), blocks.message_debug()
+    graph, stores = gr.top_block(), [blocks.message_debug(), blocks.message_debug()]
     for port, row in enumerate(x):
         graph.connect(source(row.tolist(), False, 1, list(tags)), (block, port))
     for port, sink in enumerate(sinks):
         graph.connect((block, port), sink)
-    if status:
-        graph.msg_connect(block, "status", store, "store")
+    for wanted, name, store in zip((status, trace), ("status", "trace"), stores, strict=True):
+        if wanted:
+            graph.msg_connect(block, name, store, "store")
     for command in commands:
         block.to_basic_block()._post(pmt.intern("command"), command)
     graph.run(max_items)
     return Run(
         np.array([sink.data() for sink in sinks]),
         [[(t.offset, str(t.key), pmt.to_python(t.value)) for t in sink.tags()] for sink in sinks],
-        [pmt.to_python(store.get_message(k)) for k in range(store.num_messages())],
+        *([pmt.to_python(s.get_message(k)) for k in range(s.num_messages())] for s in stores),
     )
 
 

@@ -1,15 +1,9 @@
 """The GRC files of the methods for more sources than antennas."""
 
-import shutil
 import subprocess
 import sys
 
-import yaml
-
-
-def block(name, kind, **parameters):
-    parameters = {key: str(value) for key, value in parameters.items()}
-    return {"name": name, "id": kind, "parameters": parameters, "states": {"state": "enabled"}}
+from grc_files import block, compile_graph
 
 
 def compile_flowgraph(folder, separators):
@@ -27,12 +21,7 @@ def compile_flowgraph(folder, separators):
         ]
         connections += [[source, "0", head, "0"], [head, "0", name, "0"], [head, "0", name, "1"]]
         connections += [[name, str(output), sink, str(output)] for output in range(count)]
-    options = block("graph", "options", id="graph", generate_options="no_gui", run_options="run")
-    del options["name"], options["id"]
-    graph = {"options": options, "blocks": blocks, "connections": connections}
-    (folder / "graph.grc").write_text(yaml.dump({**graph, "metadata": {"file_format": 1}}))
-    command = [sys.executable, shutil.which("grcc"), "-o", folder, folder / "graph.grc"]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    return compile_graph(folder, blocks, connections)
 
 
 def test_every_block_compiles_and_runs(tmp_path):

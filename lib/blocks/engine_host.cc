@@ -7,6 +7,7 @@
 #include <gnuradio/io_signature.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace gr::amlss
 {
@@ -20,6 +21,11 @@ const pmt::pmt_t& status_port()
 {
     static const pmt::pmt_t name = pmt::intern("status");
     return name;
+}
+
+bool is_connected(gr::block& block, const pmt::pmt_t& port)
+{
+    return !pmt::is_null(block.message_subscribers(port));
 }
 } // namespace
 
@@ -64,6 +70,7 @@ void engine_host::run_piece(const gr_vector_const_void_star& inputs,
     std::unique_lock lock(d_mutex);
     const uint64_t position = d_engine->position();
     d_tags.read(d_block, first, count, d_engine->latency());
+    d_engine->set_tracing(is_connected(d_block, trace_port()));
     int done = 0;
     for (const int retune : d_tags.retunes()) {
         separate(inputs, outputs, first + done, retune - done);
@@ -77,14 +84,18 @@ void engine_host::run_piece(const gr_vector_const_void_star& inputs,
     const bool status_due =
         !d_engine->events().empty() || position + count - d_last_status >= d_status_interval;
     tag_events(first, position, outputs.size());
+    pmt::pmt_t status;
     if (status_due) {
         d_last_status = position + count;
-        if (!pmt::is_null(d_block.message_subscribers(status_port()))) {
-            const pmt::pmt_t message = status_message(d_engine->status(), d_last_status);
-            lock.unlock();
-            d_block.message_port_pub(status_port(), message);
-        }
+        if (is_connected(d_block, status_port()))
+            status = status_message(d_engine->status(), d_last_status);
     }
+    const auto decisions = std::exchange(d_engine->decisions(), {});
+    lock.unlock();
+    for (const ::amlss::Decision& decision : decisions)
+        d_block.message_port_pub(trace_port(), trace_message(decision));
+    if (status)
+        d_block.message_port_pub(status_port(), status);
 }
 
 void engine_host::separate(const gr_vector_const_void_star& inputs,

@@ -12,6 +12,14 @@ namespace
 {
 using ::amlss::require;
 
+pmt::pmt_t dictionary(std::initializer_list<std::pair<const char*, pmt::pmt_t>> fields)
+{
+    pmt::pmt_t made = pmt::make_dict();
+    for (const auto& [key, value] : fields)
+        made = pmt::dict_add(made, pmt::intern(key), value);
+    return made;
+}
+
 pmt::pmt_t flags(const std::vector<bool>& values)
 {
     return pmt::init_u8vector(values.size(), std::vector<uint8_t>(values.begin(), values.end()));
@@ -99,24 +107,44 @@ pmt::pmt_t as_pairs(const pmt::pmt_t& command)
 
 pmt::pmt_t status_message(const status& status, uint64_t position)
 {
-    const std::pair<const char*, pmt::pmt_t> fields[] = {
-        {"position", pmt::from_uint64(position)},
-        {"count", pmt::from_long(std::count(status.active.begin(), status.active.end(), true))},
-        {"active", flags(status.active)},
-        {"locked", flags(status.locked)},
-        {"sinr_db", pmt::init_f32vector(status.sinr_db.size(), status.sinr_db)},
-        {"state", symbols(status.state)},
-        {"bands", flattened(status.bands)},
-        {"band_sinr_db", pmt::init_f32vector(status.band_sinr_db.size(), status.band_sinr_db)},
-        {"source_ids", pmt::init_s32vector(status.source_ids.size(), status.source_ids)},
-        {"mixing", flattened(status.mixing)},
-        {"demixing", flattened(status.demixing)},
-        {"bad_antennas", pmt::init_s32vector(status.bad_antennas.size(), status.bad_antennas)},
-        {"model_fit", pmt::from_double(status.model_fit)}};
-    pmt::pmt_t message = pmt::make_dict();
-    for (const auto& [key, value] : fields)
-        message = pmt::dict_add(message, pmt::intern(key), value);
-    return message;
+    return dictionary(
+        {{"position", pmt::from_uint64(position)},
+         {"count", pmt::from_long(std::count(status.active.begin(), status.active.end(), true))},
+         {"active", flags(status.active)},
+         {"locked", flags(status.locked)},
+         {"sinr_db", pmt::init_f32vector(status.sinr_db.size(), status.sinr_db)},
+         {"state", symbols(status.state)},
+         {"bands", flattened(status.bands)},
+         {"band_sinr_db", pmt::init_f32vector(status.band_sinr_db.size(), status.band_sinr_db)},
+         {"source_ids", pmt::init_s32vector(status.source_ids.size(), status.source_ids)},
+         {"mixing", flattened(status.mixing)},
+         {"demixing", flattened(status.demixing)},
+         {"bad_antennas", pmt::init_s32vector(status.bad_antennas.size(), status.bad_antennas)},
+         {"model_fit", pmt::from_double(status.model_fit)}});
+}
+
+const pmt::pmt_t& trace_port()
+{
+    static const pmt::pmt_t name = pmt::intern("trace");
+    return name;
+}
+
+pmt::pmt_t trace_message(const ::amlss::Decision& decision)
+{
+    const pmt::pmt_t candidates = pmt::make_vector(decision.candidates.size(), pmt::PMT_NIL);
+    size_t index = 0;
+    for (const auto& [start, columns, likelihood] : decision.candidates)
+        pmt::vector_set(candidates, index++,
+                        dictionary({{"start", pmt::intern(start)},
+                                    {"columns", pmt::from_long(columns)},
+                                    {"likelihood", pmt::from_double(likelihood)}}));
+    return dictionary({{"position", pmt::from_uint64(decision.position)},
+                       {"action", pmt::intern(decision.action)},
+                       {"samples", pmt::from_uint64(decision.samples)},
+                       {"candidates", candidates},
+                       {"sources", pmt::from_long(decision.sources)},
+                       {"decimation", pmt::from_long(decision.decimation)},
+                       {"doppler", pmt::from_double(decision.doppler)}});
 }
 
 void obey(const pmt::pmt_t& command, ::amlss::Engine& engine)

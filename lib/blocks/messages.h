@@ -1,4 +1,4 @@
-// The formats of the status and command messages.
+// The formats of the status, trace and command messages.
 #pragma once
 
 #include "core/engine.h"
@@ -10,6 +10,10 @@ namespace gr::amlss
 {
 
 pmt::pmt_t status_message(const status& status, uint64_t position);
+
+/// A block that registers this output sends its engine's decisions there.
+const pmt::pmt_t& trace_port();
+pmt::pmt_t trace_message(const ::amlss::Decision& decision);
 
 /// Carries out a command. A bad one throws, and changes nothing.
 void obey(const pmt::pmt_t& command, ::amlss::Engine& engine);

@@ -7,6 +7,7 @@ from .amlss_python import *  # noqa: F403
 from .arrays import Result as Result
 from .arrays import Separator as Separator
 from .arrays import separate as separate
+from .trace import Decision as Decision
 
 # Each name's module, imported on first use, since some bring in SciPy, Qt or much of GNU Radio.
 _LAZY = {
@@ -18,6 +19,7 @@ _LAZY = {
     "linear_array": "direction.geometry",
     "status_monitor": "flowgraph.monitor",
     "psk_receiver": "flowgraph.receiver",
+    "plot_trace": "pictures.decisions",
     "RecordingError": "recordings",
     "open_capture": "recordings",
 }

@@ -111,7 +111,7 @@ class separator_cc(separator_block):
     """
     Separates co-channel transmitters blindly, with nothing to tune.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex, num_taps: typing.SupportsInt | typing.SupportsIndex = 1, lookahead: typing.SupportsInt | typing.SupportsIndex = 0) -> None:
+    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex, num_taps: typing.SupportsInt | typing.SupportsIndex = 1, lookahead: typing.SupportsInt | typing.SupportsIndex = 0, rest: bool = False) -> None:
         ...
 class sample_rule_block(separator_block):
     """

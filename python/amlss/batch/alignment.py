@@ -148,4 +148,4 @@ class Alignment:
 
 def _total_sinr_db(x: np.ndarray) -> float:
     result = separate(x)
-    return float(result.sinr_db[result.locked].clip(0).sum())
+    return float(result.band_sinr_db[result.locked].clip(0).sum())

@@ -11,6 +11,7 @@ from ..arrays import Event
 from ..recordings import Capture
 from ..recordings.sigmf_writer import SigmfWriter
 from ..recordings.staging import Staging
+from ..trace import Decision
 from .alignment import Alignment
 from .holes import Holes
 from .routing import Router
@@ -35,6 +36,7 @@ class Findings:
         )
         self.model_fit = 0.0
         self.bad_antennas: list[int] = []
+        self.decisions: list[Decision] = []
         self.delays: list[float] = []
         self.unaligned_antennas: list[int] = []
 
@@ -69,10 +71,14 @@ class Findings:
                 source.recording.write(place, samples[span])
 
     def fill_holes(self) -> None:
-        """After the last samples. From here on, the spans count the record's samples."""
+        """After the last samples. From here on, spans and decisions count as the record does."""
         in_record = self._holes.in_record
         for source in self.sources:
             source.spans = [(in_record(start), in_record(stop)) for start, stop in source.spans]
+        self.decisions = [
+            step._replace(position=in_record(min(step.position, self._holes.num_whole)))
+            for step in self.decisions
+        ]
         for patch in self._holes.patches():
             places = list(self._holes.places(patch.beside_start, patch.beside.shape[1]))
             for source in self.sources:

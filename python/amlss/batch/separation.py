@@ -42,6 +42,7 @@ class Settings:
     num_sources: int | None  # None counts them
     max_delay: int | None  # None searches as far as it takes, and 0 leaves the antennas as they are
     options: dict[str, Any]
+    trace: bool = False
 
 
 def separate_capture(
@@ -89,7 +90,10 @@ def _has_signal(capture: Capture, size: int) -> bool:
 
 def _separate_whole(chunks: streams.Chunks, settings: Settings, found: Findings) -> None:
     x = np.hstack(list(chunks))
-    result = separate(x, settings.num_sources, settings.method, **settings.options)
+    result = separate(
+        x, settings.num_sources, settings.method, trace=settings.trace, **settings.options
+    )
+    found.decisions += result.trace
     found.add_events(result.events)
     found.add_estimates(result, range(len(result.sources)))
     found.add_samples(result.sources)
@@ -111,13 +115,16 @@ def _separate_stream(
         count = count or len(separate(head).sources)
         # Backwards, so that it ends with the channel as it is at the first sample.
         lead_in = [head[:, ::-1]]
-    separator = Separator(len(head), count or len(head), method=settings.method, **options)
+    separator = Separator(
+        len(head), count or len(head), method=settings.method, trace=settings.trace, **options
+    )
     separator.process(head[:, :0])  # real or complex, on which the latency may depend
     lag = separator.latency + sum(x.shape[1] for x in lead_in)
 
     def process(x: np.ndarray) -> np.ndarray:
         y = separator.process(x)
         found.add_events(separator.events, lag)
+        found.decisions += separator.trace
         status = separator.status()
         ports = {*np.flatnonzero(status.active), *(event.port for event in separator.events)}
         if x[:, :1].any():  # not the zeros that flush it

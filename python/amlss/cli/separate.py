@@ -18,7 +18,7 @@ from ..recordings import open_capture
 from ..recordings.formats import ENDINGS
 from ..recordings.ownership import is_own_picture, is_own_recording
 from ..recordings.staging import staged
-from . import report
+from . import report, trace_files
 from .options import add_overwrite, number, whole
 from .terminal import progress, tell
 
@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_overwrite(parser)
     add("--json", action="store_true", help="print JSON in place of the table")
     add("--no-picture", dest="picture", action="store_false", help=f"leave out {PICTURE}")
+    add("--trace", action="store_true", help=f"amlss: write {' and '.join(trace_files.NAMES)}")
     add("--quiet", action="store_true", help="show no progress")
 
     add = parser.add_argument_group("what a file may not say").add_argument
@@ -129,8 +130,8 @@ def run(arguments: argparse.Namespace) -> None:
         ) as capture,
         staged(arguments.output, _is_result, arguments.overwrite, capture.paths) as staging,
     ):
-        if arguments.picture:
-            staging.path(PICTURE)  # refuses another program's picture before the work
+        for name in (PICTURE,) * arguments.picture + trace_files.NAMES * arguments.trace:
+            staging.path(name)  # refuses another program's file before the work
         for claim in capture.checksums if arguments.checksum else []:
             with progress(claim.file.size, "Checking", "B", arguments.quiet) as bar:
                 claim.verify(bar.update)
@@ -141,6 +142,8 @@ def run(arguments: argparse.Namespace) -> None:
             from ..pictures import overview
 
             overview.draw(staging.path(PICTURE), capture, found, headline)
+        if arguments.trace:
+            trace_files.write(staging, found.decisions)
 
     for note in capture.notes:
         tell(f"note: {note}")
@@ -159,7 +162,7 @@ def _files(arguments: argparse.Namespace) -> list[Any]:
 def _is_result(path: Path) -> bool:
     if re.fullmatch("source_[0-9]+", path.stem):
         return is_own_recording(path, DESCRIPTION)
-    return path.name == PICTURE and is_own_picture(path)
+    return is_own_picture(path) if path.name == PICTURE else trace_files.is_own(path)
 
 
 def _settings(arguments: argparse.Namespace) -> Settings:
@@ -175,6 +178,8 @@ def _settings(arguments: argparse.Namespace) -> Settings:
             options[name] = value
         elif name in method.required:
             raise ValueError(f"--method {arguments.method} needs {flag}")
+    if arguments.trace and arguments.method != "amlss":
+        raise ValueError(f"--trace does not apply to {arguments.method}: it is for --method amlss")
     count = arguments.sources
     if "constellation" in options:
         options["constellation"] = CONSTELLATIONS[options["constellation"]].tolist()
@@ -184,7 +189,7 @@ def _settings(arguments: argparse.Namespace) -> Settings:
     if count is None and not method.linear:
         raise ValueError(f"--method {arguments.method} cannot count the sources: give --sources N")
     max_delay = arguments.max_delay if arguments.align else 0
-    return Settings(arguments.method, count, max_delay, options)
+    return Settings(arguments.method, count, max_delay, options, arguments.trace)
 
 
 def _load_matrix(path: Path) -> np.ndarray:
