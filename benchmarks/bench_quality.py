@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
+import air_claims
+import air_scenes
 import numpy as np
 from gnuradio import amlss
 from jade import jade
+from lock_scenes import overclaimed, timid
 from scenes import Scene, assign, random_scene, scene
 from timing import Row
 
-RUNS, SWEEP_RUNS = 40, 500
+RUNS, SWEEP_RUNS, AIR_RUNS = 40, 500, 100
 LENGTH, UPSET = 32768, 16384
 WIDE = {"antennas": 8, "angles": (-42, -12, 16, 44)}
 
@@ -62,6 +65,28 @@ def sweep() -> Iterator[Row]:
     )
 
 
+def on_the_air() -> Iterator[Row]:
+    rng = np.random.default_rng(3)
+    for family in air_scenes.FAMILIES:
+        for form, shares in air_scenes.shares_delivered(rng, family, AIR_RUNS).items():
+            yield Row(f"{family}, {form}: sources delivered", 100 * shares.mean(), "%")
+            yield Row("  scenes failed", 100 * np.mean(shares < 1), "%")
+
+
+def claimed(form: str) -> Iterator[Row]:
+    rng = np.random.default_rng(4)
+    found = [air_claims.sources_in_filtered_noise(rng, form) > 0 for _ in range(AIR_RUNS)]
+    yield Row(f"filtered noise, {form}: scenes with a source", 100 * np.mean(found), "%")
+    confused, lost = air_claims.turn_faults(rng, AIR_RUNS, form)
+    yield Row(f"more in turns than antennas, {form}: turns lost", 100 * lost.mean(), "%")
+    yield Row("  scenes where two share a number", 100 * confused.mean(), "%")
+    for family in air_claims.CLAIMED:
+        rows = air_claims.claims(rng, family, AIR_RUNS, form)
+        yield Row(f"{family}, {form}: false locks", 100 * overclaimed(rows).mean(), "%")
+        if family in air_claims.SEPARABLE:
+            yield Row("  good ports left unlocked", 100 * timid(rows).mean(), "%")
+
+
 def measure() -> Iterator[Row]:
     for snr in (0, 20):
         yield from losses(
@@ -95,3 +120,6 @@ def measure() -> Iterator[Row]:
             f"{kind}, after a return", lambda r, k=kind: paused(r, k), UPSET + 128, UPSET + 1152
         )
     yield from sweep()
+    yield from on_the_air()
+    for form in air_scenes.FORMS:
+        yield from claimed(form)
