@@ -10,7 +10,7 @@ from gnuradio.amlss.metrics import oracle
 from lock_scenes import distinct_columns
 from scenes import QPSK, gaussian, mixed, normalised, rotation, sinr_db, waveforms
 from scipy.optimize import linear_sum_assignment
-from scipy.signal import sawtooth, square
+from scipy.signal import hilbert, sawtooth, square
 
 FORMS = ("stream", "record")
 LENGTH = 32768
@@ -215,6 +215,19 @@ def radar(rng, length):
     return air.chirps(rng, length) * (np.arange(length) % rng.integers(1000, 3000) < width)
 
 
+def two_of(rng, kind):
+    return received(rng, rng.integers(2, 5), waveforms(rng, [kind] * 2, LENGTH))
+
+
+def sideband_voices(rng):
+    voices = [hilbert(air.speech(rng, 3 * LENGTH)) for _ in range(2)]
+    return received(rng, rng.integers(2, 5), normalised(np.array(voices)))
+
+
+def at_the_noise(rng):
+    return received(rng, 4, any_kinds(rng, 2), 0)
+
+
 def looped(rng):
     antennas, count = rng.choice(SIZES)
     loops = [np.resize(rng.choice(QPSK, rng.integers(100, 1000)), LENGTH) for _ in range(count)]
@@ -258,6 +271,10 @@ FAMILIES = {
     "beside a hopper": partial(beside_a_link, draw=air.hopping, gain_db=10),
     "beside radar pulses": partial(beside_a_link, draw=radar, gain_db=10),
     "beside a jammer 50 dB up": partial(beside_a_link, draw=gaussian, gain_db=50),
+    "BPSK on one carrier": partial(two_of, kind="bpsk"),
+    "AM": partial(two_of, kind="am"),
+    "sideband voices": sideband_voices,
+    "at the noise": at_the_noise,
     "looped symbols": looped,
     "cheap receivers": cheap_receivers,
     "shared gain control": shared_gain_control,

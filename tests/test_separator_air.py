@@ -13,8 +13,8 @@ from gnuradio import amlss
 from lock_scenes import overclaimed, timid
 from scenes import assign, gaussian, sinr_db, waveforms
 
-# A family that fails 2% of its scenes passes 2,400 times in 2,401; one that fails half, once in 7.
-SCENES, MOST_FAILURES = 8, 2
+# A family that fails 5% of its scenes fails here once in 450; one that fails half, 13 in 14.
+SCENES, MOST_FAILURES = 12, 3
 
 each_form = pytest.mark.parametrize("form", FORMS)
 
@@ -54,7 +54,7 @@ def test_tags_name_the_transmitter_at_each_event(rng):
 @each_form
 @pytest.mark.parametrize("family", air_claims.CLAIMED)
 def test_a_lock_is_honest(rng, family, form):
-    rows = air_claims.claims(rng, family, 12, form)
+    rows = air_claims.claims(rng, family, SCENES, form)
     assert overclaimed(rows).sum() <= 0.15 * len(rows)
     if family in air_claims.SEPARABLE:
         assert timid(rows).mean() <= 0.25

@@ -44,8 +44,9 @@ def plot_trace(decisions: Iterable[Decision]) -> Figure:
     doppler.set_ylim(-0.1 * fastest, 1.2 * fastest)
     doppler.yaxis.set_major_formatter(StrMethodFormatter("{x:.2g}"))
     decimation.set_yscale("log", base=2)
-    decimation.set_ylim(0.7, 2.4 * max((step.decimation for step in steps), default=1))
-    decimation.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    octaves = max((step.decimation for step in steps), default=1).bit_length()
+    ticks = [2**octave for octave in range(0, octaves + 1, octaves // 4 + 1)]
+    decimation.set(yticks=ticks, yticklabels=ticks, ylim=(0.7, 1.2 * 2**octaves))
     decimation.yaxis.set_minor_locator(NullLocator())
     decimation.set_xlabel("Position (input samples)")
     for axes, title in (
