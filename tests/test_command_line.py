@@ -322,7 +322,7 @@ def test_interruption_does_not_wait_for_the_engine(rng, tmp_path, ending):
     program = f"""
 import ctypes, os, signal
 from gnuradio.amlss.batch import separation
-def separate(*_):
+def separate(*_, **__):
     signal.pthread_sigmask(signal.SIG_BLOCK, [{ending:d}])
     os.kill(os.getpid(), {ending:d})
     ctypes.CDLL(None).pause()

@@ -141,7 +141,7 @@ ANGLES = {7: -40, 3: 0, 9: 40}
 class Scripted:
     """A separator that puts TURNS out on its ports, and claims each one's number as its SINR."""
 
-    latency = 100
+    latency, trace = 100, ()
 
     def __init__(self, sent):
         self.ports = np.zeros((2, 20_000 + self.latency), np.complex64)
@@ -188,7 +188,7 @@ def test_each_transmitter_gets_one_recording(rng, separated, either_way, monkeyp
     x = mixed(rng, ula(4, list(ANGLES.values())), np.array(list(sent.values())), 20).x
     scripted = Scripted(sent)
 
-    def separate(part, *arguments):
+    def separate(part, *arguments, **_):
         return scripted.whole(part) if part.shape == x.shape else amlss.separate(part, *arguments)
 
     monkeypatch.setattr(separation, "Separator", lambda *_, **__: scripted)
