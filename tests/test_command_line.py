@@ -112,7 +112,8 @@ def test_late_source_is_in_step_and_annotated(rng, tmp_path, separated, either_w
 
 
 def test_retune_is_followed_and_kept(rng, tmp_path, separated):
-    first, second = scene(rng, length=9000), scene(rng, angles=(-40, 45), length=9000)
+    phases = np.exp(2j * np.pi * rng.random((4, 1)))
+    first, second = scene(rng, length=9000), scene(rng, length=9000, gains=phases)
     captures = [{"core:sample_start": k * 9000, "core:frequency": 1e8 + k} for k in (0, 1)]
     paths = write.sigmf(tmp_path / "x", np.hstack([first.x, second.x]), captures=captures)
     _, y = separated(paths)

@@ -323,7 +323,7 @@ void Learner::search_long(bool is_last)
     const size_t length = position_ - span.start;
     const auto survey_length = [&] { return kSurveyLength * scene_.crop.decimation; };
     const bool doubted = in_doubt(), is_still = !has_scene_ || length <= (doubted ? 2 : 1) * tracker_.coherence();
-    const bool is_due = doubted || is_last || 2 * length > std::min<double>(survey_length(), has_scene_ ? tracker_.coherence() : HUGE_VAL);
+    const bool is_due = doubted || span.is_urgent || is_last || 2 * length > std::min<double>(survey_length(), has_scene_ ? tracker_.coherence() : HUGE_VAL);
     if (is_still && is_due && !(recent_ && recent_->start == span.start && !is_last)) {
         if (auto found = search(history_.from(span.start), length, is_last, !doubted)) {
             // A window that spans a change may know less than is known already.
@@ -339,7 +339,7 @@ void Learner::search_long(bool is_last)
                     long_.start = UINT64_MAX;
                     on_change(position_, position_);
                 } else if (has_new_levels && !in_doubt()) // or it may have held two scenes
-                    long_ = {position_, position_ + std::min(survey_length(), power_of_two(length)), position_};
+                    long_ = {position_, position_ + std::min(survey_length(), power_of_two(length)), position_, true};
             } else
                 note("kept the scene");
         } else if (has_scene_ && lookahead_ && span.changed_at == changed_at_ && left_at_ <= changed_at_)
@@ -352,7 +352,7 @@ void Learner::search_long(bool is_last)
     if (long_.start != span.start)
         return;
     if (2 * length <= most) {
-        long_.due = span.start + 2 * length;
+        long_ = {span.start, span.start + 2 * length, span.changed_at};
         return;
     }
     gave_up_ = in_doubt();

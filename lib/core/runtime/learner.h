@@ -59,6 +59,7 @@ private:
     struct Span {
         uint64_t start, due;
         uint64_t changed_at; ///< What the search finds holds from here.
+        bool is_urgent = false; ///< It is searched when due, even if short and in no doubt.
     };
 
     void restart();

@@ -42,8 +42,7 @@ Vector find_retune(const Scene& scene, const Combiner& combiner, const Layout& l
         return a.squaredNorm() < b.squaredNorm();
     });
     double least = misfit(Vector::Ones(leader.size()));
-    if (!tagged)
-        least = std::min(least / 4, kSharpError);
+    least = std::min(least / (tagged ? 1 : 4), kSharpError);
     Vector best;
     for (int i = 0; i < scene.size(); ++i) {
         Vector ratios = scene.raw_column(i).cwiseProduct(leader.conjugate());

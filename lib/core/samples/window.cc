@@ -92,6 +92,38 @@ double Window::count(size_t first, size_t last) const
     return count_ == length_ ? last - first : floats(samples_[0].re + first, last - first).sum();
 }
 
+void Window::drop_outages()
+{
+    constexpr size_t kRun = kernels::Planes::kPadding;
+    const size_t runs = length_ / kRun;
+    const auto is_dead = [&](int row, size_t run) {
+        float *const re = samples_[row].re + run * kRun, *const im = samples_[row].im + run * kRun;
+        return *re == 0 && (floats(re, kRun) == 0 && floats(im, kRun) == 0 && floats(samples_[0].re + run * kRun, kRun) > 0).all();
+    };
+    const auto zero = [&](int row, size_t first, size_t last) {
+        for (float* const part : {samples_[row].re, samples_[row].im})
+            std::fill(part + first * kRun, part + std::min(last * kRun, padded()), 0);
+    };
+    std::vector<size_t> outages;
+    bool has_died = false;
+    for (int row = 1; row < sums_.rows() && runs > 1; ++row) {
+        if (is_faulty(row - 1))
+            continue;
+        if (is_dead(row, runs - 1)) {
+            zero(row, 0, runs + 1);
+            has_died = true;
+        } else
+            for (size_t run = 0; run < runs; ++run)
+                if (is_dead(row, run))
+                    outages.push_back(run);
+    }
+    for (const size_t run : outages) // and the runs in which it began and ended
+        for (int row = 1; row < sums_.rows(); ++row)
+            zero(row, run ? run - 1 : 0, run + 2);
+    if (has_died || !outages.empty())
+        close();
+}
+
 void Window::drop_impulses()
 {
     const int rows = sums_.rows();

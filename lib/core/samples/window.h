@@ -26,6 +26,10 @@ public:
     /// Takes samples [first, last) of another window.
     void load(const Window& other, size_t first, size_t last);
 
+    /// An input that is dead at the end counts as dead throughout. Where one was dead before, the
+    /// samples are left out.
+    void drop_outages();
+
     /// Leaves out samples that lie far from the others, and measures the spans.
     void drop_impulses();
 

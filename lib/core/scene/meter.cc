@@ -21,11 +21,13 @@ double level_from(double power, double signal, double doubt = 1)
     return std::max(power - doubt * signal * (1 - signal), 0.0) / (signal * signal);
 }
 
-/// A source is quiet when its output is nearer to what noise and the others' leaks would give.
-bool is_quiet(double power, double signal)
+/// A source is quiet when its output is nearer to what noise and the others' leaks would give, and
+/// further below its usual power than chance takes it on `count` independent samples.
+bool is_quiet(double power, double signal, double count)
 {
     const double noise = signal * std::max(1 - signal, kNegligible);
-    return power < std::min(3 * noise, (noise + signal) / 2);
+    const double by_chance = signal * std::max(1 - std::sqrt(kSurprise / count), kUnknown);
+    return power < std::min({3 * noise, (noise + signal) / 2, by_chance});
 }
 } // namespace
 
@@ -49,7 +51,7 @@ void Meter::listen(const Window& window, Scene& scene, const Combiner& combiner)
     sums_.resize(size);
     for (int i = 0; i < size; ++i) {
         Source& source = scene.sources[i];
-        source.quiet = is_quiet(power(i), combiner.signal(i));
+        source.quiet = is_quiet(power(i), combiner.signal(i), window.count() / scene.noise_span);
         source.level = source.quiet ? 0 : level_from(power(i), combiner.signal(i));
         if (!source.is_copy() && !source.quiet)
             sums_[i] = kernels::radial_sums(outputs_[i], window.present(), window.padded(),

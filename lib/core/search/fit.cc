@@ -63,15 +63,18 @@ Fit::Fit(const Window& window, Meter& meter, Transforms& transforms)
 {
 }
 
-Candidate Fit::run(Scene start, double most_noise, bool has_narrow_signals)
+Candidate Fit::run(const Scene& start, double most_noise, bool has_narrow_signals)
 {
-    scene_ = std::move(start);
+    scene_ = start;
     listen();
     for (Source& source : scene_.sources) // only its own band shows such a one
         source.coloured |= has_narrow_signals && source.noise > kUnknown && !source.is_copy();
     measure_spans();
     converge(kCautiousDegree);
     converge(kernels::kMaxDegree);
+    for (int i = 0; i < scene_.size(); ++i) // a clear column without its ring is another's
+        if (Source& source = scene_.sources[i]; source.held && start.sources[i].is_thin_ring() && !source.has_shape && source.noise < kSharpError / 2)
+            source.id = -1, source.held = source.established = false;
     // Each prefix that is found clears its source out of the other outputs.
     for (int round = 0; round <= scene_.size() && find_prefixes(); ++round)
         converge(kernels::kMaxDegree);
@@ -273,7 +276,7 @@ void Fit::prove(bool with_clocks)
             error = std::min(error, meter_.time_cells(scene_).lowest(i, source.span));
         if (source.prefix)
             error = std::min(error, meter_.gate(i, *source.prefix).error);
-        if (with_clocks && source.has_shape && !source.is_thin_ring() && source.span > 1.5)
+        if (with_clocks && source.has_shape && error > 4 * kNegligible && source.span > 1.5)
             error = std::min(error, error_proven_by_clock(y, window_.length(), transforms_));
         source.proven_error = std::min(error, 1.0);
         source.proven_kurtosis = kurtosis(source.history);
@@ -284,19 +287,20 @@ void Fit::prove(bool with_clocks)
 bool Fit::bound_noise(double most_noise)
 {
     prove(true);
-    double noise = most_noise;
+    double sharp = HUGE_VAL, vague = HUGE_VAL;
     for (int i = 0; i < scene_.size(); ++i) {
         const Source& source = scene_.sources[i];
-        // Too little noise in the model costs far less than too much, so a vague bound counts less.
-        double error = source.proven_error * (source.proven_error < 2 * kSharpError ? 1 : kSharpError);
-        if (source.coloured)
-            error = std::min(error, meter_.bands(scene_, transforms_).lowest(i, 1));
+        const double lowest = source.coloured ? meter_.bands(scene_, transforms_).lowest(i, 1) : 1;
+        const double error = std::min(source.proven_error, lowest);
+        double& bound = error < 2 * kSharpError ? sharp : vague;
         if (source.has_structure() || source.coloured)
-            noise = std::min(noise, scene_.noise * error / source.noise);
+            bound = std::min(bound, scene_.noise * error / source.noise);
     }
-    if (noise == most_noise && std::none_of(scene_.sources.begin(), scene_.sources.end(),
-                                            std::mem_fn(&Source::has_structure)))
+    // Too little noise in the model costs far less than too much, so a vague bound counts less.
+    double noise = sharp < HUGE_VAL ? std::min(sharp, vague) : vague * kSharpError;
+    if (noise == HUGE_VAL)
         return false;
+    noise = std::min(noise, most_noise);
     noise = std::max(noise, kLoading * scene_.columns.squaredNorm() / scene_.live());
     const bool is_news = std::abs(std::log(noise / std::exchange(scene_.noise, noise))) > std::log(kNoiseMismatch);
     listen();

@@ -22,7 +22,7 @@ public:
     Fit(const Window& window, Meter& meter, Transforms& transforms);
 
     /// With no floor, the noise is at most `most_noise`.
-    Candidate run(Scene start, double most_noise, bool has_narrow_signals);
+    Candidate run(const Scene& start, double most_noise, bool has_narrow_signals);
 
 private:
     void listen();

@@ -43,6 +43,7 @@ std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, D
     decision_ = &decision;
     for (const bool may_have_dc : {true, false}) {
         window_.load(in, length);
+        window_.drop_outages();
         window_.drop_impulses();
         if (!window_.usable())
             return {};
@@ -183,7 +184,7 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     frame.noise = rank < subspace.live() ? subspace.floor_power() : last < lowest ? last : lowest * kSharpError;
     const auto fit = [&](const char* name, Scene start) {
         add_fresh(window_, subspace, rank, scratch_, start);
-        Candidate candidate = Fit(window_, meter_, transforms_).run(std::move(start), std::min(0.9 * lowest, known), has_narrow_signals_);
+        Candidate candidate = Fit(window_, meter_, transforms_).run(start, std::min(0.9 * lowest, known), has_narrow_signals_);
         note(name, candidate);
         return candidate;
     };

@@ -99,7 +99,11 @@ size_t Tracker::shortest_frame() const
     // A crop spoils the samples at a frame's ends.
     const int decimation = scene_.crop.decimation;
     const double fewest = std::max<size_t>(kShortestWindow * (decimation > 1 ? 2 : 1), 6 * frame_.layout().inputs());
-    const double slow = std::min(kShortestWindow / 6 * scene_.least_span(), 4.0 * kLongestFrame / decimation);
+    // Slow signals need long frames, unless their rings are known.
+    const bool are_known = std::all_of(scene_.sources.begin(), scene_.sources.end(), [](const Source& source) {
+        return !source.is_sender() || (source.established && source.has_shape);
+    });
+    const double slow = are_known && !frame_.layout().real ? 0 : std::min(kShortestWindow / 6 * scene_.least_span(), 4.0 * kLongestFrame / decimation);
     return power_of_two(std::max(fewest, slow)) * decimation;
 }
 
@@ -145,12 +149,16 @@ bool Tracker::judge(Inputs in, size_t length, uint64_t end, bool alert)
         mean_ = frame_.mean();
         if (scene_.dc.size())
             frame_.subtract(scene_.dc);
+        const double raw = scene_.gains.cwiseAbs2().dot(frame_.moments().diagonal().real());
         frame_.crop(scene_.crop, transforms_);
+        const double inside = scene_.gains.cwiseAbs2().dot(frame_.moments().diagonal().real());
+        // A short frame spills some of what is inside.
+        const bool crop_fits = scene_.outside.size() == 0 || raw - inside < kFloorTolerance * scene_.outside.trace().real() + kUnknown * inside;
         meter_.listen(frame_, scene_, combiner_);
         evidence_ = &meter_.weigh(scene_, transforms_);
         if (!screened)
             motion_.predict(scene_, combiner_, end - length / 2.0, alert);
-        if (floor_fits() && outputs_fit() && !motion_.is_jump(scene_, combiner_, *evidence_))
+        if (crop_fits && floor_fits() && outputs_fit() && !motion_.is_jump(scene_, combiner_, *evidence_))
             return true;
     }
     return false;
