@@ -178,7 +178,7 @@ void Learner::on_frame()
     fitted_for_ = fits ? fitted_for_ + (position_ - frame.changed_at) : 0;
     is_stale_ = !fits;
     // The first searches after a change may well be too rough to fit the next frame.
-    if (!fits && (!recent_ || frame.start >= recent_->start + kRecentWindows * kShortestWindow * layout_.taps)) {
+    if (!fits && (!recent_ || (committed_at_ > recent_->start && frame.start >= recent_->start + kRecentWindows * kShortestWindow * layout_.taps))) {
         roster_.remember(scene_);
         remembered_at_ = frame.start;
         decision_.samples = length;
@@ -303,15 +303,23 @@ void Learner::search_recent()
 {
     const Span span = *recent_;
     const size_t length = position_ - span.start;
-    if (auto found = search(history_.from(span.start), length, false, false))
+    if (auto found = search(history_.from(span.start), length, false, false)) {
+        // Two known carriers pass for one new one, until they have turned against each other.
+        const bool has_slow_members = std::count_if(roster_.members().begin(), roster_.members().end(), [&](const Roster::Member& member) {
+            return member.last.source.established && member.last.source.span * scene_.crop.decimation > length / 4;
+        }) > 1;
+        if (has_slow_members && length < kSurveyLength && count_senders(*found, [](const Source& source) { return !source.held; })) {
+            recent_->due = span.start + 2 * length;
+            return note("too few samples");
+        }
         commit(std::move(*found), length, span.changed_at);
-    else if (search_.window().count() == 0) { // nothing has come yet
+    } else if (search_.window().count() == 0) { // nothing has come yet
         long_.start = UINT64_MAX;
         return on_change(position_, position_);
     }
     recent_->due = span.start + std::max(2 * length, first_window());
     const double longest = std::min<double>(kRecentWindows * first_window(), tracker_.coherence());
-    if (has_scene_ ? 2 * length > longest || (length >= kRecentWindows * kShortestWindow && !in_doubt()) : recent_->due >= long_.due) {
+    if (committed_at_ > span.start ? 2 * length > longest || (length >= kRecentWindows * kShortestWindow && !in_doubt()) : length >= kLongestSearch) {
         recent_.reset();
         retuned_ &= !has_scene_;
     }
@@ -329,7 +337,7 @@ void Learner::search_long(bool is_last)
             // A window that spans a change may know less than is known already.
             const long known = count_senders(*found, [&](const Source& source) { return source.held || is_known(source, length, found->crop); });
             const bool has_same_noise = std::abs(std::log(found->raw_noise() / scene_.raw_noise())) < std::log(kLoudest / (scene_.has_floor ? 1 : kSharpError));
-            if (span.changed_at >= changed_at_ || !has_scene_ || (is_stale_ && committed_at_ + length / 2 < position_) || (has_same_noise && known >= count_senders(scene_, std::mem_fn(&Source::established)))) {
+            if (span.changed_at >= changed_at_ || count_senders(scene_, std::mem_fn(&Source::established)) == 0 || (is_stale_ && committed_at_ + length / 2 < position_) || (has_same_noise && known >= count_senders(scene_, std::mem_fn(&Source::established)))) {
                 recent_.reset();
                 // If it has nothing new to say of the past, that stays as it was.
                 const bool is_news = doubted || count_senders(*found, [](const Source& source) { return !source.held; });
@@ -409,6 +417,7 @@ bool Learner::take_if_same(const Scene& found, size_t length)
 
 void Learner::commit(Scene found, size_t length, uint64_t from)
 {
+    committed_at_ = position_;
     if (take_if_same(found, length))
         return note("confirmed the scene");
     const double turned = 2 * M_PI * tracker_.doppler() * (position_ - remembered_at_ + length);
@@ -418,7 +427,6 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     scene_ = std::move(found);
     has_scene_ = true;
     is_stale_ = false;
-    committed_at_ = position_;
     // Among Gaussians, one direction of floor may be another source.
     if (scene_.has_floor && search_.window().count() >= 3 * kShortestWindow * scene_.noise_span)
         known_noise_ = std::min(scene_.raw_noise(), scene_.floor_size() > 1 || !is_all_gaussian(scene_) ? HUGE_VAL : known_noise_);

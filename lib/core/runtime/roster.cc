@@ -63,6 +63,11 @@ int Roster::reserve(int port, const Vector& weights)
 
 void Roster::dismiss()
 {
+    // Those that were hardly heard may have been mistakes.
+    double longest = 0;
+    for (const Member& known : members_)
+        longest = std::max(longest, known.last.source.heard_for);
+    members_.erase(std::remove_if(members_.begin(), members_.end(), [&](const Member& known) { return known.last.source.heard_for < longest / 8; }), members_.end());
     for (Member& known : members_) {
         known.port = -1;
         known.present = false;

@@ -130,6 +130,8 @@ const Evidence& Meter::weigh(Scene& scene, Transforms& transforms)
     const int size = scene.size();
     evidence_.clear(size);
     misfits_.setZero(size, size);
+    if (window_->count() < 2)
+        return evidence_;
     const auto any = [&](auto model) {
         return size > 1 && std::any_of(scene.sources.begin(), scene.sources.end(), std::mem_fn(model));
     };

@@ -102,11 +102,11 @@ double span_in_time(kernels::Plane spectrum, size_t size)
 
 Occupancy find_occupancy(kernels::Plane spectrum, size_t size, double error, const Crop& crop)
 {
-    // The run of bands that holds the most power beyond the noise and a quarter of the signal's
-    // mean density.
+    // The run of bands that holds the most power beyond the noise, and beyond its scatter or a
+    // quarter of the signal's mean density. It must hold half of the signal.
     const int bands = std::min(size / kernels::Planes::kPadding, 4 * kMostCells);
     const Eigen::ArrayXf density = grouped(spectrum, size, bands);
-    const double limit = (error + (1 - error) / 4) / bands;
+    const double limit = (error + std::max((1 - error) / 4, error / 2)) / bands;
     Eigen::Index start = 0;
     if (crop.decimation == 1)
         density.minCoeff(&start);
@@ -123,10 +123,11 @@ Occupancy find_occupancy(kernels::Plane spectrum, size_t size, double error, con
         inside += density[k % bands];
     const double low = crop.frequency_at((first + 1e-6) / bands);
     const double high = crop.frequency_at((last - 1e-6) / bands);
-    if (high - low > 0.9)
-        return {};
+    const double share = double(last - first) / bands;
+    if (high - low > 0.9 || 2 * (inside - error * share) < 1 - error)
+        return {{float(std::remainder(crop.frequency_at(0.5), 1.0)), 1.f / crop.decimation}};
     return {{float(std::remainder((low + high) / 2, 1.0)), float(high - low)},
-            double(last - first) / bands,
+            share,
             std::max(density.sum() - inside, 0.0)};
 }
 

@@ -104,7 +104,8 @@ size_t Tracker::shortest_frame() const
         return !source.is_sender() || (source.established && source.has_shape);
     });
     const double slow = are_known && !frame_.layout().real ? 0 : std::min(kShortestWindow / 6 * scene_.least_span(), 4.0 * kLongestFrame / decimation);
-    return power_of_two(std::max(fewest, slow)) * decimation;
+    const double coloured = scene_.noise_span > 2 ? 4 * scene_.noise_span * (frame_.layout().antennas + 1) : 0;
+    return power_of_two(std::max({fewest, slow, std::min(coloured, 1.0 * kLongestFrame)})) * decimation;
 }
 
 double Tracker::coherence() const
@@ -115,7 +116,7 @@ double Tracker::coherence() const
         const double noise = std::max(scene_.noise, kNegligible * scene_.columns.col(j).squaredNorm());
         most = std::min(most, std::sqrt(12 * noise) / (motion_.velocity(j).norm() + 1e-30));
     }
-    return std::max(most, kFewestIndependent * scene_.least_span() * scene_.crop.decimation);
+    return std::max({most, kFewestIndependent * scene_.least_span() * scene_.crop.decimation, 1.0 * shortest_frame()});
 }
 
 void Tracker::wake()
