@@ -280,6 +280,11 @@ void Learner::fill_beams()
             weight = 0;
 }
 
+bool Learner::is_moving() const
+{
+    return has_scene_ && tracker_.coherence() < kSurveyLength * scene_.crop.decimation;
+}
+
 bool Learner::has_soft_square() const
 {
     return scene_.floor_size() == 0 && count_senders(scene_, [](const Source& source) { return !source.is_ring_in_noise(); });
@@ -287,7 +292,7 @@ bool Learner::has_soft_square() const
 
 Claim Learner::claim(int index) const
 {
-    return claim_of(scene_, tracker_.combiner(), index, tracker_.coherence() < kSurveyLength * scene_.crop.decimation);
+    return claim_of(scene_, tracker_.combiner(), index, is_moving());
 }
 
 bool Learner::in_doubt() const
@@ -377,6 +382,7 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
     Prior prior;
     prior.scene = has_scene_ ? &scene_ : nullptr;
     prior.noise = retuned_ ? HUGE_VAL : known_noise_;
+    prior.is_moving = is_moving();
     prior.is_last = is_last;
     prior.is_survey = is_survey;
     if (has_scene_ && !recent_) {
@@ -386,6 +392,9 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
     for (const Roster::Member& member : roster_.members())
         if (member.last.column.size() && (!retuned_ || !member.last.source.established))
             prior.sources.push_back(member.last);
+    // A ring in fast motion is better found from where it was than held there.
+    for (Remembered& known : prior.sources)
+        known.source.established &= !(is_moving() && known.source.has_shape && !known.source.varies);
     for (int i = 0; i < scene_.size() && !retuned_; ++i)
         if (scene_.sources[i].id < 0)
             prior.sources.push_back({scene_.sources[i], scene_.raw_column(i)});
@@ -409,7 +418,7 @@ bool Learner::take_if_same(const Scene& found, size_t length)
         return source.held && source.id >= 0 && source.is_sender() && index_of(source) != scene_.sources.end() && index_of(source)->level < kLoudest / 2;
     };
     if (!has_scene_ || found.sources.empty() || !std::all_of(found.sources.begin(), found.sources.end(), is_known) ||
-        found.gains != scene_.gains || found.dc.size() != scene_.dc.size() || found.crop.decimation > scene_.crop.decimation ||
+        !found.gains.isApprox(scene_.gains, kUnknown) || found.dc.size() != scene_.dc.size() || found.crop.decimation > scene_.crop.decimation ||
         std::abs(std::log(found.raw_noise() / scene_.raw_noise())) > std::log(found.has_floor ? 2 : kLoudest) || length > 2 * first_window())
         return false;
     return true;
@@ -421,7 +430,7 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     if (take_if_same(found, length))
         return note("confirmed the scene");
     const double turned = 2 * M_PI * tracker_.doppler() * (position_ - remembered_at_ + length);
-    const Roster::Change stepped = roster_.admit(found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0,
+    const Roster::Change stepped = roster_.admit(found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0, is_moving(),
                                                has_scene_ ? scene_.raw_noise() : found.raw_noise()});
     has_stepped_ |= stepped.retuned;
     scene_ = std::move(found);
@@ -468,8 +477,10 @@ bool Learner::fit_whole(Inputs in, size_t count)
     std::vector<const Sample*> rows(layout_.inputs());
     for (size_t first = 0; is_long && is_one && first + part <= count && part >= tracker_.shortest_frame() / 2; first += part) {
         std::transform(in, in + rows.size(), rows.begin(), [&](const Sample* row) { return row + first; });
-        is_one = tracker_.judge(rows.data(), part, count, false);
+        // A radio's own distortion comes and goes with the signals.
+        is_one = tracker_.judge(rows.data(), part, count, false) || (scene_.floor_size() > 0 && 2 * meter_.floor_power() < scene_.noise);
     }
+    /*DBG*/ if (getenv("DBG")) printf("whole one=%d coh=%g fp=%g un=%g\n", is_one, tracker_.coherence(), meter_.floor_power(), meter_.floor_unevenness());
     scene_ = whole;
     if (!is_one) {
         position_ = 0;
@@ -522,7 +533,7 @@ void Learner::report(Status& status, bool also_absent) const
             if (scene.sources[i].id == member.id()) {
                 if (also_absent && std::exchange(scene.sources[i].quiet, false))
                     scene.sources[i].level = 1;
-                claimed = claim_of(scene, tracker_.combiner(), i, tracker_.coherence() < kSurveyLength * scene_.crop.decimation);
+                claimed = claim_of(scene, tracker_.combiner(), i, is_moving());
                 column = scene.raw_column(i);
             }
         const bool is_young = position_ - changed_at_ < kSurveyLength * scene.crop.decimation;

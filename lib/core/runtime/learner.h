@@ -74,6 +74,7 @@ private:
     void plan_frame(uint64_t from);
     void fill_beams();
     bool in_doubt() const;
+    bool is_moving() const;
     bool has_soft_square() const;
     Claim claim(int index) const;
     size_t first_window() const;

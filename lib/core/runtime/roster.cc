@@ -130,7 +130,7 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
     const bool retuned = follow_retune(scene, combiner, when.retuned);
     const double noise_ratio = scene.raw_noise() / when.old_noise;
     const bool stepped = retuned || !(noise_ratio < kLoudest && noise_ratio > 1 / kLoudest);
-    match(scene, combiner, when.drift);
+    match(scene, combiner, when);
 
     for (int i = 0; i < scene.size(); ++i) {
         Source& source = scene.sources[i];
@@ -194,7 +194,7 @@ bool Roster::follow_retune(const Scene& scene, const Combiner& combiner, bool ta
 }
 
 /// Gives each source without a number that of the likest member, if their errors explain the rest.
-void Roster::match(Scene& scene, const Combiner& combiner, double drift)
+void Roster::match(Scene& scene, const Combiner& combiner, const Circumstances& when)
 {
     RealMatrix alike = RealMatrix::Zero(scene.size(), members_.size());
     for (size_t k = 0; k < members_.size(); ++k) {
@@ -206,8 +206,8 @@ void Roster::match(Scene& scene, const Combiner& combiner, double drift)
         for (int i = 0; i < scene.size(); ++i) {
             const Source& source = scene.sources[i];
             const double error = source.variance + source.leak + old.variance + old.floor_variance + old.noise / 4;
-            const double allowed = old.established ? kSameColumn + 4 * error + known.present * drift : 1;
-            if (source.id >= 0 || !source.is_sender() || alike(i, k) < std::max(1 - allowed, kUnknown))
+            const double allowed = old.established ? kSameColumn + 4 * error + known.present * (when.drift + when.is_moving * kLoudest * old.noise) : 1;
+            if (source.id >= 0 || !source.is_sender() || alike(i, k) < std::max(1 - allowed, when.is_moving ? kSameColumn : kUnknown))
                 alike(i, k) = 0;
         }
     }

@@ -52,6 +52,7 @@ public:
         size_t samples;  ///< Raw ones, that the scene was found in.
         bool retuned;    ///< A tag said so.
         double drift;    ///< The share of a column that motion may have changed since remember().
+        bool is_moving;  ///< A source that grew weak may have been in a fade, which turns its column.
         double old_noise; ///< In raw units.
     };
 
@@ -65,7 +66,7 @@ public:
 private:
     Member& add_member();
     bool follow_retune(const Scene& scene, const Combiner& combiner, bool tagged);
-    void match(Scene& scene, const Combiner& combiner, double drift);
+    void match(Scene& scene, const Combiner& combiner, const Circumstances& when);
     void add_quiet_members(Scene& scene, bool retuned);
     void hand_out_ports(const Scene& scene, bool retuned);
 

@@ -17,7 +17,7 @@ double proven_now(const Source& source)
         return source.proven_error;
     const double chance = 3 * (source.proven_kurtosis - 1) * std::sqrt(source.span / source.history.count());
     const double added = (kurtosis(source.history) - source.proven_kurtosis - chance) / (2 * room);
-    return std::min(source.proven_error + std::max(added, 0.0), 2 * source.score.noise_bound);
+    return std::min(source.proven_error + std::max(added, 0.0), std::max(2 * source.score.noise_bound, (kurtosis(source.history) - 1) / 2));
 }
 } // namespace
 

@@ -27,7 +27,7 @@ bool is_quiet(double power, double signal, double count)
 {
     const double noise = signal * std::max(1 - signal, kNegligible);
     const double by_chance = signal * std::max(1 - std::sqrt(kSurprise / count), kUnknown);
-    return power < std::min({3 * noise, (noise + signal) / 2, by_chance});
+    return power < std::min({1.5 * noise + std::min(1.5 * noise, 0.03), (noise + signal) / 2, by_chance});
 }
 } // namespace
 

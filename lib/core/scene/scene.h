@@ -10,6 +10,7 @@ namespace amlss::linear
 struct Scene {
     /// One over each input's relative noise amplitude; 0 for a faulty input.
     RealVector gains;
+    bool has_fitted_gains = false; ///< Or else they are a guess.
     Vector dc; ///< Empty if there is none.
     std::vector<int> mirrored; ///< The inputs that are faulty by having I and Q swapped.
     Crop crop;

@@ -87,16 +87,17 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
     if (!window_.usable() || !is_any_live || (window_.count() < 4 * (window_.layout().antennas + 1) * span && !prior.is_last))
         return {};
 
-    Subspace subspace(window_, prior.scene ? prior.scene->gains : RealVector(),
+    Subspace subspace(window_, prior.scene && prior.scene->has_fitted_gains ? prior.scene->gains : RealVector(),
  prior.scene ? prior.scene->noise * prior.scene->crop.decimation / frame.crop.decimation : 0);
     has_narrow_signals_ = subspace.add_narrow_signals(scratch_, transforms_);
     if (prior.is_survey && is_plain(*prior.scene) && subspace.floor_size() > 1 && subspace.rank <= prior.scene->size() &&
         frame.dc.size() == prior.scene->dc.size() && frame.crop.decimation == prior.scene->crop.decimation &&
-        !(!subspace.floor_is_rounding() && subspace.floor_has_shape(scratch_)) && !likelier_gains(window_, *prior.scene, meter_).size())
+        !(!subspace.floor_is_rounding() && subspace.floor_has_shape(scratch_)) && (prior.is_moving || !likelier_gains(window_, *prior.scene, meter_).size()))
         return {};
+    frame.has_fitted_gains = prior.scene && prior.scene->has_fitted_gains && subspace.gains == prior.scene->gains;
     Candidate best = best_of(subspace, frame, prior);
     const auto try_gains = [&](const RealVector& gains, int most_rank, double least_gain) {
-        if (gains.size() == 0)
+        if (gains.size() == 0 || (prior.is_moving && window_.count() < kSamplesForSpectra))
             return false;
         Subspace evened(window_, gains);
         if (evened.rank > most_rank)
@@ -106,6 +107,7 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
         if (!(tried.likelihood > best.likelihood + least_gain))
             return false;
         best = std::move(tried);
+        best.scene.has_fitted_gains = true;
         return true;
     };
     try_gains(gains_without_gaussians(subspace, best.scene), best.scene.size() - 1, -HUGE_VAL);

@@ -13,6 +13,7 @@ struct Prior {
     const Scene* scene = nullptr;    ///< The one in use, if any.
     double noise = HUGE_VAL;         ///< The last that was measured, in raw units and uncropped.
     bool is_stale = false;           ///< It has long failed, so its bands need not be kept.
+    bool is_moving = false;          ///< Its drift would pass for unequal noise.
     bool keeps_dc = false;           ///< The window is too short to judge that scene's DC anew.
     bool is_last = false;            ///< No more samples will come, so few must do.
     bool is_survey = false;          ///< That scene stands, unless the window shows more.

@@ -154,7 +154,8 @@ bool Motion::is_jump(const Scene& scene, const Combiner& combiner, const Evidenc
                 return true;
         }
         for (int i = 0; i < j; ++i) {
-            if (!is_followed(scene.sources[i], scene.sources[j]))
+            // What a copy has in common with its source depends on what that sends.
+            if (!is_followed(scene.sources[i], scene.sources[j]) || scene.sources[i].is_copy() || scene.sources[j].is_copy())
                 continue;
             const Eigen::Matrix2d stiffness = evidence.stiffness_of(i, j);
             const Eigen::Vector2cd offset(inside_(i, j), std::conj(inside_(j, i)));
