@@ -338,7 +338,7 @@ void Learner::search_long(bool is_last)
     const bool doubted = in_doubt(), is_still = !has_scene_ || length <= (doubted ? 2 : 1) * tracker_.coherence();
     const bool is_due = doubted || span.is_urgent || is_last || 2 * length > std::min<double>(survey_length(), has_scene_ ? tracker_.coherence() : HUGE_VAL);
     if (is_still && is_due && !(recent_ && recent_->start == span.start && !is_last)) {
-        if (auto found = search(history_.from(span.start), length, is_last, !doubted)) {
+        if (auto found = search(history_.from(span.start), length, is_last, !doubted && !span.is_urgent)) {
             // A window that spans a change may know less than is known already.
             const long known = count_senders(*found, [&](const Source& source) { return source.held || is_known(source, length, found->crop); });
             const bool has_same_noise = std::abs(std::log(found->raw_noise() / scene_.raw_noise())) < std::log(kLoudest / (scene_.has_floor ? 1 : kSharpError));
@@ -433,6 +433,7 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     const Roster::Change stepped = roster_.admit(found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0, is_moving(),
                                                has_scene_ ? scene_.raw_noise() : found.raw_noise()});
     has_stepped_ |= stepped.retuned;
+    const bool has_new_gains = found.has_fitted_gains && !(scene_.has_fitted_gains && found.gains == scene_.gains);
     scene_ = std::move(found);
     has_scene_ = true;
     is_stale_ = false;
@@ -452,6 +453,10 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     remembered_at_ = position_;
     if (stepped.stepped && recent_)
         long_ = {recent_->start, std::max(recent_->start + 2 * kRecentWindows * first_window(), position_ + first_window()), from};
+    if (has_new_gains && is_moving() && length < kSamplesForSpectra * scene_.crop.decimation) {
+        scene_.has_fitted_gains = false; // they were fitted to its drift
+        long_ = {position_, position_ + 2 * first_window(), position_, true};
+    }
     note("took a new scene");
 }
 
