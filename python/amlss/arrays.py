@@ -119,7 +119,9 @@ def separate(
 
     ports = len(x) if num_sources is None else num_sources
     has_rest = "rest" in find_method(method).options
-    engine = make_engine(method, len(x), ports, real, **options | ({"rest": True} if has_rest else {}))
+    engine = make_engine(
+        method, len(x), ports, real, **options | ({"rest": True} if has_rest else {})
+    )
     engine.set_tracing(trace)
     outputs = engine.process_record(x)
     sources = outputs[:ports]

@@ -12,5 +12,6 @@ void bind_separator(py::module_& module)
         .def(py::init(&separator_cc::make), "num_antennas"_a, "num_sources"_a, "num_taps"_a = 1,
              "lookahead"_a = 0, "rest"_a = false);
     module.def("_separator_engine", amlss::linear::make_separator, "num_antennas"_a,
-               "num_sources"_a, "num_taps"_a = 1, "lookahead"_a = 0, "real"_a = false, "rest"_a = false);
+               "num_sources"_a, "num_taps"_a = 1, "lookahead"_a = 0, "real"_a = false,
+               "rest"_a = false);
 }

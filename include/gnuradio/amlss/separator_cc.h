@@ -22,7 +22,8 @@ public:
      * \param lookahead samples of delay, so that a packet is separated from its first sample
      * \param rest adds a last output: the first antenna, with every source nulled
      */
-    static sptr make(int num_antennas, int num_sources, int num_taps = 1, int lookahead = 0, bool rest = false);
+    static sptr make(int num_antennas, int num_sources, int num_taps = 1, int lookahead = 0,
+                     bool rest = false);
 };
 
 } // namespace gr::amlss

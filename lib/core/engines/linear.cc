@@ -26,7 +26,8 @@ public:
           lookahead_(in_range("lookahead", lookahead, 0, kLongestLookahead)),
           history_(lookahead + num_taps - 1), capacity_(history_ ? 2 * history_ + kChunk : 0),
           line_(num_antennas, capacity_), filled_(history_), inputs_(layout_.inputs()),
-          schedule_(layout_, num_sources, rest), learner_(layout_, num_sources, schedule_), has_rest_(rest)
+          schedule_(layout_, num_sources, rest), learner_(layout_, num_sources, schedule_),
+          has_rest_(rest)
     {
         require_linear_sizes(num_antennas, num_sources);
         learner_.set_lookahead(lookahead);
@@ -99,9 +100,8 @@ private:
             count, lookahead_ - std::min<uint64_t>(lookahead_, position() + first));
         for (int port = 0; port < num_outputs() && lead_in; ++port)
             std::fill_n(out[port] + first, lead_in, Sample());
-        schedule_.render(taps_at(antennas, at + lead_in - lookahead_),
-                         out, first + lead_in, count - lead_in,
-                         lookahead_, events());
+        schedule_.render(taps_at(antennas, at + lead_in - lookahead_), out, first + lead_in,
+                         count - lead_in, lookahead_, events());
     }
 
     /// Appends samples to the delay line, and returns where they start in it.
@@ -130,8 +130,7 @@ private:
             std::copy_n(in[antenna], count, padded[antenna] + before);
         const Inputs antennas = margin ? padded.data() : in;
 
-        size_t learned =
-            learner_.fit_whole(taps_at(antennas, margin), count) ? count : 0;
+        size_t learned = learner_.fit_whole(taps_at(antennas, margin), count) ? count : 0;
         if (learned == 0) {
             learned = std::min(count, kRecordLookahead);
             learn(antennas, margin, learned);
@@ -150,8 +149,7 @@ private:
                 if ((learned = ahead) == count)
                     learner_.finish();
             }
-            schedule_.render(taps_at(antennas, margin + done),
-                             out, done, span, 0, events());
+            schedule_.render(taps_at(antennas, margin + done), out, done, span, 0, events());
         }
     }
 

@@ -11,13 +11,15 @@ namespace amlss::linear
 /// sum += scale a b
 inline void add_product(Matrix& sum, const Matrix& a, const Matrix& b, double scale = 1)
 {
-    kernels::add_product(a.data(), a.rows(), a.cols(), {b.data(), 1, int(b.rows()), false}, b.cols(), scale, sum.data());
+    kernels::add_product(a.data(), a.rows(), a.cols(), {b.data(), 1, int(b.rows()), false},
+                         b.cols(), scale, sum.data());
 }
 
 /// sum += scale a b^H
 inline void add_outer(Matrix& sum, const Matrix& a, const Matrix& b, double scale = 1)
 {
-    kernels::add_product(a.data(), a.rows(), a.cols(), {b.data(), int(b.rows()), 1, true}, b.rows(), scale, sum.data());
+    kernels::add_product(a.data(), a.rows(), a.cols(), {b.data(), int(b.rows()), 1, true}, b.rows(),
+                         scale, sum.data());
 }
 
 /// result = a b

@@ -40,7 +40,10 @@ public:
     void finish();
 
     /// Whether a second pass may do better, by knowing from the start what came to light later.
-    bool has_learned_late() const { return has_changed_ && !has_stepped_ && tracker_.doppler() * position_ < 0.02; }
+    bool has_learned_late() const
+    {
+        return has_changed_ && !has_stepped_ && tracker_.doppler() * position_ < 0.02;
+    }
 
     /// Goes back to the first sample, of which none was put out, and remembers the sources.
     void rewind();
@@ -58,7 +61,7 @@ private:
     /// Samples that are being collected for a search.
     struct Span {
         uint64_t start, due;
-        uint64_t changed_at; ///< What the search finds holds from here.
+        uint64_t changed_at;    ///< What the search finds holds from here.
         bool is_urgent = false; ///< It is searched when due, even if short and in no doubt.
     };
 
@@ -69,7 +72,7 @@ private:
     void search_long(bool is_last);
     std::optional<Scene> search(Inputs in, size_t length, bool is_last, bool is_survey);
     void commit(Scene found, size_t length, uint64_t from);
-    bool take_if_same(const Scene& found, size_t length);
+    bool only_confirms(const Scene& found, size_t length) const;
     void let_quiet_sources_go();
     void plan_frame(uint64_t from);
     void fill_beams();
@@ -103,7 +106,8 @@ private:
     std::optional<Span> recent_;
     Span long_{};       // may lie in the future
     uint64_t rest_ = 0; // between long searches
-    bool has_scene_ = false, is_stale_ = false, alert_ = false, retuned_ = false, gave_up_ = false, has_changed_ = false, has_stepped_ = false;
+    bool has_scene_ = false, is_stale_ = false, alert_ = false, retuned_ = false, gave_up_ = false,
+         has_changed_ = false, has_stepped_ = false;
     double known_noise_ = HUGE_VAL;
 };
 

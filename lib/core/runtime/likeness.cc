@@ -14,7 +14,11 @@ RealVector likeness(const Scene& scene, const Combiner& combiner, const Layout& 
         };
         RealVector alike(scene.size());
         for (int i = 0; i < scene.size(); ++i)
-            alike[i] = directions(seen).conjugate().cwiseProduct(directions(scene.columns.col(i))).sum().real();
+            alike[i] = directions(seen)
+                           .conjugate()
+                           .cwiseProduct(directions(scene.columns.col(i)))
+                           .sum()
+                           .real();
         return alike;
     }
     const RealVector reached = combiner.weights.adjoint().lazyProduct(seen).cwiseAbs2();
@@ -22,7 +26,8 @@ RealVector likeness(const Scene& scene, const Combiner& combiner, const Layout& 
         scene.columns.colwise().squaredNorm().transpose());
     const double inside = combiner.basis.adjoint().lazyProduct(seen).squaredNorm();
     // Between close columns a small error reaches far, so the angle counts too.
-    return (reached * inside / (reached.sum() + 1e-300)).cwiseMax(aligned.cwiseProduct(reached) / (reached.maxCoeff() + 1e-300)) /
+    return (reached * inside / (reached.sum() + 1e-300))
+               .cwiseMax(aligned.cwiseProduct(reached) / (reached.maxCoeff() + 1e-300)) /
            (seen.squaredNorm() + 1e-300);
 }
 
@@ -48,7 +53,8 @@ Vector find_retune(const Scene& scene, const Combiner& combiner, const Layout& l
         Vector ratios = scene.raw_column(i).cwiseProduct(leader.conjugate());
         ratios *= std::polar(1.0, -std::arg(ratios.sum())); // the common phase cannot be known
         const Vector phases = ratios.array() / (ratios.array().abs() + 1e-300);
-        ratios.array() /= leader.array().abs2() + kNegligible * leader.squaredNorm() / ratios.size();
+        ratios.array() /=
+            leader.array().abs2() + kNegligible * leader.squaredNorm() / ratios.size();
         for (const Vector& factors : {phases, ratios})
             if (const double left = misfit(factors); left < least) {
                 least = left / 2; // a later proposal must be clearly better

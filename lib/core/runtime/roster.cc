@@ -35,8 +35,10 @@ void complete(Vector& column, const Scene& scene)
     const Matrix seen = known.asDiagonal() * scene.columns;
     Matrix gram = seen.adjoint() * seen;
     gram.diagonal().array() += scene.noise;
-    const Vector whole = scene.columns * solve_positive(gram, seen.adjoint() * scene.gains.cwiseProduct(column));
-    column = (known.array() > 0 || scene.gains.array() == 0).select(column, whole.array() / scene.gains.array());
+    const Vector whole =
+        scene.columns * solve_positive(gram, seen.adjoint() * scene.gains.cwiseProduct(column));
+    column = (known.array() > 0 || scene.gains.array() == 0)
+                 .select(column, whole.array() / scene.gains.array());
 }
 } // namespace
 
@@ -67,7 +69,11 @@ void Roster::dismiss()
     double longest = 0;
     for (const Member& known : members_)
         longest = std::max(longest, known.last.source.heard_for);
-    members_.erase(std::remove_if(members_.begin(), members_.end(), [&](const Member& known) { return known.last.source.heard_for < longest / 8; }), members_.end());
+    members_.erase(std::remove_if(members_.begin(), members_.end(),
+                                  [&](const Member& known) {
+                                      return known.last.source.heard_for < longest / 8;
+                                  }),
+                   members_.end());
     for (Member& known : members_) {
         known.port = -1;
         known.present = false;
@@ -95,7 +101,8 @@ void Roster::take_attendance(const Scene& scene, uint64_t first, uint64_t last)
             continue;
         }
         if (known.quiet_since && first > *known.quiet_since)
-            known.hold = std::max(known.hold, std::min(4 * (first - *known.quiet_since), kLongestHold));
+            known.hold =
+                std::max(known.hold, std::min(4 * (first - *known.quiet_since), kLongestHold));
         known.quiet_since.reset();
         known.last_heard = last;
     }
@@ -106,9 +113,8 @@ void Roster::remember(const Scene& scene)
     for (int i = 0; i < scene.size(); ++i)
         if (scene.sources[i].id >= 0)
             member(scene.sources[i].id).last = {scene.sources[i], scene.raw_column(i)};
-    std::stable_sort(members_.begin(), members_.end(), [](const Member& a, const Member& b) {
-        return a.last_heard > b.last_heard;
-    });
+    std::stable_sort(members_.begin(), members_.end(),
+                     [](const Member& a, const Member& b) { return a.last_heard > b.last_heard; });
 }
 
 Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
@@ -120,9 +126,12 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             source.id = -1;
     for (Member& known : members_)
         if (known.loaded.size()) {
-            const Vector weights = (scene.gains.array() > 0).select(known.loaded.array() / scene.gains.array(), 0);
-            const Vector heard = scene.columns * (scene.columns.adjoint() * weights) + scene.noise * weights;
-            known.last.column = (scene.gains.array() > 0).select(heard.array() / scene.gains.array(), 0);
+            const Vector weights =
+                (scene.gains.array() > 0).select(known.loaded.array() / scene.gains.array(), 0);
+            const Vector heard =
+                scene.columns * (scene.columns.adjoint() * weights) + scene.noise * weights;
+            known.last.column =
+                (scene.gains.array() > 0).select(heard.array() / scene.gains.array(), 0);
             known.loaded.resize(0);
         }
     for (Member& known : members_)
@@ -146,8 +155,10 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             const Complex turn = combiner.weights.col(i).dot(column);
             // A level is the source's state, so the port keeps its gain.
             const double level = scene.columns.col(i).squaredNorm() / column.squaredNorm();
-            const bool keeps_gain = old.established && !stepped && level < kLoudest / 2 && level > 8 * kNegligible && when.drift < kSameColumn;
-            scene.columns.col(i) *= std::polar(keeps_gain ? 1 / std::sqrt(level) : 1, std::arg(turn));
+            const bool keeps_gain = old.established && !stepped && level < kLoudest / 2 &&
+                                    level > 8 * kNegligible && when.drift < kSameColumn;
+            scene.columns.col(i) *=
+                std::polar(keeps_gain ? 1 / std::sqrt(level) : 1, std::arg(turn));
             if (source.held && when.samples < kFirstHold * scene.crop.decimation)
                 source = old, source.held = true;
             if (keeps_gain)
@@ -168,9 +179,10 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             known.quiet_since = when.time - when.samples;
         known.present = find_source(scene, known.id());
     }
-    members_.erase(std::remove_if(members_.begin(), members_.end(),
-                                  [](const Member& m) { return !m.present && !m.last.source.established; }),
-                   members_.end());
+    members_.erase(
+        std::remove_if(members_.begin(), members_.end(),
+                       [](const Member& m) { return !m.present && !m.last.source.established; }),
+        members_.end());
     for (int index = members_.size() - 1; members_.size() > kMostMembers && index >= 0; --index)
         if (!members_[index].present)
             members_.erase(members_.begin() + index);
@@ -205,9 +217,15 @@ void Roster::match(Scene& scene, const Combiner& combiner, const Circumstances& 
         const Source& old = known.last.source;
         for (int i = 0; i < scene.size(); ++i) {
             const Source& source = scene.sources[i];
-            const double error = source.variance + source.leak + old.variance + old.floor_variance + old.noise / 4;
-            const double allowed = old.established ? kSameColumn + 4 * error + known.present * (when.drift + when.is_moving * kLoudest * old.noise) : 1;
-            if (source.id >= 0 || !source.is_sender() || alike(i, k) < std::max(1 - allowed, when.is_moving ? kSameColumn : kUnknown))
+            const double error =
+                source.variance + source.leak + old.variance + old.floor_variance + old.noise / 4;
+            const double allowed =
+                old.established
+                    ? kSameColumn + 4 * error +
+                          known.present * (when.drift + when.is_moving * kLoudest * old.noise)
+                    : 1;
+            if (source.id >= 0 || !source.is_sender() ||
+                alike(i, k) < std::max(1 - allowed, when.is_moving ? kSameColumn : kUnknown))
                 alike(i, k) = 0;
         }
     }
@@ -228,7 +246,8 @@ void Roster::add_quiet_members(Scene& scene, bool retuned)
         Combiner combiner;
         combiner.aim(scene);
         const Vector column = scene.gains.cwiseProduct(known.last.column);
-        if ((combiner.basis.adjoint() * column).squaredNorm() < (1 - kSameColumn) * column.squaredNorm()) {
+        if ((combiner.basis.adjoint() * column).squaredNorm() <
+            (1 - kSameColumn) * column.squaredNorm()) {
             scene.add(known.last.source, column);
             scene.sources.back().held = scene.sources.back().quiet = true;
         }
@@ -258,10 +277,11 @@ void Roster::hand_out_ports(const Scene& scene, bool retuned)
         for (const bool by_merit : {false, true})
             for (auto other = members_.rbegin(); other != members_.rend() && port < 0; ++other) {
                 const Source* holder = find_source(scene, other->id());
-                const bool yields = !holder || holder->quiet ||
-                                    (by_merit && (source->has_structure() != holder->has_structure()
-                                                      ? source->has_structure()
-                                                      : !holder->established && 4 * source->noise < holder->noise));
+                const bool yields =
+                    !holder || holder->quiet ||
+                    (by_merit && (source->has_structure() != holder->has_structure()
+                                      ? source->has_structure()
+                                      : !holder->established && 4 * source->noise < holder->noise));
                 if (other->port >= 0 && yields)
                     std::swap(port, other->port);
             }

@@ -49,16 +49,21 @@ public:
 
     struct Circumstances {
         uint64_t time;
-        size_t samples;  ///< Raw ones, that the scene was found in.
-        bool retuned;    ///< A tag said so.
-        double drift;    ///< The share of a column that motion may have changed since remember().
-        bool is_moving;  ///< A source that grew weak may have been in a fade, which turns its column.
+        size_t samples; ///< Raw ones, that the scene was found in.
+        bool retuned;   ///< A tag said so.
+        double drift;   ///< The share of a column that motion may have changed since remember().
+        bool
+            is_moving; ///< A source that grew weak may have been in a fade, which turns its column.
         double old_noise; ///< In raw units.
     };
 
+    struct Change {
+        bool retuned; ///< Every column changed alike.
+        bool stepped; ///< That, or the noise changed its level, as after a gain step.
+    };
+
     /// Names the sources of a new scene, with their old phases and gains, hands out the ports, and
-    /// adds the members that are only quiet. Returns whether every column changed alike.
-    struct Change { bool retuned, stepped; };
+    /// adds the members that are only quiet.
     Change admit(Scene& scene, const Circumstances& when);
 
     bool has_free_port() const;

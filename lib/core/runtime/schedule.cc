@@ -10,8 +10,8 @@ namespace amlss::linear
 {
 
 Schedule::Schedule(const Layout& layout, int num_ports, bool has_rest)
-    : num_inputs_(layout.inputs()), has_rest_(has_rest), silence_(num_ports, layout), entries_{{0, silence_}},
-      playing_(silence_.ids), inputs_(num_inputs_)
+    : num_inputs_(layout.inputs()), has_rest_(has_rest), silence_(num_ports, layout),
+      entries_{{0, silence_}}, playing_(silence_.ids), inputs_(num_inputs_)
 {
 }
 
@@ -68,7 +68,8 @@ void Schedule::render(Inputs in, Outputs out, size_t first, size_t count, uint64
     }
 }
 
-void Schedule::apply(const Beams& beams, Inputs in, size_t in_at, Outputs out, size_t first, size_t count)
+void Schedule::apply(const Beams& beams, Inputs in, size_t in_at, Outputs out, size_t first,
+                     size_t count)
 {
     const int ports = playing_.size();
     int used = ports;
@@ -79,7 +80,8 @@ void Schedule::apply(const Beams& beams, Inputs in, size_t in_at, Outputs out, s
     kernels::beamform(beams.weights.data(), inputs_.data(), num_inputs_,
                       advanced(out, used, first).data(), used, count);
     if (Sample* const rest = has_rest_ ? out[ports] + first : nullptr) // at the inputs' own scale
-        kernels::beamform(beams.of(ports).data(), inputs_.data(), num_inputs_, &rest, 1, count, FLT_MAX);
+        kernels::beamform(beams.of(ports).data(), inputs_.data(), num_inputs_, &rest, 1, count,
+                          FLT_MAX);
 }
 
 } // namespace amlss::linear

@@ -26,9 +26,10 @@ public:
     /// Silences one port from `from` on, and leaves the others as planned.
     void close(int port, uint64_t from);
 
-    /// Puts out the next `count` samples from `first` in `out`, and an event, `delay` late, for each source that comes
-    /// or goes.
-    void render(Inputs in, Outputs out, size_t first, size_t count, uint64_t delay, std::vector<Event>& events);
+    /// Puts out the next `count` samples from `first` in `out`, and an event, `delay` late, for
+    /// each source that comes or goes.
+    void render(Inputs in, Outputs out, size_t first, size_t count, uint64_t delay,
+                std::vector<Event>& events);
 
 private:
     struct Entry {
@@ -36,7 +37,8 @@ private:
         Beams beams;
     };
 
-    void apply(const Beams& beams, Inputs in, size_t in_at, Outputs out, size_t first, size_t count);
+    void apply(const Beams& beams, Inputs in, size_t in_at, Outputs out, size_t first,
+               size_t count);
 
     const int num_inputs_;
     const bool has_rest_;

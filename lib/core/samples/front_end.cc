@@ -67,8 +67,7 @@ public:
 
     Matrix moments(const Eigen::ArrayXf& weights) const
     {
-        const decltype(bins_) kept =
-            bins_ * weights.replicate(segments_, 1).matrix().asDiagonal();
+        const decltype(bins_) kept = bins_ * weights.replicate(segments_, 1).matrix().asDiagonal();
         return Eigen::MatrixXcf(kept * kept.adjoint()).cast<Complex>();
     }
 
@@ -142,7 +141,7 @@ bool has_line_at_zero(const Window& window, kernels::Planes& z)
 }
 
 Crop find_crop(const Window& window, const std::vector<Band>& kept, kernels::Planes& z,
- Transforms& transforms)
+               Transforms& transforms)
 {
     const int inputs = window.layout().inputs();
     if (window.layout().real || window.length() < kLeastDecimation * kFewestCropped)
@@ -154,17 +153,19 @@ Crop find_crop(const Window& window, const std::vector<Band>& kept, kernels::Pla
     Eigen::ArrayXf sorted = density;
     std::nth_element(sorted.begin(), sorted.begin() + sorted.size() / 2, sorted.end());
     const double terms = window.layout().antennas * spectra.averages();
-    const double limit = std::max(sorted[sorted.size() / 2] * chance_gain(terms) / terms,
-                                  kSkirt * density.mean());
+    const double limit =
+        std::max(sorted[sorted.size() / 2] * chance_gain(terms) / terms, kSkirt * density.mean());
     Eigen::Array<bool, Eigen::Dynamic, 1> loud = density > float(limit);
     if (!loud.any())
         return {};
     for (const Band& band : kept)
         for (int k = 0; k < spectra.bands(); ++k)
-            loud[k] |= 2 * std::abs(std::remainder(double(k) / spectra.bands() - band.centre, 1.0)) <
-                       band.width;
+            loud[k] |=
+                2 * std::abs(std::remainder(double(k) / spectra.bands() - band.centre, 1.0)) <
+                band.width;
     const std::vector<int> distance = distances(loud);
-    const long occupied = std::count_if(distance.begin(), distance.end(), [](int d) { return d < 2; });
+    const long occupied =
+        std::count_if(distance.begin(), distance.end(), [](int d) { return d < 2; });
     int decimation = 1;
     // A quarter more than what is occupied leaves room for the skirts.
     while (2 * decimation * (occupied + occupied / 4) <= spectra.bands() &&

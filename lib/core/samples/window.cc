@@ -98,7 +98,9 @@ void Window::drop_outages()
     const size_t runs = length_ / kRun;
     const auto is_dead = [&](int row, size_t run) {
         float *const re = samples_[row].re + run * kRun, *const im = samples_[row].im + run * kRun;
-        return *re == 0 && (floats(re, kRun) == 0 && floats(im, kRun) == 0 && floats(samples_[0].re + run * kRun, kRun) > 0).all();
+        return *re == 0 && (floats(re, kRun) == 0 && floats(im, kRun) == 0 &&
+                            floats(samples_[0].re + run * kRun, kRun) > 0)
+                               .all();
     };
     const auto zero = [&](int row, size_t first, size_t last) {
         for (float* const part : {samples_[row].re, samples_[row].im})
@@ -154,7 +156,8 @@ void Window::drop_impulses()
 double Window::drop_silence()
 {
     const int inputs = layout_.inputs(), rows = inputs + 1;
-    const size_t cell = kernels::Planes::padded(std::max<size_t>(kShortestWindow, 16 * noise_span_));
+    const size_t cell =
+        kernels::Planes::padded(std::max<size_t>(kShortestWindow, 16 * noise_span_));
     const Eigen::Index cells = length_ / cell;
     if (cells < 4 || inputs < 2)
         return HUGE_VAL;
@@ -163,7 +166,11 @@ double Window::drop_silence()
     for (int input = 0; input < inputs; ++input) {
         scales[input] = is_faulty(input) ? 0 : 1 / std::sqrt(sums_(input + 1, input + 1).real());
         for (float* const part : {samples_[input + 1].re, samples_[input + 1].im})
-            powers += (Eigen::Map<Eigen::ArrayXXf>(part, cell, cells) * float(scales[input])).square().colwise().sum().transpose();
+            powers += (Eigen::Map<Eigen::ArrayXXf>(part, cell, cells) * float(scales[input]))
+                          .square()
+                          .colwise()
+                          .sum()
+                          .transpose();
     }
     const float limit = 3 * (powers > 0).select(powers, HUGE_VALF).minCoeff();
     if (!(powers.mean() > limit))
@@ -210,9 +217,11 @@ std::vector<int> Window::drop_mirrored_inputs()
             continue;
         // The swapped parts are the conjugate, times j.
         Vector cross(rows);
-        kernels::correlate(samples_, rows, {samples_[row].im, samples_[row].re}, padded(), cross.data());
+        kernels::correlate(samples_, rows, {samples_[row].im, samples_[row].re}, padded(),
+                           cross.data());
         const Vector white = whitening_.adjoint() * cross / count_;
-        const double own = std::norm(whitening_.row(row).transpose().conjugate().dot(white)) * unpredicted;
+        const double own =
+            std::norm(whitening_.row(row).transpose().conjugate().dot(white)) * unpredicted;
         const double left = sums_(row, row).real() - white.squaredNorm() + own;
         if (left * chance_spread(inputs, count_ / noise_span_) < unpredicted / 2) {
             std::fill_n(samples_[row].re, padded(), 0);

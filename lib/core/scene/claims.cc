@@ -15,9 +15,11 @@ double proven_now(const Source& source)
     const double room = 2 - source.proven_kurtosis;
     if (!source.has_shape || room < kUnknown)
         return source.proven_error;
-    const double chance = 3 * (source.proven_kurtosis - 1) * std::sqrt(source.span / source.history.count());
+    const double chance =
+        3 * (source.proven_kurtosis - 1) * std::sqrt(source.span / source.history.count());
     const double added = (kurtosis(source.history) - source.proven_kurtosis - chance) / (2 * room);
-    return std::min(source.proven_error + std::max(added, 0.0), std::max(2 * source.score.noise_bound, (kurtosis(source.history) - 1) / 2));
+    return std::min(source.proven_error + std::max(added, 0.0),
+                    std::max(2 * source.score.noise_bound, (kurtosis(source.history) - 1) / 2));
 }
 } // namespace
 
@@ -37,9 +39,13 @@ Claim claim_of(const Scene& scene, const Combiner& combiner, int i, bool moving)
     if (source.leak > kSharpError && !source.has_structure()) // any mixture is as likely
         leak = share * 2 * kUnknown;
     // One direction of floor shows the noise only if that is still, and alike on the antennas.
-    const bool needs_proof = !scene.has_floor || (scene.is_entangled && scene.floor_size() <= 2) ||
-        (scene.floor_size() == 1 && (moving || (source.is_thin_ring() && source.proven_error < kSharpError / 3)));
-    const double proven = needs_proof ? std::min(proven_now(source), 0.999) : 0;
+    const bool needs_proof =
+        !scene.has_floor || (scene.is_entangled && scene.floor_size() <= 2) ||
+        (has_doubtful_floor(scene) && !source.has_structure()) ||
+        (scene.floor_size() == 1 &&
+         (moving || (source.is_thin_ring() && source.proven_error < kSharpError / 3)));
+    const double proven =
+        needs_proof ? std::min(proven_now(source), std::max(0.5, source.noise)) : 0;
     leak = std::max(leak, share * proven - noise);
     const double doubted = std::min(leak / share, 0.999); // of what looks like the signal
     signal *= 1 - doubted;
@@ -50,7 +56,8 @@ Claim claim_of(const Scene& scene, const Combiner& combiner, int i, bool moving)
     Doubt doubt = Doubt::none;
     if (source.quiet)
         doubt = Doubt::quiet;
-    else if (source.leak + source.shared > source.harmless_leak() || proven > 2 * std::max(kSharpError, source.noise))
+    else if (source.leak + source.shared > source.harmless_leak() ||
+             proven > std::clamp(2 * source.noise, 2 * kSharpError, 0.4))
         doubt = moving ? Doubt::too_fast : Doubt::mixture;
     return {doubt, signal / (noise + leak + out_of_crop), signal / in_band, source.band, source.id};
 }
@@ -63,7 +70,10 @@ std::vector<int> bad_antennas(const Scene& scene, int num_antennas)
     RealVector snr = RealVector::Zero(num_antennas);
     for (int i = 0; i < scene.size(); ++i)
         if (scene.sources[i].is_sender())
-            snr += scene.columns.col(i).reshaped(num_antennas, Eigen::AutoSize).rowwise().squaredNorm() /
+            snr += scene.columns.col(i)
+                       .reshaped(num_antennas, Eigen::AutoSize)
+                       .rowwise()
+                       .squaredNorm() /
                    scene.noise;
     RealVector sorted = snr;
     std::sort(sorted.begin(), sorted.end());

@@ -13,11 +13,11 @@ struct Combiner {
     /// The share of output i that is its source, at unit level. It is also the output's power.
     double signal(int i) const { return std::max(1 - error(i, i).real(), 1e-9); }
 
-    Matrix weights; ///< The outputs are weights^H (gains x).
-    Matrix error;   ///< The covariance of their errors.
-    Matrix basis;   ///< Orthonormal, of the columns' span.
-    Matrix inverse; ///< inverse columns is the identity.
-    Matrix root;    ///< basis = columns root
+    Matrix weights;             ///< The outputs are weights^H (gains x).
+    Matrix error;               ///< The covariance of their errors.
+    Matrix basis;               ///< Orthonormal, of the columns' span.
+    Matrix inverse;             ///< inverse columns is the identity.
+    Matrix root;                ///< basis = columns root
     double log_determinant = 0; ///< Of the inputs' modelled covariance.
 
 private:

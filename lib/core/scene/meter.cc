@@ -27,7 +27,8 @@ bool is_quiet(double power, double signal, double count)
 {
     const double noise = signal * std::max(1 - signal, kNegligible);
     const double by_chance = signal * std::max(1 - std::sqrt(kSurprise / count), kUnknown);
-    return power < std::min({1.5 * noise + std::min(1.5 * noise, 0.03), (noise + signal) / 2, by_chance});
+    return power <
+           std::min({1.5 * noise + std::min(1.5 * noise, 0.03), (noise + signal) / 2, by_chance});
 }
 } // namespace
 
@@ -92,8 +93,9 @@ void Meter::measure_floor(const Scene& scene)
     for (int j = 0; j < size; ++j) {
         const Source& source = scene.sources[j];
         const double slope = combiner_->signal(j) * source.level / (power(j) + 1e-200);
-        const double weight = window_->count() / std::min(scene.noise_span, source.span) /
-                              (std::max(floor_power_, scene.noise) * root_.row(j).squaredNorm() + 1e-200);
+        const double weight =
+            window_->count() / std::min(scene.noise_span, source.span) /
+            (std::max(floor_power_, scene.noise) * root_.row(j).squaredNorm() + 1e-200);
         evidence_.floor_pull.col(j) *= slope * weight;
         evidence_.floor_stiffness[j] = slope * slope * weight;
     }
@@ -104,8 +106,10 @@ double Meter::gaussian_likelihood(const Scene& scene) const
     Matrix heard;
     set_product(heard, moments_, scene.columns);
     const double explained = combiner_->weights.conjugate().cwiseProduct(heard).sum().real();
-    const double jacobian = 2 * (scene.gains.array() > 0).select(scene.gains.array().log(), 0).sum();
-    return -(combiner_->log_determinant - jacobian + (moments_.trace().real() - explained) / scene.noise) /
+    const double jacobian =
+        2 * (scene.gains.array() > 0).select(scene.gains.array().log(), 0).sum();
+    return -(combiner_->log_determinant - jacobian +
+             (moments_.trace().real() - explained) / scene.noise) /
            (window_->layout().real ? 2 : 1);
 }
 
@@ -133,7 +137,8 @@ const Evidence& Meter::weigh(Scene& scene, Transforms& transforms)
     if (window_->count() < 2)
         return evidence_;
     const auto any = [&](auto model) {
-        return size > 1 && std::any_of(scene.sources.begin(), scene.sources.end(), std::mem_fn(model));
+        return size > 1 &&
+               std::any_of(scene.sources.begin(), scene.sources.end(), std::mem_fn(model));
     };
     add_cell(scene, correlation_, window_->count(), true, [](int) { return false; }, evidence_);
     if (any(&Source::coloured))
@@ -159,18 +164,20 @@ const Evidence& Meter::weigh(Scene& scene, Transforms& transforms)
 
 /// Cells tell more than the whole window of a pair of outputs whose levels change differently, or
 /// whose correlation changes, by more than chance.
-void Meter::add_partition(const Scene& scene, const Cells& cells, bool Source::*has_levels)
+void Meter::add_partition(const Scene& scene, const Cells& cells, bool Source::* has_levels)
 {
     partition_.clear(scene.size());
     misfits_.setZero();
     for (int k = 0; k < cells.size(); ++k)
-        add_cell(scene, cells.moments(k), cells.count(k), has_levels == &Source::varies,
-                 [&](int i) { return scene.sources[i].*has_levels; }, partition_);
+        add_cell(
+            scene, cells.moments(k), cells.count(k), has_levels == &Source::varies,
+            [&](int i) { return scene.sources[i].*has_levels; }, partition_);
     for (int j = 1; j < scene.size(); ++j)
         for (int i = 0; i < j; ++i) {
             const Eigen::Matrix2d stiffness = partition_.stiffness_of(i, j);
             const double chance = (window_->layout().real ? 4 : 2) * chance_gain(misfits_(j, i));
-            const double contrast = stiffness(0, 0) * stiffness(1, 1) - std::pow(stiffness(0, 1), 2);
+            const double contrast =
+                stiffness(0, 0) * stiffness(1, 1) - std::pow(stiffness(0, 1), 2);
             if (contrast < chance * (stiffness(0, 1) + 1) && misfits_(i, j) < chance)
                 continue;
             for (const auto& [row, column] : {std::pair(i, j), std::pair(j, i)}) {
@@ -196,16 +203,17 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
         const double spill = own && !counts_spans ? kSpill * power(i) : 0;
         // A cell that holds only noise says nothing of the columns, even if that is misjudged.
         levels_[i] = level_from(heard - spill, signal, own ? 1 + signal : 1);
-        powers_[i] = std::max(heard, signal * (1 - signal)) + spill + kNegligible * kNegligible * power(i);
+        powers_[i] =
+            std::max(heard, signal * (1 - signal)) + spill + kNegligible * kNegligible * power(i);
     }
     for (int j = 1; j < size; ++j)
         for (int i = 0; i < j; ++i) {
             const double b_i = combiner_->signal(i), b_j = combiner_->signal(j);
             const double span = std::min(scene.sources[i].span, scene.sources[j].span);
             const double weight = count / ((counts_spans ? span : 1) * powers_[i] * powers_[j]);
-            Complex excess = moments(i, j) * (amplitudes_[i] * amplitudes_[j]) +
-                             combiner_->error(i, j) *
-                                 (1 + b_i * (levels_[i] - 1) + b_j * (levels_[j] - 1));
+            Complex excess =
+                moments(i, j) * (amplitudes_[i] * amplitudes_[j]) +
+                combiner_->error(i, j) * (1 + b_i * (levels_[i] - 1) + b_j * (levels_[j] - 1));
             if (window_->layout().real)
                 excess = excess.real();
             const double by_j = b_i * b_j * levels_[j], by_i = b_i * b_j * levels_[i];
@@ -222,7 +230,8 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
 kernels::Plane Meter::scored(const Source& source, int i, kernels::ErrorSums& sums)
 {
     errors_.reserve(1, window_->padded());
-    sums = kernels::apply_score(source.score.shape, &lines_[i * lines_per_source_], outputs_[i], errors_[0], window_->padded());
+    sums = kernels::apply_score(source.score.shape, &lines_[i * lines_per_source_], outputs_[i],
+                                errors_[0], window_->padded());
     return errors_[0];
 }
 
@@ -262,7 +271,8 @@ void Meter::add_score(Scene& scene, int i)
         // The part along the output itself would only change its level, and weights that suit the
         // other's usual level leave a known trace of it at any other.
         const double changed = b_j * (other.level - 1);
-        const double trace = 1 - b_i + changed - b_i * (1 - b_i) / power(i) * (1 + b_i * (source.level - 1) + changed);
+        const double trace = 1 - b_i + changed -
+                             b_i * (1 - b_i) / power(i) * (1 + b_i * (source.level - 1) + changed);
         const Complex excess =
             (std::conj(products_[j]) - std::conj(products_[i]) * correlation_(i, j)) / count +
             trace * combiner_->error(i, j) / (amplitudes_[i] * amplitudes_[j]);

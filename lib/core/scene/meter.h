@@ -14,7 +14,7 @@ struct Evidence {
     RealMatrix coupling;  ///< and between it and conj(C(j, i)).
     Matrix floor_pull;    ///< The same for each column of D.
     RealVector floor_stiffness;
-    Vector offsets;       ///< The constant that each score finds in its source, at unit level,
+    Vector offsets; ///< The constant that each score finds in its source, at unit level,
     RealVector offset_stiffness; ///< and one over the variance of that.
 
     void clear(int size)
@@ -80,7 +80,7 @@ public:
 private:
     void measure_floor(const Scene& scene);
     void add_score(Scene& scene, int i);
-    void add_partition(const Scene& scene, const Cells& cells, bool Source::*has_levels);
+    void add_partition(const Scene& scene, const Cells& cells, bool Source::* has_levels);
     template <typename HasOwnLevel>
     void add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments, double count,
                   bool counts_spans, HasOwnLevel&& has_own_level, Evidence& evidence);
@@ -89,7 +89,8 @@ private:
     const Combiner* combiner_ = nullptr;
     Evidence evidence_, partition_;
     RealMatrix misfits_; // above the diagonal; below it, the cells that they are summed over
-    Matrix moments_, raw_weights_, cross_, covariance_, correlation_, inside_, root_, scaled_, floor_, adjoint_, heard_;
+    Matrix moments_, raw_weights_, cross_, covariance_, correlation_, inside_, root_, scaled_,
+        floor_, adjoint_, heard_;
     Vector products_;
     RealVector amplitudes_, powers_, levels_;
     double floor_power_ = 0, floor_unevenness_ = 0;

@@ -11,8 +11,8 @@ struct Scene {
     /// One over each input's relative noise amplitude; 0 for a faulty input.
     RealVector gains;
     bool has_fitted_gains = false; ///< Or else they are a guess.
-    Vector dc; ///< Empty if there is none.
-    std::vector<int> mirrored; ///< The inputs that are faulty by having I and Q swapped.
+    Vector dc;                     ///< Empty if there is none.
+    std::vector<int> mirrored;     ///< The inputs that are faulty by having I and Q swapped.
     Crop crop;
 
     Matrix columns; ///< For sources of unit power.
@@ -23,7 +23,7 @@ struct Scene {
     double unevenness = 0;  ///< The variance of the floor's eigenvalues, over their squared mean.
     bool has_floor = false; ///< Some direction holds only noise, so that is measured.
     bool is_entangled = false; ///< Outputs are filters of each other, as echoes or mixtures are.
-    Matrix outside;         ///< The moments of what the crop leaves out; empty without one.
+    Matrix outside;            ///< The moments of what the crop leaves out; empty without one.
 
     int size() const { return sources.size(); }
     int live() const { return (gains.array() > 0).count(); }
@@ -35,7 +35,10 @@ struct Scene {
         return (gains.array() > 0).select(columns.col(index).array() / gains.array(), 0);
     }
     /// Its density, which no crop or filter changes.
-    double raw_noise() const { return noise * noise_span * crop.decimation * live() / gains.squaredNorm(); }
+    double raw_noise() const
+    {
+        return noise * noise_span * crop.decimation * live() / gains.squaredNorm();
+    }
 
     /// The span of the quickest sender.
     double least_span() const

@@ -66,7 +66,7 @@ struct Source {
     double variance = kUnknown; ///< The most that its own column's error adds to another output.
     double floor_variance = 1;  ///< Of its column along the floor, over the mean power of an entry.
 
-    double dc_precision = 0;    ///< One over the variance of the DC left in its output.
+    double dc_precision = 0; ///< One over the variance of the DC left in its output.
 
     bool established = false; ///< Its column is known well enough to be recognised.
     bool held = false;        ///< A search takes its column as known.
@@ -76,7 +76,11 @@ struct Source {
     /// Its envelope is so steady that it can hold no second signal.
     bool is_thin_ring() const { return has_shape && kurtosis(history) < 1 + kSharpError; }
 
-    bool is_ring_in_noise() const { return is_thin_ring() || (has_shape && kurtosis(history) < 1 + std::min(3 * noise, 3 * kSharpError)); }
+    bool is_ring_in_noise() const
+    {
+        return is_thin_ring() ||
+               (has_shape && kurtosis(history) < 1 + std::min(3 * noise, 3 * kSharpError));
+    }
 
     bool has_structure() const { return has_shape || varies || prefix; }
 

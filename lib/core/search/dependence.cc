@@ -12,8 +12,8 @@ namespace
 /// symbol rate or of taking turns.
 constexpr int kRippleLags = 16;
 
-/// Where an output has this share of its mean density, that may be the other leaking into it.
-constexpr double kLeakShare = 0.03;
+/// Where an output has this share of another's density, that may be the other leaking into it.
+constexpr double kLeakShare = 0.05;
 
 /// A share that `parameters` explain on `count` independent samples, if chance does not.
 double beyond_chance(double share, double parameters, double count)
@@ -37,19 +37,25 @@ void measure_sharing(const Window& window, const kernels::Planes& outputs, Scene
         return;
     Eigen::ArrayXXf envelopes(window.length(), scene.size());
     for (int i = 0; i < scene.size(); ++i) {
-        const Eigen::Map<const Eigen::ArrayXf> re(outputs[i].re, window.length()), im(outputs[i].im, window.length()),
-            present(window.present(), window.length());
+        const Eigen::Map<const Eigen::ArrayXf> re(outputs[i].re, window.length()),
+            im(outputs[i].im, window.length()), present(window.present(), window.length());
         envelopes.col(i) = re.square() + im.square() - present;
     }
     for (int j = 1; j < scene.size(); ++j)
         for (int i = 0; i < j; ++i) {
             Source &a = scene.sources[i], &b = scene.sources[j];
             const auto covariance = [&](int first, int second, int lag) {
-                return (envelopes.col(first).head(length) * envelopes.col(second).segment(lag, length)).mean();
+                return (envelopes.col(first).head(length) *
+                        envelopes.col(second).segment(lag, length))
+                    .mean();
             };
             const double count = length / std::min(a.span, b.span);
-            const double chance = std::sqrt(kSurprise * covariance(i, i, 0) * covariance(j, j, 0) / count) + kSurprise / count;
-            const Complex correlation = kernels::lagged_correlation(outputs[i], outputs[j], 0, 0, window.padded()) / window.count();
+            const double chance =
+                std::sqrt(kSurprise * covariance(i, i, 0) * covariance(j, j, 0) / count) +
+                kSurprise / count;
+            const Complex correlation =
+                kernels::lagged_correlation(outputs[i], outputs[j], 0, 0, window.padded()) /
+                window.count();
             const double opposed = std::norm(correlation) - covariance(i, j, 0) - chance;
             double ripple = 0;
             for (int lag = kRippleLags; lag < 2 * kRippleLags && opposed > ripple; ++lag)
@@ -64,8 +70,10 @@ Dependences::Dependences(const Window& window, const Scene& scene, Meter& meter,
                          Transforms& transforms)
     : window_(window), scene_(scene), meter_(meter), bands_(meter.bands(scene, transforms))
 {
-    const size_t quarter = window.padded() / 4 / kernels::Planes::kPadding * kernels::Planes::kPadding;
-    quarters_.cut(meter.outputs(), scene.size(), window.padded(), std::max(quarter, kernels::Planes::kPadding));
+    const size_t quarter =
+        window.padded() / 4 / kernels::Planes::kPadding * kernels::Planes::kPadding;
+    quarters_.cut(meter.outputs(), scene.size(), window.padded(),
+                  std::max(quarter, kernels::Planes::kPadding));
 }
 
 /// The coherence in each band, less that which a flat gain gives to noise.
@@ -79,7 +87,9 @@ double Dependences::filtered_share(int i, int j) const
             return Eigen::Map<Eigen::ArrayXf>(bins.re + k * width, width).square() +
                    Eigen::Map<Eigen::ArrayXf>(bins.im + k * width, width).square();
         };
-        const double scale = 1 / ((bands_.power(k, j) + kLeakShare) * bands_.size());
+        const double scale =
+            1 /
+            ((bands_.power(k, j) + kLeakShare * std::max(bands_.power(k, i), 1.0)) * bands_.size());
         share += scale * std::norm(bands_.moments(k)(i, j));
         chance += scale * (powers(i) * powers(j)).sum() / (width * bands_.count(k));
     }

@@ -44,8 +44,13 @@ double rank_of(const Scene& scene, int i, const Layout& layout)
 {
     const Source& source = scene.sources[i];
     Eigen::Index strongest;
-    scene.columns.col(i).reshaped(layout.antennas, layout.taps).colwise().squaredNorm().maxCoeff(&strongest);
-    const double error = source.has_shape ? std::max(source.noise, source.score.noise_bound) : 1 + source.noise;
+    scene.columns.col(i)
+        .reshaped(layout.antennas, layout.taps)
+        .colwise()
+        .squaredNorm()
+        .maxCoeff(&strongest);
+    const double error =
+        source.has_shape ? std::max(source.noise, source.score.noise_bound) : 1 + source.noise;
     return error * (source.id < 0 ? 2 : 1) * (strongest == layout.middle_tap() ? 1 : 1.5);
 }
 } // namespace
@@ -76,12 +81,14 @@ Candidate Fit::run(const Scene& start, double most_noise, bool has_narrow_signal
     converge(kCautiousDegree);
     converge(kernels::kMaxDegree);
     for (int i = 0; i < scene_.size(); ++i) // a clear column without its ring is another's
-        if (Source& source = scene_.sources[i]; source.held && start.sources[i].is_thin_ring() && !source.has_shape && source.noise < kSharpError / 2)
+        if (Source& source = scene_.sources[i]; source.held && start.sources[i].is_thin_ring() &&
+                                                !source.has_shape && source.noise < kSharpError / 2)
             source.id = -1, source.held = source.established = false;
     // Each prefix that is found clears its source out of the other outputs.
     for (int round = 0; round <= scene_.size() && find_prefixes(); ++round)
         converge(kernels::kMaxDegree);
     if (use_spectra()) {
+        turn_off_the_saddle();
         converge(0);
         converge(kernels::kMaxDegree);
         for (Source& source : scene_.sources)
@@ -137,10 +144,12 @@ void Fit::choose_models(int degree)
         source.history = meter_.radial_sums(i);
         // Until the score's own span is measured, it may be as long as the output's.
         const double span = source.has_shape ? source.score_span : std::sqrt(source.span);
-        source.score = fit_score(source.history, degree > 0 ? degree : kernels::kMaxDegree, span, window_.layout().real);
+        source.score = fit_score(source.history, degree > 0 ? degree : kernels::kMaxDegree, span,
+                                 window_.layout().real);
         // The best of many directions looks better by chance. And an output that lacks the power
         // of its moments holds only rounding.
-        source.has_shape = (degree > 0 || !source.coloured) && source.score.evidence > 1 + scene_.size() / 8.0 &&
+        source.has_shape = (degree > 0 || !source.coloured) &&
+                           source.score.evidence > 1 + scene_.size() / 8.0 &&
                            2 * source.history.energy() > source.history.count();
         source.varies = kurtosis(source.history) > 1 + kSharpError &&
                         meter_.time_cells(scene_).gain(i, source.span) > 0;
@@ -187,27 +196,50 @@ bool Fit::find_prefixes()
         const bool has_ring = source.has_shape && kurtosis(source.history) < 2 - kUnknown;
         if (has_ring || source.is_copy() || (source.prefix && source.is_resolved()))
             continue;
-        const auto found = find_prefix(meter_.outputs()[i], window_.length(), source.span * std::max(kurtosis(source.history) / 2, 1.0), transforms_);
+        const auto found =
+            find_prefix(meter_.outputs()[i], window_.length(),
+                        source.span * std::max(kurtosis(source.history) / 2, 1.0), transforms_);
         any |= found.has_value();
         source.prefix = found;
     }
     return any;
 }
 
-/// Noise colours a spectrum too, so spectra part only tones, and the sources that nothing else does.
+/// Noise colours a spectrum too, so spectra part only tones, and the sources that nothing else
+/// does.
 bool Fit::use_spectra()
 {
-    const auto is_tonal = [&](const Source& source) { return source.span * kFewestIndependent > window_.count(); };
+    const auto is_tonal = [&](const Source& source) {
+        return source.span * kFewestIndependent > window_.count();
+    };
     const long tonal = std::count_if(scene_.sources.begin(), scene_.sources.end(), is_tonal);
     bool any = false;
     for (int i = 0; i < scene_.size(); ++i) {
         Source& source = scene_.sources[i];
         // Two carriers can add up to a shape of their own.
-        const bool is_needed = (!source.is_resolved() && !source.has_structure()) || (is_tonal(source) && !source.held && tonal > 1);
+        const bool is_needed = (!source.is_resolved() && !source.has_structure()) ||
+                               (is_tonal(source) && !source.held && tonal > 1);
         if (source.is_sender() && is_needed && window_.count() > kSamplesForSpectra)
             any |= source.coloured = meter_.bands(scene_, transforms_).gain(i, 1) > 0;
     }
     return any;
+}
+
+/// An even mixture of two spectra gives no slope, and the shape of two carriers leads just there.
+void Fit::turn_off_the_saddle()
+{
+    for (int j = 0, i = -1; j < scene_.size(); ++j) {
+        if (!scene_.sources[j].coloured || scene_.sources[j].held)
+            continue;
+        if (i >= 0) {
+            const Complex sine = std::polar(kLongestStep / 2, window_.layout().real ? 0.0 : 1.0);
+            const Vector first = scene_.columns.col(i);
+            scene_.columns.col(i) += sine * scene_.columns.col(j);
+            scene_.columns.col(j) -= std::conj(sine) * first;
+        }
+        i = j;
+    }
+    listen();
 }
 
 bool Fit::find_copies()
@@ -219,19 +251,22 @@ bool Fit::find_copies()
     });
     const Dependences dependences(window_, scene_, meter_, transforms_);
     std::vector<int> copies;
-    std::copy_if(order.begin(), order.end(), std::back_inserter(copies), [&](int i) { return scene_.sources[i].is_copy(); });
+    std::copy_if(order.begin(), order.end(), std::back_inserter(copies),
+                 [&](int i) { return scene_.sources[i].is_copy(); });
     const size_t known = copies.size();
     for (const int i : order) {
         Source& source = scene_.sources[i];
         if (source.is_copy())
             continue;
-        const bool is_known = source.held && (source.has_structure() || window_.count() < kSamplesForSpectra);
+        const bool is_known =
+            source.held && (source.has_structure() || window_.count() < kSamplesForSpectra);
         Dependence found = is_known ? Dependence() : dependences.of(i, better);
         // What has no structure of its own may be a copy of copies.
         if (!is_known && !source.has_structure())
             found.echo += dependences.of(i, copies).echo;
-        const bool is_trail = found.trail > 2 * kCopyShare &&
-                              scene_.columns.col(i).norm() < scene_.columns.colwise().norm().maxCoeff();
+        const bool is_trail =
+            found.trail > 2 * kCopyShare &&
+            scene_.columns.col(i).norm() < scene_.columns.colwise().norm().maxCoeff();
         if (is_trail || found.echo > kCopyShare) {
             source = Source();
             source.role = is_trail ? Role::trail : Role::copy;
@@ -248,7 +283,8 @@ bool Fit::part_gaussians_from_noise()
 {
     std::vector<int> gaussians;
     for (int i = 0; i < scene_.size(); ++i)
-        if (const Source& source = scene_.sources[i]; !source.has_structure() && !source.coloured && !source.is_copy() && !source.held)
+        if (const Source& source = scene_.sources[i];
+            !source.has_structure() && !source.coloured && !source.is_copy() && !source.held)
             gaussians.push_back(i);
     if (gaussians.size() < 2)
         return false;
@@ -272,11 +308,13 @@ void Fit::prove(bool with_clocks)
         double error = 1;
         if (source.has_shape) {
             const double overfit = 1 + 2.0 * scene_.live() * source.score_span / window_.count();
-            error = overfit * std::min(source.score.noise_bound,
-                                       Rings(y, window_.length(), window_.layout().real).proven_error());
+            error = overfit *
+                    std::min(source.score.noise_bound,
+                             Rings(y, window_.length(), window_.layout().real).proven_error());
         }
         // One ring beside a weak signal has sharp edges too. No QAM has so steady an envelope.
-        if (const double spread = kurtosis(source.history) - 1; spread < kLeastQamSpread && !window_.layout().real)
+        if (const double spread = kurtosis(source.history) - 1;
+            spread < kLeastQamSpread && !window_.layout().real)
             error = std::max(error, spread / 2);
         if (source.varies)
             error = std::min(error, meter_.time_cells(scene_).lowest(i, source.span));
@@ -308,7 +346,8 @@ bool Fit::bound_noise(double most_noise)
         return false;
     noise = std::min(noise, most_noise);
     noise = std::max(noise, kLoading * scene_.columns.squaredNorm() / scene_.live());
-    const bool is_news = std::abs(std::log(noise / std::exchange(scene_.noise, noise))) > std::log(kNoiseMismatch);
+    const bool is_news =
+        std::abs(std::log(noise / std::exchange(scene_.noise, noise))) > std::log(kNoiseMismatch);
     listen();
     return is_news;
 }
@@ -326,11 +365,14 @@ void Fit::assign_roles()
         source.band_share = found.share;
         source.outside_band = found.outside;
         const double sinr = (1 - source.noise) / (source.noise * found.share);
-        const double least = source.has_structure()
-                                 ? kLeastSinr
-                                 : kLeastGaussianSinr * chance_spread(scene_.floor_size() + 1, window_.count() / scene_.noise_span);
+        const double least =
+            source.has_structure()
+                ? kLeastSinr
+                : kLeastGaussianSinr *
+                      chance_spread(scene_.floor_size() + 1, window_.count() / scene_.noise_span);
         if (!source.is_copy())
-            source.role = sinr > least || (source.held && sinr > kLeastSinr) ? Role::sender : Role::faint;
+            source.role =
+                sinr > least || (source.held && sinr > kLeastSinr) ? Role::sender : Role::faint;
         heard += source.role != Role::faint;
         if (source.proven_error < kSharpError)
             vouched = std::max(vouched, source.proven_error / source.noise);
@@ -345,11 +387,15 @@ void Fit::assign_roles()
 Candidate Fit::result()
 {
     choose_models(kernels::kMaxDegree);
-    if (window_.layout().taps == 1 && std::any_of(scene_.sources.begin(), scene_.sources.end(), [](const Source& source) { return source.role == Role::copy; })) {
+    if (window_.layout().taps == 1 &&
+        std::any_of(scene_.sources.begin(), scene_.sources.end(),
+                    [](const Source& source) { return source.role == Role::copy; })) {
         const Dependences dependences(window_, scene_, meter_, transforms_);
         for (int i = 0; i < scene_.size(); ++i)
             for (int j = 0; j < scene_.size(); ++j)
-                scene_.is_entangled |= scene_.sources[i].role == Role::copy && scene_.sources[j].is_sender() && dependences.filtered_share(i, j) > kCopyShare / 2;
+                scene_.is_entangled |= scene_.sources[i].role == Role::copy &&
+                                       scene_.sources[j].is_sender() &&
+                                       dependences.filtered_share(i, j) > kCopyShare / 2;
     }
     if (scene_.floor_size() <= 2 || scene_.is_entangled)
         prove(scene_.floor_size() <= 1 || scene_.is_entangled);
@@ -377,7 +423,9 @@ Candidate Fit::result()
             const Rings rings(meter_.outputs()[i], window_.length(), window_.layout().real);
             gain = std::max(gain, rings.gain(source.score_span));
             if (source.score.shape.off_line != 0 && !window_.layout().real)
-                gain -= std::log(1 + kNegligible - std::pow(source.history.on_line / source.history.energy(), 2)) / 2;
+                gain -= std::log(1 + kNegligible -
+                                 std::pow(source.history.on_line / source.history.energy(), 2)) /
+                        2;
         }
         candidate.likelihood += gain;
     }

@@ -32,6 +32,7 @@ private:
     void measure_spans();
     bool find_prefixes();
     bool use_spectra();
+    void turn_off_the_saddle();
     bool find_copies();
     bool part_gaussians_from_noise();
     void prove(bool with_clocks);

@@ -25,7 +25,8 @@ RealVector gains_that_leave_noise(const Subspace& subspace, const Matrix& column
     const Matrix white = subspace.whitening(0, subspace.live());
     const RealVector amplitudes = (gains.array() > 0).select(gains.array().inverse(), 0);
     const Matrix beams =
-        white * orthogonal_complement((white.adjoint() * amplitudes.asDiagonal() * columns).colwise().normalized());
+        white * orthogonal_complement(
+                    (white.adjoint() * amplitudes.asDiagonal() * columns).colwise().normalized());
     RealVector noise = amplitudes.cwiseAbs2();
     Matrix modelled;
     for (int iteration = 0;; ++iteration) {
@@ -35,7 +36,8 @@ RealVector gains_that_leave_noise(const Subspace& subspace, const Matrix& column
         // The fixed point of the Gaussian likelihood.
         const Matrix solved = solve_positive(modelled, beams.adjoint());
         for (int input = 0; input < noise.size(); ++input)
-            if (const double expected = (beams.row(input) * solved.col(input)).value().real(); expected > 0)
+            if (const double expected = (beams.row(input) * solved.col(input)).value().real();
+                expected > 0)
                 noise[input] *= std::sqrt(solved.col(input).squaredNorm() / expected);
     }
     Eigenvectors spread(size);
@@ -54,9 +56,12 @@ RealVector gains_without_gaussians(const Subspace& subspace, const Scene& scene)
     std::vector<int> kept, gaussians;
     for (int i = 0; i < scene.size(); ++i) {
         const Source& source = scene.sources[i];
-        (source.has_structure() || source.held || source.coloured || source.is_copy() ? kept : gaussians).push_back(i);
+        (source.has_structure() || source.held || source.coloured || source.is_copy() ? kept
+                                                                                      : gaussians)
+            .push_back(i);
     }
-    std::sort(gaussians.begin(), gaussians.end(), [&](int a, int b) { return scene.sources[a].noise < scene.sources[b].noise; });
+    std::sort(gaussians.begin(), gaussians.end(),
+              [&](int a, int b) { return scene.sources[a].noise < scene.sources[b].noise; });
     for (size_t k = 0; k < gaussians.size() && subspace.count > kSamplesToFitNoise; ++k) {
         const Matrix columns = scene.columns(Eigen::seqN(0, scene.columns.rows()), kept);
         if (const RealVector gains = gains_that_leave_noise(subspace, columns); gains.size())
@@ -69,7 +74,8 @@ RealVector gains_without_gaussians(const Subspace& subspace, const Scene& scene)
 RealVector likelier_gains(const Window& window, Scene scene, Meter& meter)
 {
     const double count = window.count() / scene.noise_span / (window.layout().real ? 2 : 1);
-    if (scene.floor_size() == 0 || scene.size() == 0 || window.layout().taps > 1 || count < kSamplesToFitNoise / 2)
+    if (scene.floor_size() == 0 || scene.size() == 0 || window.layout().taps > 1 ||
+        count < kSamplesToFitNoise / 2)
         return {};
     Combiner combiner;
     combiner.aim(scene);
@@ -79,23 +85,28 @@ RealVector likelier_gains(const Window& window, Scene scene, Meter& meter)
     // The slope and curvature of a sample's log-likelihood in each input's share of extra noise.
     Matrix floor = -combiner.basis.lazyProduct(combiner.basis.adjoint());
     floor.diagonal().array() += (scene.gains.array() > 0).cast<Complex>();
-    RealVector slope = (meter.floor_moments().diagonal() / meter.floor_power() - floor.diagonal()).real();
+    RealVector slope =
+        (meter.floor_moments().diagonal() / meter.floor_power() - floor.diagonal()).real();
     RealMatrix curvature = floor.cwiseAbs2();
     for (int i = 0; i < scene.size(); ++i) {
         const Source& source = scene.sources[i];
         if (!source.has_shape || source.quiet)
             continue;
         kernels::ErrorSums sums;
-        const Vector lean = floor * scene.gains.cwiseProduct(window.correlation_with(meter.scored(source, i, sums)));
+        const Vector lean = floor * scene.gains.cwiseProduct(
+                                        window.correlation_with(meter.scored(source, i, sums)));
         const Vector weights = combiner.weights.col(i) / std::sqrt(meter.power(i));
         const double merit = 2 * window.count() / sums.energy;
         slope += merit * weights.conjugate().cwiseProduct(lean).real();
-        curvature += merit * meter.floor_power() * (weights.conjugate().asDiagonal() * floor * weights.asDiagonal()).real();
+        curvature += merit * meter.floor_power() *
+                     (weights.conjugate().asDiagonal() * floor * weights.asDiagonal()).real();
     }
     curvature.diagonal().array() += 1 / count;
-    const RealVector extra = solve_positive(curvature.cast<Complex>(), slope.cast<Complex>()).real();
+    const RealVector extra =
+        solve_positive(curvature.cast<Complex>(), slope.cast<Complex>()).real();
     const RealVector factors = (1 + extra.array()).max(0.25).min(4);
-    if (!(count * extra.dot(slope) > 2 * chance_gain(scene.live() / 2.0)) || factors.maxCoeff() < kNoiseMismatch * factors.minCoeff())
+    if (!(count * extra.dot(slope) > 2 * chance_gain(scene.live() / 2.0)) ||
+        factors.maxCoeff() < kNoiseMismatch * factors.minCoeff())
         return {};
     return scene.gains.cwiseQuotient(factors.cwiseSqrt());
 }

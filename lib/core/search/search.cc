@@ -20,7 +20,8 @@ constexpr int kMostGainSteps = 4;
 /// Nothing in it could be a source that was misjudged.
 bool is_plain(const Scene& scene)
 {
-    return scene.has_floor && std::all_of(scene.sources.begin(), scene.sources.end(), [](const Source& source) {
+    return scene.has_floor &&
+           std::all_of(scene.sources.begin(), scene.sources.end(), [](const Source& source) {
                return source.is_sender() && (source.quiet || !source.varies);
            });
 }
@@ -67,7 +68,8 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
 {
     std::vector<Band> bands;
     for (int i = 0; prior.scene && !prior.is_stale && i < prior.scene->size(); ++i)
-        if (const Source& source = prior.scene->sources[i]; source.established && source.is_sender())
+        if (const Source& source = prior.scene->sources[i];
+            source.established && source.is_sender())
             bands.push_back(source.band);
     const Matrix raw_moments = window_.moments();
     frame.crop = find_crop(window_, bands, scratch_, transforms_);
@@ -83,18 +85,25 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
     for (int input = 0; input < window_.layout().inputs(); ++input)
         is_any_live |= !window_.is_faulty(input);
     // Where no direction is white, too few samples make the weakest look whiter than it is.
-    const double span = frame.noise_span > 2 ? std::max(frame.noise_span, window_.signal_span()) : frame.noise_span;
-    if (!window_.usable() || !is_any_live || (window_.count() < 4 * (window_.layout().antennas + 1) * span && !prior.is_last))
+    const double span =
+        frame.noise_span > 2 ? std::max(frame.noise_span, window_.signal_span()) : frame.noise_span;
+    if (!window_.usable() || !is_any_live ||
+        (window_.count() < 4 * (window_.layout().antennas + 1) * span && !prior.is_last))
         return {};
 
-    Subspace subspace(window_, prior.scene && prior.scene->has_fitted_gains ? prior.scene->gains : RealVector(),
- prior.scene ? prior.scene->noise * prior.scene->crop.decimation / frame.crop.decimation : 0);
+    Subspace subspace(
+        window_, prior.scene && prior.scene->has_fitted_gains ? prior.scene->gains : RealVector(),
+        prior.scene ? prior.scene->noise * prior.scene->crop.decimation / frame.crop.decimation
+                    : 0);
     has_narrow_signals_ = subspace.add_narrow_signals(scratch_, transforms_);
-    if (prior.is_survey && is_plain(*prior.scene) && subspace.floor_size() > 1 && subspace.rank <= prior.scene->size() &&
-        frame.dc.size() == prior.scene->dc.size() && frame.crop.decimation == prior.scene->crop.decimation &&
-        !(!subspace.floor_is_rounding() && subspace.floor_has_shape(scratch_)) && (prior.is_moving || !likelier_gains(window_, *prior.scene, meter_).size()))
+    if (prior.is_survey && is_plain(*prior.scene) && subspace.floor_size() > 1 &&
+        subspace.rank <= prior.scene->size() && frame.dc.size() == prior.scene->dc.size() &&
+        frame.crop.decimation == prior.scene->crop.decimation &&
+        !(!subspace.floor_is_rounding() && subspace.floor_has_shape(scratch_)) &&
+        (prior.is_moving || !likelier_gains(window_, *prior.scene, meter_).size()))
         return {};
-    frame.has_fitted_gains = prior.scene && prior.scene->has_fitted_gains && subspace.gains == prior.scene->gains;
+    frame.has_fitted_gains =
+        prior.scene && prior.scene->has_fitted_gains && subspace.gains == prior.scene->gains;
     Candidate best = best_of(subspace, frame, prior);
     const auto try_gains = [&](const RealVector& gains, int most_rank, double least_gain) {
         if (gains.size() == 0 || (prior.is_moving && window_.count() < kSamplesForSpectra))
@@ -111,7 +120,9 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
         return true;
     };
     try_gains(gains_without_gaussians(subspace, best.scene), best.scene.size() - 1, -HUGE_VAL);
-    for (int step = 0; step < kMostGainSteps && try_gains(likelier_gains(window_, best.scene, meter_), best.scene.size(), 0);)
+    for (int step = 0;
+         step < kMostGainSteps &&
+         try_gains(likelier_gains(window_, best.scene, meter_), best.scene.size(), 0);)
         ++step;
     Scene scene = std::move(best.scene);
     for (int i = scene.size() - 1; i >= 0; --i)
@@ -132,8 +143,10 @@ Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Pr
         return source.is_thin_ring() && source.noise < 2 * source.proven_error;
     };
     const auto& sources = best.scene.sources;
-    const bool is_confirmed = !sources.empty() && std::all_of(sources.begin(), sources.end(), confirms);
-    if (subspace.floor_is_rounding() || ((floor > 2 || is_confirmed) && !subspace.floor_has_shape(scratch_)))
+    const bool is_confirmed =
+        !sources.empty() && std::all_of(sources.begin(), sources.end(), confirms);
+    if (subspace.floor_is_rounding() ||
+        ((floor > 2 || is_confirmed) && !subspace.floor_has_shape(scratch_)))
         return best;
 
     Candidate full = propose(subspace, subspace.live(), frame, prior);
@@ -141,7 +154,9 @@ Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Pr
         kernels::Planes spectra;
         Cells bands;
         window_.project(subspace.whitening(subspace.rank, floor), scratch_);
-        bands.cut_spectra(spectra, floor, take_spectra(scratch_, floor, window_, transforms_, spectra), window_.count());
+        bands.cut_spectra(spectra, floor,
+                          take_spectra(scratch_, floor, window_, transforms_, spectra),
+                          window_.count());
         for (int axis = 0; axis < floor; ++axis)
             best.spectral_gain += bands.gain(axis, 1) / window_.count();
     }
@@ -162,9 +177,10 @@ Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Pr
         best.spectral_gain = std::max(best.spectral_gain, spectral_gain);
     }
     // Among Gaussians, only the noise that was measured before tells a floor from a source.
-    if (is_all_gaussian(best.scene) && hears_more && best.scene.raw_noise() > 4 * std::min(prior.noise, silence_))
+    if (is_all_gaussian(best.scene) && hears_more &&
+        best.scene.raw_noise() > 4 * std::min(prior.noise, silence_))
         return full;
-    if (beats(full, best, floor * subspace.live(), hears_more ? 0 : kWorthChanging))
+    if (hears_more && beats(full, best, floor * subspace.live(), 0))
         return full;
     if (full.scene.is_entangled && !best.scene.is_entangled) { // with its floor
         Scene entangled = frame;
@@ -182,11 +198,16 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     frame.columns.resize(frame.gains.size(), 0);
     frame.noise = 1;
     const double known = std::min(prior.noise, silence_) / frame.raw_noise();
-    const double last = prior.scene && !prior.scene->has_floor ? prior.scene->raw_noise() / frame.raw_noise() : known;
-    frame.noise = rank < subspace.live() ? subspace.floor_power() : last < lowest ? last : lowest * kSharpError;
+    const double last = prior.scene && !prior.scene->has_floor
+                            ? prior.scene->raw_noise() / frame.raw_noise()
+                            : known;
+    frame.noise = rank < subspace.live() ? subspace.floor_power()
+                  : last < lowest        ? last
+                                         : lowest * kSharpError;
     const auto fit = [&](const char* name, Scene start) {
         add_fresh(window_, subspace, rank, scratch_, start);
-        Candidate candidate = Fit(window_, meter_, transforms_).run(start, std::min(0.9 * lowest, known), has_narrow_signals_);
+        Candidate candidate = Fit(window_, meter_, transforms_)
+                                  .run(start, std::min(0.9 * lowest, known), has_narrow_signals_);
         note(name, candidate);
         return candidate;
     };
@@ -195,18 +216,26 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     if (remembered.size() == 0)
         return fit("afresh", frame);
     const Candidate recalled = fit("remembered", remembered);
-    const bool is_sound = all_senders(recalled.scene, [](const Source& source) { return source.is_resolved(); });
+    const bool is_sound =
+        all_senders(recalled.scene, [](const Source& source) { return source.is_resolved(); });
     // Other filters would shift the outputs in time.
-    if (is_sound && window_.layout().taps > 1 && all_senders(recalled.scene, [](const Source& source) { return source.held && source.has_shape; }))
+    if (is_sound && window_.layout().taps > 1 &&
+        all_senders(recalled.scene,
+                    [](const Source& source) { return source.held && source.has_shape; }))
         return recalled;
-    if (        all_senders(recalled.scene, [](const Source& source) { return source.is_ring_in_noise() && (!source.held || source.noise * 4 > kurtosis(source.history) - 1); }))
+    if (all_senders(recalled.scene, [](const Source& source) {
+            return source.is_ring_in_noise() &&
+                   (!source.held || source.noise * 4 > kurtosis(source.history) - 1);
+        }))
         return recalled;
     const Candidate fresh = fit("afresh", frame);
     const int held = recalled.scene.size() - recalled.free_columns();
-    return beats(fresh, recalled, held * subspace.live(), is_sound ? kWorthChanging : 0) ? fresh : recalled;
+    return beats(fresh, recalled, held * subspace.live(), is_sound ? kWorthChanging : 0) ? fresh
+                                                                                         : recalled;
 }
 
-bool Search::beats(const Candidate& richer, const Candidate& simpler, int parameters, double least) const
+bool Search::beats(const Candidate& richer, const Candidate& simpler, int parameters,
+                   double least) const
 {
     double gain = richer.likelihood - simpler.likelihood;
     if (richer.uses_spectra() || simpler.uses_spectra())
@@ -226,7 +255,8 @@ bool Search::mean_is_carriers(Scene scene, const Vector& mean)
         return false;
     Combiner combiner;
     combiner.aim(scene);
-    const Vector offset = scene.gains.cwiseProduct(mean), shares = combiner.weights.adjoint() * offset;
+    const Vector offset = scene.gains.cwiseProduct(mean),
+                 shares = combiner.weights.adjoint() * offset;
     const double beyond = offset.squaredNorm() - (combiner.basis.adjoint() * offset).squaredNorm();
     const double count = window_.count() / scene.noise_span;
     if (beyond * count > scene.noise * chance_gain(scene.floor_size()) * (1 + shares.squaredNorm()))

@@ -20,33 +20,42 @@ RealVector signal_amplitudes(const Subspace& subspace, int rank, double noise)
     return (subspace.powers.head(rank).array() - noise).max(noise / 32).sqrt();
 }
 
-/// The roles of white outputs of these powers. Turned together with its mirror image, a source would
-/// split into its I and its Q, and with its trail, into its early and its late part.
-std::vector<Source::Role> find_shadows(const Window& window, const Matrix& weights, const RealVector& powers,
-                              double noise, kernels::Planes& y)
+/// The roles of white outputs of these powers. Turned together with its mirror image, a source
+/// would split into its I and its Q, and with its trail, into its early and its late part.
+std::vector<Source::Role> find_shadows(const Window& window, const Matrix& weights,
+                                       const RealVector& powers, double noise, kernels::Planes& y)
 {
     std::vector<Source::Role> roles(powers.size(), Source::Role::sender);
     if (powers.maxCoeff() < kShadowRatio * powers.minCoeff())
         return roles;
     window.project(weights, y);
     Cells parts;
-    parts.cut(y, powers.size(), window.padded(), kernels::Planes::padded(window.length() / (window.length() > 8 * kShortestWindow ? 8 : 4)));
+    parts.cut(
+        y, powers.size(), window.padded(),
+        kernels::Planes::padded(window.length() / (window.length() > 8 * kShortestWindow ? 8 : 4)));
     const double count = window.count() / span_of(y[0], window.padded());
     for (int weak = 0; weak < powers.size(); ++weak) {
         double mirrored = 0, trailing = 0, parameters = 0;
         for (int strong = 0; strong < powers.size(); ++strong) {
             if (powers[strong] < kShadowRatio * powers[weak])
                 continue;
-            if (!window.layout().real && powers[strong] > kShadowRatio * kShadowRatio * powers[weak])
+            if (!window.layout().real &&
+                powers[strong] > kShadowRatio * kShadowRatio * powers[weak])
                 mirrored += mirrored_share(y[weak], y[strong], window) - 1 / window.count();
             for (int k = 0; k < parts.size(); ++k)
-                trailing += std::norm(parts.moments(k)(weak, strong)) / ((parts.power(k, strong) + kUnknown * parts.count(k)) * window.count()) * (1 + kUnknown);
+                trailing +=
+                    std::norm(parts.moments(k)(weak, strong)) /
+                    ((parts.power(k, strong) + kUnknown * parts.count(k)) * window.count()) *
+                    (1 + kUnknown);
             parameters += parts.size() - 1;
         }
-        const double chance = std::min(parameters / count, 1.0), above_noise = powers[weak] / (powers[weak] + noise);
+        const double chance = std::min(parameters / count, 1.0),
+                     above_noise = powers[weak] / (powers[weak] + noise);
         if (mirrored > 0.5)
             roles[weak] = Source::Role::copy;
-        else if (count > kFewestIndependent / 2 && trailing > chance + (1 - chance) * std::max(above_noise / 2, std::sqrt(kSurprise * chance / count)))
+        else if (count > kFewestIndependent / 2 &&
+                 trailing > chance + (1 - chance) * std::max(above_noise / 2,
+                                                             std::sqrt(kSurprise * chance / count)))
             roles[weak] = Source::Role::trail;
     }
     return roles;
@@ -60,7 +69,8 @@ void add_remembered(const Subspace& subspace, int rank, const std::vector<Rememb
     const RealVector amplitudes = signal_amplitudes(subspace, rank, scene.noise);
     Matrix taken(rank, 0); // orthonormal, among the whitened signals
     for (const auto& [source, raw_column] : known) {
-        if ((raw_column.array() == 0.0 && subspace.gains.array() > 0).any()) // that input was faulty
+        if ((raw_column.array() == 0.0 && subspace.gains.array() > 0)
+                .any()) // that input was faulty
             continue;
         const Vector column = subspace.gains.cwiseProduct(raw_column);
         const Vector inside = signals.adjoint() * column;
@@ -78,7 +88,8 @@ void add_remembered(const Subspace& subspace, int rank, const std::vector<Rememb
         const bool is_held = source.established && source.is_sender();
         scene.add(source, std::sqrt(level) * (is_held ? column : signals * inside));
         scene.sources.back().held = is_held;
-        if (source.role == Source::Role::faint || (source.is_copy() && subspace.count > kSamplesForSpectra))
+        if (source.role == Source::Role::faint ||
+            (source.is_copy() && subspace.count > kSamplesForSpectra))
             scene.sources.back().role = Source::Role::sender;
     }
 }
@@ -90,12 +101,15 @@ void add_fresh(const Window& window, const Subspace& subspace, int rank, kernels
         return;
     const RealVector amplitudes = signal_amplitudes(subspace, rank, scene.noise);
     const Matrix colouring = subspace.axes.leftCols(rank) * amplitudes.asDiagonal();
-    const Matrix white = amplitudes.cwiseInverse().asDiagonal() * subspace.axes.leftCols(rank).adjoint() * scene.columns;
+    const Matrix white = amplitudes.cwiseInverse().asDiagonal() *
+                         subspace.axes.leftCols(rank).adjoint() * scene.columns;
     const Matrix rest = scene.size() ? orthogonal_complement(white) : Matrix::Identity(rank, rank);
     const Matrix whitening = subspace.whitening(0, rank);
     Matrix all(rank, rank);
     all << white.colwise().normalized(), rest;
-    const auto roles = find_shadows(window, whitening * all, (colouring * all).colwise().squaredNorm().transpose(), scene.noise, scratch);
+    const auto roles =
+        find_shadows(window, whitening * all, (colouring * all).colwise().squaredNorm().transpose(),
+                     scene.noise, scratch);
 
     std::vector<int> turned;
     for (int k = 0; k < rest.cols(); ++k) {

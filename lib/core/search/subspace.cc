@@ -21,7 +21,9 @@ Subspace::Subspace(const Window& window, const RealVector& known, double known_n
     const bool known_fits = known.size() && ((known.array() > 0) == (equal.array() > 0)).all();
 
     decompose(known_fits ? known : equal);
-    if (known_fits && known_noise > 0 && std::abs(std::log(floor_power() / known_noise)) > std::log(kLoudest / 4) && floor_size() > 0)
+    if (known_fits && known_noise > 0 &&
+        std::abs(std::log(floor_power() / known_noise)) > std::log(kLoudest / 4) &&
+        floor_size() > 0)
         decompose(equal); // the receivers have changed
     for (const RealVector& tried : {equal, even}) {
         const RealVector ratios = (equal.array() > 0).select(tried.array() / gains.array(), NAN);
@@ -44,7 +46,9 @@ void Subspace::decompose(const RealVector& tried)
     powers = solver.values().head(size).cwiseMax(solver.values()[0] * 1e-14); // rounding's reach
     axes = solver.vectors().leftCols(size);
     for (rank = size - 1; rank > 0; --rank)
-        if (powers[rank - 1] > kNoiseMismatch * chance_spread(floor_size() + 1, std::max(count - rank, 1.0)) * floor_power())
+        if (powers[rank - 1] > kNoiseMismatch *
+                                   chance_spread(floor_size() + 1, std::max(count - rank, 1.0)) *
+                                   floor_power())
             break;
 }
 
@@ -101,7 +105,8 @@ bool Subspace::floor_has_shape(kernels::Planes& z) const
     const double squared = kernels::drop_above(1e30f, z, size, z, 0, window_->padded()).squared;
     const double expected = size * (size + spread);
     const double excess = squared / window_->count() - expected * (1 - 2 / window_->count());
-    return (excess < 0 || rank == 0) && excess * excess * count > kSurprise * 2 * spread * spread * expected;
+    return (excess < 0 || rank == 0) &&
+           excess * excess * count > kSurprise * 2 * spread * spread * expected;
 }
 
 } // namespace amlss::linear

@@ -11,8 +11,8 @@ constexpr double kNoiseMismatch = 1.3;
 /// The principal axes of a window, after each input is divided by its noise amplitude. The first
 /// `rank` hold the signals, and the others are the floor.
 struct Subspace {
-    /// Takes whichever gains need the fewest signals: `known` ones, equal ones (the antennas differ)
-    /// or ones that even out the powers (the amplifiers do).
+    /// Takes whichever gains need the fewest signals: `known` ones, equal ones (the antennas
+    /// differ) or ones that even out the powers (the amplifiers do).
     Subspace(const Window& window, const RealVector& known, double known_noise = 0);
 
     int live() const { return powers.size(); }
@@ -20,7 +20,10 @@ struct Subspace {
     double floor_power() const { return powers.tail(floor_size()).mean(); }
 
     /// Whether the floor holds no more than a simulation without noise has.
-    bool floor_is_rounding() const { return floor_size() == 0 || floor_power() < 4 * kLoading * powers.mean(); }
+    bool floor_is_rounding() const
+    {
+        return floor_size() == 0 || floor_power() < 4 * kLoading * powers.mean();
+    }
 
     /// Weights on the raw inputs that give some axes at unit power.
     Matrix whitening(int first, int size) const;

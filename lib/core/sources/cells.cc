@@ -47,9 +47,11 @@ void Cells::cut_time(const kernels::Planes& y, int rows, const Window& window, d
     }
 }
 
-void Cells::cut_spectra(const kernels::Planes& spectra, int rows, size_t bins, double count, double span)
+void Cells::cut_spectra(const kernels::Planes& spectra, int rows, size_t bins, double count,
+                        double span)
 {
-    const size_t cell = std::max(kernels::Planes::kPadding, 4 * bins / (kMostCells * power_of_two(span / 4)));
+    const size_t cell =
+        std::max(kernels::Planes::kPadding, 4 * bins / (kMostCells * power_of_two(span / 4)));
     cut(spectra, rows, bins, cell);
     Eigen::Map<Vector>(moments_.data(), moments_.size()) /= cell;
     counts_.assign(size(), count / size());

@@ -14,7 +14,8 @@ public:
     void cut_time(const kernels::Planes& y, int rows, const Window& window, double span);
 
     /// Bands of `spectra`, narrower for signals of a longer span.
-    void cut_spectra(const kernels::Planes& spectra, int rows, size_t size, double count, double span = 1);
+    void cut_spectra(const kernels::Planes& spectra, int rows, size_t size, double count,
+                     double span = 1);
 
     void cut(const kernels::Planes& y, int rows, size_t padded_length, size_t cell);
 

@@ -67,7 +67,8 @@ double count_symbols(const Bins& bins, double centre, Transforms& transforms)
         return 0;
     // Jacobsen's estimate of where a line lies between bins.
     const Sample below = lines[peak - 1], above = lines[peak + 1];
-    return peak + std::clamp(((below - above) / (2.f * lines[peak] - below - above)).real(), -1.f, 1.f);
+    return peak +
+           std::clamp(((below - above) / (2.f * lines[peak] - below - above)).real(), -1.f, 1.f);
 }
 
 double error_with_pulse(const Bins& bins, double centre, double symbols, double excess,
@@ -91,7 +92,8 @@ double error_with_pulse(const Bins& bins, double centre, double symbols, double 
     for (size_t k = 0; k < count; ++k) {
         const double time = (first + margin + k) * period;
         const size_t before = time;
-        values[k] = matched[before] + float(time - before) * (matched[before + 1] - matched[before]);
+        values[k] =
+            matched[before] + float(time - before) * (matched[before + 1] - matched[before]);
     }
     values /= std::sqrt(values.abs2().sum() / count) + 1e-30f;
     kernels::split(values.data(), values.size(), instants[0], 0);

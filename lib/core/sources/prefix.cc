@@ -49,7 +49,8 @@ double find_period(kernels::Plane y, size_t length, size_t lag, Transforms& tran
     fft.forward();
     double best = -1, period = 0;
     const double lowest = size * (1 - kLongestPrefix) / lag;
-    for (double rate = lowest; rate < size * (1 - kShortestPrefix) / lag; rate += 0.25 / kHarmonics) {
+    for (double rate = lowest; rate < size * (1 - kShortestPrefix) / lag;
+         rate += 0.25 / kHarmonics) {
         double sum = 0;
         for (int harmonic = 1; harmonic <= kHarmonics; ++harmonic) {
             const double where = harmonic * rate, beyond = where - size_t(where);
@@ -72,7 +73,9 @@ std::optional<Prefix> find_prefix(kernels::Plane y, size_t length, double span,
         return {};
     const double period = find_period(y, length, lag, transforms);
     Folder folder;
-    const auto gain_of = [&](double tried) { return folder.find_gate(y, length, {lag, tried}).gain; };
+    const auto gain_of = [&](double tried) {
+        return folder.find_gate(y, length, {lag, tried}).gain;
+    };
     // Most periods are whole numbers of samples.
     const double gain = gain_of(period), whole_gain = gain_of(std::round(period));
     if (std::max(gain, whole_gain) < span * (chance_gain(2) + std::log(length)))
@@ -104,8 +107,8 @@ Gate Folder::find_gate(kernels::Plane y, size_t length, const Prefix& prefix)
 
     Gate gate;
     const double turns = (double(length) - prefix.lag) / prefix.period;
-    for (size_t size = std::max<size_t>(2, phases * kShortestPrefix); size < phases * kLongestPrefix;
-         size += 1 + size / 6) {
+    for (size_t size = std::max<size_t>(2, phases * kShortestPrefix);
+         size < phases * kLongestPrefix; size += 1 + size / 6) {
         const auto squared_correlation = [&](size_t first) {
             return std::norm(products_[first + size] - products_[first]) /
                    (std::pow(powers_[first + size] - powers_[first], 2) + 1e-30);
@@ -134,9 +137,11 @@ size_t gather_differences(const kernels::Planes& y, int rows, size_t length, con
     for (int row = 0; row < rows; ++row) {
         const kernels::Plane in = y[row], out = differences[row];
         count = 0;
-        for (size_t turn = 0, t; (t = std::lround(turn * prefix.period + gate.first)) < length; ++turn)
+        for (size_t turn = 0, t; (t = std::lround(turn * prefix.period + gate.first)) < length;
+             ++turn)
             for (const size_t last = t + gate.length; t < last && t + prefix.lag < length; ++t) {
-                const Sample d = (at(in, t + prefix.lag) - gate.turn * at(in, t)) * float(M_SQRT1_2);
+                const Sample d =
+                    (at(in, t + prefix.lag) - gate.turn * at(in, t)) * float(M_SQRT1_2);
                 out.re[count] = d.real();
                 out.im[count++] = d.imag();
             }

@@ -69,7 +69,8 @@ double Rings::gain(double span) const
 
 double Rings::proven_error() const
 {
-    Eigen::Array<float, kBins, 1> counts = Eigen::Map<const decltype(counts)>(counts_.data()), roots;
+    Eigen::Array<float, kBins, 1> counts = Eigen::Map<const decltype(counts)>(counts_.data()),
+                                  roots;
     // Shifted by d, a density blurred by noise of variance s keeps a Bhattacharyya overlap with
     // itself of at least exp(-d^2 / 8 s). The smallest shift that moves it gives the best bound.
     for (int bins = kBins; bins >= 16; bins /= 2) {

@@ -32,9 +32,12 @@ int pair_index(int i, int j)
 /// Frames say nothing trustworthy of two Gaussians until a search has parted them.
 bool is_followed(const Source& a, const Source& b)
 {
-    const auto has_steady_shape = [](const Source& source) { return source.has_shape && !source.varies; };
+    const auto has_steady_shape = [](const Source& source) {
+        return source.has_shape && !source.varies;
+    };
     return has_steady_shape(a) || has_steady_shape(b) ||
-           ((a.is_sender() || b.is_sender()) && (a.established || a.is_resolved()) && (b.established || b.is_resolved()));
+           ((a.is_sender() || b.is_sender()) && (a.established || a.is_resolved()) &&
+            (b.established || b.is_resolved()));
 }
 
 double turn_rate(double doppler)
@@ -44,7 +47,8 @@ double turn_rate(double doppler)
 } // namespace
 
 template <typename Action>
-void Motion::each_coordinate(Filter& filter, const Scene& scene, const Combiner& combiner, Action&& action)
+void Motion::each_coordinate(Filter& filter, const Scene& scene, const Combiner& combiner,
+                             Action&& action)
 {
     for (int j = 0; j < scene.size(); ++j) {
         const double power = scene.columns.col(j).squaredNorm() / scene.live();
@@ -71,13 +75,18 @@ void Motion::start(const Scene& scene, const Combiner& combiner, double time)
         filter.floors.assign(size, Eigen::Matrix2d::Zero());
         filter.likelihood = 0;
         filter.running = true;
-        each_coordinate(filter, scene, combiner, [&](auto& covariance, int at, int j, double scale) {
-            const Source& source = scene.sources[j];
-            const int half = covariance.rows() / 2;
-            const double unknown = half > 1 ? kUnknown : scale;
-            covariance(at, at) = source.held ? std::min(unknown, std::max(half > 1 ? source.variance : 0, scale * source.floor_variance)) : unknown;
-            covariance(at + half, at + half) = scale * std::pow(turn_rate(filter.doppler), 2) / 2;
-        });
+        each_coordinate(
+            filter, scene, combiner, [&](auto& covariance, int at, int j, double scale) {
+                const Source& source = scene.sources[j];
+                const int half = covariance.rows() / 2;
+                const double unknown = half > 1 ? kUnknown : scale;
+                covariance(at, at) =
+                    source.held ? std::min(unknown, std::max(half > 1 ? source.variance : 0,
+                                                             scale * source.floor_variance))
+                                : unknown;
+                covariance(at + half, at + half) =
+                    scale * std::pow(turn_rate(filter.doppler), 2) / 2;
+            });
     }
 }
 
@@ -96,15 +105,16 @@ void Motion::predict(const Scene& scene, const Combiner& combiner, double time, 
             filter.likelihood -= k < best_ ? 2 * kSurprise : 0;
             if (k == 0)
                 filter.velocities.setZero();
-            each_coordinate(filter, scene, combiner, [&](auto& covariance, int at, int, double scale) {
-                const int speed = at + covariance.rows() / 2;
-                if (k > best_)
-                    covariance(speed, speed) += scale * std::pow(turn_rate(doppler), 2) / 2;
-                if (k == 0) {
-                    covariance.row(speed).setZero();
-                    covariance.col(speed).setZero();
-                }
-            });
+            each_coordinate(
+                filter, scene, combiner, [&](auto& covariance, int at, int, double scale) {
+                    const int speed = at + covariance.rows() / 2;
+                    if (k > best_)
+                        covariance(speed, speed) += scale * std::pow(turn_rate(doppler), 2) / 2;
+                    if (k == 0) {
+                        covariance.row(speed).setZero();
+                        covariance.col(speed).setZero();
+                    }
+                });
         }
         filter.running = runs;
     }
@@ -148,23 +158,30 @@ bool Motion::is_jump(const Scene& scene, const Combiner& combiner, const Evidenc
     take_offsets(filter, scene, combiner);
     for (int j = 0; j < scene.size(); ++j) {
         if (const double stiffness = evidence.floor_stiffness[j]; stiffness > 0) {
-            const double moved = (evidence.floor_pull.col(j) / stiffness - beyond_.col(j)).squaredNorm();
-            const double chance = chance_gain(scene.floor_size()) * (1 / stiffness + filter.floors[j](0, 0));
+            const double moved =
+                (evidence.floor_pull.col(j) / stiffness - beyond_.col(j)).squaredNorm();
+            const double chance =
+                chance_gain(scene.floor_size()) * (1 / stiffness + filter.floors[j](0, 0));
             if (moved > chance + kJump * scene.columns.col(j).squaredNorm())
                 return true;
         }
         for (int i = 0; i < j; ++i) {
             // What a copy has in common with its source depends on what that sends.
-            if (!is_followed(scene.sources[i], scene.sources[j]) || scene.sources[i].is_copy() || scene.sources[j].is_copy())
+            if (!is_followed(scene.sources[i], scene.sources[j]) || scene.sources[i].is_copy() ||
+                scene.sources[j].is_copy())
                 continue;
             const Eigen::Matrix2d stiffness = evidence.stiffness_of(i, j);
             const Eigen::Vector2cd offset(inside_(i, j), std::conj(inside_(j, i)));
             const Eigen::Vector2cd pull = evidence.pull_on(i, j) - stiffness * offset;
             // A leak counts against the level that its output has now.
-            const double ratio = scene.sources[i].quiet || scene.sources[j].quiet ? 1 : scene.sources[i].level / scene.sources[j].level;
+            const double ratio = scene.sources[i].quiet || scene.sources[j].quiet
+                                     ? 1
+                                     : scene.sources[i].level / scene.sources[j].level;
             Eigen::Matrix2d allowed = filter.pairs[pair_index(i, j)].topLeftCorner<2, 2>();
-            allowed.diagonal() += Eigen::Vector2d(ratio, 1 / ratio).cwiseMin(1) * (kJump / chance_gain(2));
-            const Eigen::Matrix2d spread = stiffness + stiffness * allowed * stiffness + Eigen::Matrix2d::Identity();
+            allowed.diagonal() +=
+                Eigen::Vector2d(ratio, 1 / ratio).cwiseMin(1) * (kJump / chance_gain(2));
+            const Eigen::Matrix2d spread =
+                stiffness + stiffness * allowed * stiffness + Eigen::Matrix2d::Identity();
             if (pull.dot(spread.inverse() * pull).real() > 2 * chance_gain(2))
                 return true;
         }
@@ -210,7 +227,8 @@ void Motion::update(const Scene& scene, const Combiner& combiner, const Evidence
                 const Eigen::Vector2cd offset(inside_(i, j), std::conj(inside_(j, i)));
                 const Eigen::Vector2cd pull = evidence.pull_on(i, j) - stiffness * offset;
                 const Eigen::Matrix<double, 4, 2> seen = covariance.middleCols<2>(2 * slot);
-                const Eigen::Matrix2d spread = Eigen::Matrix2d::Identity() + stiffness * seen.middleRows<2>(2 * slot);
+                const Eigen::Matrix2d spread =
+                    Eigen::Matrix2d::Identity() + stiffness * seen.middleRows<2>(2 * slot);
                 const Eigen::Matrix<double, 4, 2> gains = seen * spread.inverse();
                 const Eigen::Vector4cd move = gains * pull;
                 for (int order = 0; order < 2; ++order) {
@@ -218,7 +236,8 @@ void Motion::update(const Scene& scene, const Combiner& combiner, const Evidence
                     inside_moves_[order](j, i) = std::conj(move[2 * order + 1]);
                 }
                 likelihood += offset.dot(evidence.pull_on(i, j) + pull).real() +
-                              pull.dot(move.segment<2>(2 * slot)).real() - std::log(std::abs(spread.determinant()));
+                              pull.dot(move.segment<2>(2 * slot)).real() -
+                              std::log(std::abs(spread.determinant()));
                 const Eigen::Matrix4d reduced = covariance - gains * stiffness * seen.transpose();
                 covariance = (reduced + reduced.transpose()) / 2;
             }
@@ -232,13 +251,17 @@ void Motion::update(const Scene& scene, const Combiner& combiner, const Evidence
             auto column = filter.columns.col(j);
             const double power = column.squaredNorm();
             moves_[0].col(j) -= column * (column.dot(moves_[0].col(j)) / power);
-            column += moves_[0].col(j) * std::min(1.0, std::sqrt(kUnknown * power / moves_[0].col(j).squaredNorm()));
-            filter.velocities.col(j) -= column * (column.dot(filter.velocities.col(j)) / column.squaredNorm());
+            column += moves_[0].col(j) *
+                      std::min(1.0, std::sqrt(kUnknown * power / moves_[0].col(j).squaredNorm()));
+            filter.velocities.col(j) -=
+                column * (column.dot(filter.velocities.col(j)) / column.squaredNorm());
         }
         filter.likelihood = kLasting * filter.likelihood + likelihood;
     }
     // Each step of Doppler must earn its place.
-    const auto merit = [&](int k) { return filters_[k].likelihood - k / 4.0 - (k > 0) * kSurprise / 3; };
+    const auto merit = [&](int k) {
+        return filters_[k].likelihood - k / 4.0 - (k > 0) * kSurprise / 3;
+    };
     for (int k = 0; k < int(filters_.size()); ++k)
         if (filters_[k].running && merit(k) > merit(best_))
             best_ = k;
@@ -256,14 +279,22 @@ void Motion::expect(double time, double duration, Scene& scene, const Combiner& 
         const Eigen::Matrix4d& p = filter.pairs[pair_index(i, j)];
         if (filter.doppler == 0)
             return Eigen::Matrix2d(p.topLeftCorner<2, 2>());
-        Eigen::Matrix2d errors = p.topLeftCorner<2, 2>() + ahead * (p.topRightCorner<2, 2>() + p.bottomLeftCorner<2, 2>()) +
+        Eigen::Matrix2d errors = p.topLeftCorner<2, 2>() +
+                                 ahead * (p.topRightCorner<2, 2>() + p.bottomLeftCorner<2, 2>()) +
                                  ahead * ahead * p.bottomRightCorner<2, 2>();
-        errors(0, 0) += std::norm(combiner.inverse.row(i).conjugate().dot(filter.velocities.col(j))) * duration * duration / 12;
-        errors(1, 1) += std::norm(combiner.inverse.row(j).conjugate().dot(filter.velocities.col(i))) * duration * duration / 12;
+        errors(0, 0) +=
+            std::norm(combiner.inverse.row(i).conjugate().dot(filter.velocities.col(j))) *
+            duration * duration / 12;
+        errors(1, 1) +=
+            std::norm(combiner.inverse.row(j).conjugate().dot(filter.velocities.col(i))) *
+            duration * duration / 12;
         return errors;
     });
     for (int j = 0; j < scene.size(); ++j)
-        scene.sources[j].floor_variance = scene.floor_size() ? filter.floors[j](0, 0) * scene.live() / scene.columns.col(j).squaredNorm() : 0;
+        scene.sources[j].floor_variance =
+            scene.floor_size()
+                ? filter.floors[j](0, 0) * scene.live() / scene.columns.col(j).squaredNorm()
+                : 0;
 }
 
 void Motion::drop(int column)

@@ -48,10 +48,11 @@ private:
         bool running = false;
     };
 
-    /// Calls `action(covariance, index, column, scale)` for each coordinate: `scale` is the variance that
-    /// it has when its column is drawn anew.
+    /// Calls `action(covariance, index, column, scale)` for each coordinate: `scale` is the
+    /// variance that it has when its column is drawn anew.
     template <typename Action>
-    void each_coordinate(Filter& filter, const Scene& scene, const Combiner& combiner, Action&& action);
+    void each_coordinate(Filter& filter, const Scene& scene, const Combiner& combiner,
+                         Action&& action);
     void take_offsets(Filter& filter, const Scene& scene, const Combiner& combiner);
 
     std::array<Filter, 12> filters_; // from still to fastest

@@ -98,14 +98,21 @@ size_t Tracker::shortest_frame() const
 {
     // A crop spoils the samples at a frame's ends.
     const int decimation = scene_.crop.decimation;
-    const double fewest = std::max<size_t>(kShortestWindow * (decimation > 1 ? 2 : 1), 6 * frame_.layout().inputs());
+    const double fewest =
+        std::max<size_t>(kShortestWindow * (decimation > 1 ? 2 : 1), 6 * frame_.layout().inputs());
     // Slow signals need long frames, unless their rings are known.
-    const bool are_known = std::all_of(scene_.sources.begin(), scene_.sources.end(), [](const Source& source) {
-        return !source.is_sender() || (source.established && source.has_shape);
-    });
-    const double slow = are_known && !frame_.layout().real ? 0 : std::min(kShortestWindow / 6 * scene_.least_span(), 4.0 * kLongestFrame / decimation);
-    const double coloured = scene_.noise_span > 2 ? 4 * scene_.noise_span * (frame_.layout().antennas + 1) : 0;
-    return power_of_two(std::max({fewest, slow, std::min(coloured, 1.0 * kLongestFrame)})) * decimation;
+    const bool are_known =
+        std::all_of(scene_.sources.begin(), scene_.sources.end(), [](const Source& source) {
+            return !source.is_sender() || (source.established && source.has_shape);
+        });
+    const double slow =
+        are_known && !frame_.layout().real
+            ? 0
+            : std::min(kShortestWindow / 6 * scene_.least_span(), 4.0 * kLongestFrame / decimation);
+    const double coloured =
+        scene_.noise_span > 2 ? 4 * scene_.noise_span * (frame_.layout().antennas + 1) : 0;
+    return power_of_two(std::max({fewest, slow, std::min(coloured, 1.0 * kLongestFrame)})) *
+           decimation;
 }
 
 double Tracker::coherence() const
@@ -113,10 +120,12 @@ double Tracker::coherence() const
     double most = doppler() > 0 ? 4 * kStillCycles / doppler() : HUGE_VAL;
     // What a column's drift leaves over a window must stay below the noise.
     for (int j = 0; j < scene_.size() && doppler() > 0; ++j) {
-        const double noise = std::max(scene_.noise, kNegligible * scene_.columns.col(j).squaredNorm());
+        const double noise =
+            std::max(scene_.noise, kNegligible * scene_.columns.col(j).squaredNorm());
         most = std::min(most, std::sqrt(12 * noise) / (motion_.velocity(j).norm() + 1e-30));
     }
-    return std::max({most, kFewestIndependent * scene_.least_span() * scene_.crop.decimation, 1.0 * shortest_frame()});
+    return std::max({most, kFewestIndependent * scene_.least_span() * scene_.crop.decimation,
+                     1.0 * shortest_frame()});
 }
 
 void Tracker::wake()
@@ -144,8 +153,9 @@ bool Tracker::judge(Inputs in, size_t length, uint64_t end, bool alert)
             return true;
         }
         for (int input = 0; input < scene_.gains.size(); ++input)
-            if (frame_.is_faulty(input) != (scene_.gains[input] == 0) && scene_.crop.decimation == 1 &&
- !std::count(scene_.mirrored.begin(), scene_.mirrored.end(), input))
+            if (frame_.is_faulty(input) != (scene_.gains[input] == 0) &&
+                scene_.crop.decimation == 1 &&
+                !std::count(scene_.mirrored.begin(), scene_.mirrored.end(), input))
                 return evidence_ = nullptr, false;
         mean_ = frame_.mean();
         if (scene_.dc.size())
@@ -154,12 +164,15 @@ bool Tracker::judge(Inputs in, size_t length, uint64_t end, bool alert)
         frame_.crop(scene_.crop, transforms_);
         const double inside = scene_.gains.cwiseAbs2().dot(frame_.moments().diagonal().real());
         // A short frame spills some of what is inside.
-        const bool crop_fits = scene_.outside.size() == 0 || raw - inside < kFloorTolerance * scene_.outside.trace().real() + kUnknown * inside;
+        const bool crop_fits =
+            scene_.outside.size() == 0 ||
+            raw - inside < kFloorTolerance * scene_.outside.trace().real() + kUnknown * inside;
         meter_.listen(frame_, scene_, combiner_);
         evidence_ = &meter_.weigh(scene_, transforms_);
         if (!screened)
             motion_.predict(scene_, combiner_, end - length / 2.0, alert);
-        if (crop_fits && floor_fits() && outputs_fit() && !motion_.is_jump(scene_, combiner_, *evidence_))
+        if (crop_fits && floor_fits() && outputs_fit() &&
+            !motion_.is_jump(scene_, combiner_, *evidence_))
             return true;
     }
     return false;
@@ -175,10 +188,13 @@ bool Tracker::floor_fits() const
         expected += motion_.velocity(j).squaredNorm() * duration * duration / 12;
     const double terms = std::max(scene_.floor_size() * frame_.count() / scene_.noise_span, 1.0);
     const double chance = chance_gain(terms) / terms, heard = meter_.floor_power();
-    const double count = std::max(frame_.count() / scene_.noise_span - scene_.size(), 1.0) / (frame_.layout().real ? 2 : 1);
-    const double uneven = 2 * chance_gain(std::pow(scene_.floor_size(), 2) / 2) / (scene_.floor_size() * count) +
-                          scene_.unevenness + scene_.floor_size() * std::pow(1 - scene_.noise / expected, 2);
-    return meter_.floor_unevenness() < kFloorTolerance * (uneven + kSharpError) && heard < expected * std::max(chance, kFloorTolerance) &&
+    const double count = std::max(frame_.count() / scene_.noise_span - scene_.size(), 1.0) /
+                         (frame_.layout().real ? 2 : 1);
+    const double uneven =
+        2 * chance_gain(std::pow(scene_.floor_size(), 2) / 2) / (scene_.floor_size() * count) +
+        scene_.unevenness + scene_.floor_size() * std::pow(1 - scene_.noise / expected, 2);
+    return meter_.floor_unevenness() < kFloorTolerance * (uneven + kSharpError) &&
+           heard < expected * std::max(chance, kFloorTolerance) &&
            heard * std::pow(chance * kFloorTolerance, 2) > scene_.noise;
 }
 
@@ -188,13 +204,18 @@ bool Tracker::outputs_fit() const
 {
     for (int i = 0; i < scene_.size(); ++i) {
         const Source& source = scene_.sources[i];
-        if (source.level > kLoudest || meter_.power(i) < kNegligible * source.noise * (1 - source.noise))
+        if (source.level > kLoudest ||
+            meter_.power(i) < kNegligible * source.noise * (1 - source.noise))
             return false;
         for (int j = 0; j < i; ++j) {
             const Source& other = scene_.sources[j];
-            const double shared = std::norm(meter_.correlation(i, j)) - std::sqrt(source.noise * other.noise / (source.level * other.level + kLoading));
-            if (source.established && other.established && source.is_sender() && other.is_sender() && shared > 0.5 &&
-                -std::log(1 + kLoading - shared) * frame_.count() > chance_gain(1) * std::min(source.span, other.span))
+            const double shared =
+                std::norm(meter_.correlation(i, j)) -
+                std::sqrt(source.noise * other.noise / (source.level * other.level + kLoading));
+            if (source.established && other.established && source.is_sender() &&
+                other.is_sender() && shared > 0.5 &&
+                -std::log(1 + kLoading - shared) * frame_.count() >
+                    chance_gain(1) * std::min(source.span, other.span))
                 return false;
         }
         if (scene_.floor_size() > 0 || !source.has_shape || source.level < kUnknown)
@@ -238,12 +259,15 @@ void Tracker::follow_dc()
         Source& source = scene_.sources[i];
         const Complex by_mean = combiner_.inverse.row(i).conjugate().dot(mean_);
         const double plain = frame_.count() / source.span, scored = evidence_->offset_stiffness[i];
-        source.dc_precision = source.dc_precision * (1 - count / (kLevelMemory + count)) + plain + scored;
-        const Complex step = (plain * by_mean + scored * evidence_->offsets[i]) / source.dc_precision;
+        source.dc_precision =
+            source.dc_precision * (1 - count / (kLevelMemory + count)) + plain + scored;
+        const Complex step =
+            (plain * by_mean + scored * evidence_->offsets[i]) / source.dc_precision;
         move_ += (step - rate * by_mean) * scene_.columns.col(i);
     }
     if (move_.allFinite())
-        scene_.dc.array() += (scene_.gains.array() > 0).select(move_.array() / scene_.gains.array(), 0);
+        scene_.dc.array() +=
+            (scene_.gains.array() > 0).select(move_.array() / scene_.gains.array(), 0);
 }
 
 void Tracker::follow_score(int i)
@@ -252,8 +276,9 @@ void Tracker::follow_score(int i)
     if (source.is_copy())
         return;
     accumulate(source.history, meter_.radial_sums(i), std::min(kScoreMemory, 8 * coherence()));
-    source.score = fit_score(source.history, kernels::kMaxDegree,
-                             source.has_shape ? source.score_span : source.span, frame_.layout().real);
+    source.score =
+        fit_score(source.history, kernels::kMaxDegree,
+                  source.has_shape ? source.score_span : source.span, frame_.layout().real);
     source.has_shape = source.score.evidence > (source.has_shape ? 0.5 : 1);
 }
 
@@ -282,7 +307,8 @@ void Tracker::plan()
         const double dc_error = scene_.dc.size() ? 1 / source.dc_precision : 0;
         const double loss = (source.leak + dc_error) / std::max(source.noise, kNegligible) +
                             source.floor_variance * scene_.floor_size() / scene_.live();
-        const bool may_improve = source.is_sender() && !source.quiet && (source.has_shape || source.is_resolved());
+        const bool may_improve =
+            source.is_sender() && !source.quiet && (source.has_shape || source.is_resolved());
         settled &= !may_improve || loss < kSettledLoss;
     }
     const double longest = std::max<double>(coherence() / 4, shortest_frame());
@@ -291,8 +317,10 @@ void Tracker::plan()
     };
     if (settled) {
         // The watchdog hears little of a cropped scene.
-        pace_.interval = bounded(4 * pace_.interval, decimation > 1 ? 8 * kLongestFrame * decimation : kLongestInterval);
-        pace_.length = std::min(power_of_two(std::max(kSettledFrame * decimation, shortest)), pace_.interval);
+        pace_.interval = bounded(4 * pace_.interval, decimation > 1 ? 8 * kLongestFrame * decimation
+                                                                    : kLongestInterval);
+        pace_.length =
+            std::min(power_of_two(std::max(kSettledFrame * decimation, shortest)), pace_.interval);
         if (pace_.interval >= kLongestInterval) // so that frames move through a looped waveform
             pace_.interval += pace_.length;
     } else {

@@ -20,7 +20,8 @@ constexpr float kSlackStep = 0.2f;
 /// A source that adds this share to the floor has moved enough to cost 0.05 dB.
 constexpr float kHarmlessDrift = 0.01f;
 
-/// Correlations are tested after each full call of the kernel, and forgotten after this many probes.
+/// Correlations are tested after each full call of the kernel, and forgotten after this many
+/// probes.
 constexpr int kMostCorrelated = 256;
 } // namespace
 
@@ -44,18 +45,22 @@ void Watchdog::arm(const Scene& scene, const Combiner& combiner, size_t interval
         const bool has_shape = source.has_shape && !source.quiet && outside == 0;
         direction_ = combiner.weights.col(i);
         const double level = source.quiet ? kNegligible : source.level;
-        expect(floors + i, scene, signal * signal * level + noise + outside, has_shape ? kurtosis(source.history) : 2,
+        expect(floors + i, scene, signal * signal * level + noise + outside,
+               has_shape ? kurtosis(source.history) : 2,
                source.quiet ? scene.noise_span : source.span, !source.quiet);
         // Two outputs of one noise are correlated, so only sources that are on are compared.
         const double odds = 4 * scene.sources[0].noise / (scene.sources[0].level + kLoading);
         Beam& beam = beams_[floors + i];
-        beam.likeness = source.quiet || outside > 0 ? 1 : floors ? kHarmlessDrift : odds * source.noise / source.level + kNegligible;
+        beam.likeness = source.quiet || outside > 0 ? 1
+                        : floors                    ? kHarmlessDrift
+                                 : odds * source.noise / source.level + kNegligible;
         beam.span = std::min<double>(floors ? scene.noise_span : source.span, kProbeLength);
     }
     direction_.resize(num_inputs_);
     for (int index = 0; index < floors; ++index) {
         for (int input = 0; input < num_inputs_; ++input)
-            direction_[input] = std::polar(double(scene.gains[input] > 0), (1.0 + index) * input * input);
+            direction_[input] =
+                std::polar(double(scene.gains[input] > 0), (1.0 + index) * input * input);
         inside_.noalias() = combiner.basis.adjoint().lazyProduct(direction_);
         direction_.noalias() -= combiner.basis.lazyProduct(inside_);
         double power = scene.noise * direction_.squaredNorm();
@@ -92,15 +97,17 @@ int Watchdog::first_alarm(const kernels::Probes& probes)
     const int size = beams_.size(), stride = 2 * kernels::kMostProbes;
     distances_.resize((size + 1) * kernels::kMostProbes);
     for (int index = 0; index < size; index += 2)
-        kernels::probe(&weights_[index * (num_inputs_ + 1)], probes, pairs_[index / 2], kMostDistance,
-                       index == 0, reference_.data(), &distances_[index / 2 * stride]);
+        kernels::probe(&weights_[index * (num_inputs_ + 1)], probes, pairs_[index / 2],
+                       kMostDistance, index == 0, reference_.data(),
+                       &distances_[index / 2 * stride]);
     for (int probe = 0; probe < probes.count; ++probe)
         for (int index = 0; index < size; ++index) {
             Beam& beam = beams_[index];
             const float excess = distances_[index / 2 * stride + 2 * probe + index % 2] - beam.mean;
             const float allowed = beam.spread * beam.slack;
             beam.rise = std::max(beam.rise + excess - allowed, 0.f);
-            beam.fall = beam.may_fall ? std::max(beam.fall - excess - std::min(allowed, 0.6f), 0.f) : 0;
+            beam.fall =
+                beam.may_fall ? std::max(beam.fall - excess - std::min(allowed, 0.6f), 0.f) : 0;
             beam.run = beam.rise + beam.fall > 2 * allowed ? beam.run + 1 : 0;
             if (beam.rise + beam.fall > float(kSurprise) * allowed) {
                 suspect_from_ = beam.run * interval_;
@@ -124,9 +131,12 @@ bool Watchdog::is_correlated()
     for (size_t index = 1; index < beams_.size(); ++index) {
         using Lanes = Eigen::Map<const Eigen::Array<float, 2, kProbeLength>>;
         const auto& [plain, swapped] = pairs_[index / 2].products[index % 2];
-        const Complex sum(Lanes(plain).sum(), Lanes(swapped).row(1).sum() - Lanes(swapped).row(0).sum());
+        const Complex sum(Lanes(plain).sum(),
+                          Lanes(swapped).row(1).sum() - Lanes(swapped).row(0).sum());
         Beam& beam = beams_[index];
-        if (beam.likeness < 1 && std::norm(sum / count) > (beam.likeness + chance_gain(1) * beam.span / count) * beam.slack) {
+        if (beam.likeness < 1 &&
+            std::norm(sum / count) >
+                (beam.likeness + chance_gain(1) * beam.span / count) * beam.slack) {
             beam.slack += kSlackStep;
             return true;
         }
@@ -166,8 +176,11 @@ bool Watchdog::watch(Inputs in, uint64_t position, size_t& count)
     split_length_ = 0;
     size_t first = -position % interval_;
     while (first + kProbeLength <= count) {
-        const int probes = std::min<size_t>((count - first - kProbeLength) / interval_ + 1, kernels::kMostProbes - correlated_ % kernels::kMostProbes);
-        if (const int probe = first_alarm({in, num_inputs_, first, interval_, probes}); probe < probes)
+        const int probes =
+            std::min<size_t>((count - first - kProbeLength) / interval_ + 1,
+                             kernels::kMostProbes - correlated_ % kernels::kMostProbes);
+        if (const int probe = first_alarm({in, num_inputs_, first, interval_, probes});
+            probe < probes)
             return alarm_at(first + probe * interval_ + kProbeLength);
         first += probes * interval_;
     }

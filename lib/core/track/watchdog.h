@@ -29,13 +29,15 @@ private:
     struct Beam {
         float mean = 1, spread = 1; // of a probe's distance from the centre
         bool may_fall = false;
-        float span = 1, likeness = 0; // the squared correlation with the first beam that is harmless
+        float span = 1,
+              likeness = 0;       // the squared correlation with the first beam that is harmless
         float slack = 1;          // grows with each alarm, since most mean nothing
         float rise = 0, fall = 0; // Page's sums
         int run = 0;              // the probes since both were small
     };
 
-    void expect(int index, const Scene& scene, double power, double kurtosis, double span, bool may_fall);
+    void expect(int index, const Scene& scene, double power, double kurtosis, double span,
+                bool may_fall);
     bool is_correlated();
     int first_alarm(const kernels::Probes& probes);
 

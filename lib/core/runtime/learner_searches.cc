@@ -1,0 +1,221 @@
+// When the learner searches, and what it takes from a search.
+
+#include "core/runtime/learner.h"
+#include "core/runtime/windows.h"
+#include "core/scene/claims.h"
+
+#include <utility>
+
+namespace amlss::linear
+{
+
+namespace
+{
+/// No window holds more raw samples, of all inputs together: 64 MiB.
+constexpr size_t kMostRawSamples = 1 << 23;
+
+/// The longest wait between such searches.
+constexpr uint64_t kLongestRest = 1 << 22;
+
+} // namespace
+
+void Learner::search_recent()
+{
+    const Span span = *recent_;
+    const size_t length = position_ - span.start;
+    if (auto found = search(history_.from(span.start), length, false, false)) {
+        // Two known carriers pass for one new one, until they have turned against each other.
+        const bool has_slow_members =
+            std::count_if(roster_.members().begin(), roster_.members().end(),
+                          [&](const Roster::Member& member) {
+                              return member.last.source.established &&
+                                     member.last.source.span * scene_.crop.decimation > length / 4;
+                          }) > 1;
+        if (has_slow_members && length < kSurveyLength &&
+            count_senders(*found, [](const Source& source) { return !source.held; })) {
+            recent_->due = span.start + 2 * length;
+            return note("too few samples");
+        }
+        commit(std::move(*found), length, span.changed_at);
+    } else if (search_.window().count() == 0) { // nothing has come yet
+        long_.start = UINT64_MAX;
+        return on_change(position_, position_);
+    }
+    recent_->due = span.start + std::max(2 * length, first_window());
+    const double longest = std::min<double>(kRecentWindows * first_window(), tracker_.coherence());
+    if (committed_at_ > span.start
+            ? 2 * length > longest || (length >= kRecentWindows * kShortestWindow && !in_doubt())
+            : length >= kLongestSearch) {
+        recent_.reset();
+        retuned_ &= !has_scene_;
+    }
+}
+
+void Learner::search_long(bool is_last)
+{
+    const Span span = long_;
+    const size_t length = position_ - span.start;
+    const auto survey_length = [&] { return kSurveyLength * scene_.crop.decimation; };
+    const bool doubted = in_doubt(),
+               is_still = !has_scene_ || length <= (doubted ? 2 : 1) * tracker_.coherence();
+    const bool is_due = doubted || span.is_urgent || is_last ||
+                        2 * length > std::min<double>(survey_length(),
+                                                      has_scene_ ? tracker_.coherence() : HUGE_VAL);
+    if (is_still && is_due && !(recent_ && recent_->start == span.start && !is_last)) {
+        if (auto found =
+                search(history_.from(span.start), length, is_last, !doubted && !span.is_urgent)) {
+            // A window that spans a change may know less than is known already.
+            const long known = count_senders(*found, [&](const Source& source) {
+                return source.held || is_known(source, length, found->crop);
+            });
+            const bool has_same_noise =
+                std::abs(std::log(found->raw_noise() / scene_.raw_noise())) <
+                std::log(kLoudest / (scene_.has_floor ? 1 : kSharpError));
+            if (span.changed_at >= changed_at_ ||
+                count_senders(scene_, std::mem_fn(&Source::established)) == 0 ||
+                (is_stale_ && committed_at_ + length / 2 < position_) ||
+                (has_same_noise &&
+                 known >= count_senders(scene_, std::mem_fn(&Source::established)))) {
+                recent_.reset();
+                // If it has nothing new to say of the past, that stays as it was.
+                const bool is_news = doubted || count_senders(*found, [](const Source& source) {
+                                         return !source.held;
+                                     });
+                const bool has_new_levels = count_senders(
+                    *found, [](const Source& source) { return !source.held && source.varies; });
+                commit(std::move(*found), length, is_news ? span.changed_at : position_);
+                if (length > 4 * tracker_.coherence() &&
+                    !is_last) { // it was no still scene after all
+                    long_.start = UINT64_MAX;
+                    on_change(position_, position_);
+                } else if (has_new_levels && !in_doubt()) // or it may have held two scenes
+                    long_ = {position_, position_ + std::min(survey_length(), power_of_two(length)),
+                             position_, true};
+            } else
+                note("kept the scene");
+        } else if (has_scene_ && lookahead_ && span.changed_at == changed_at_ &&
+                   left_at_ <= changed_at_)
+            plan_frame(
+                reachable(span.changed_at)); // what the tracker has learned since suits it too
+    }
+
+    const bool is_empty = count_senders(scene_, anything) == 0;
+    const double most = std::min<double>(
+        std::min(in_doubt() ? kLongestSearch * scene_.crop.decimation / (1 + is_empty)
+                            : survey_length(),
+                 kMostRawSamples / std::max(layout_.inputs(), 8)),
+        has_scene_ ? tracker_.coherence() : HUGE_VAL);
+    if (long_.start != span.start)
+        return;
+    if (2 * length <= most) {
+        long_ = {span.start, span.start + 2 * length, span.changed_at};
+        return;
+    }
+    gave_up_ = in_doubt();
+    // With no floor and no thin ring, a change can go unnoticed until the next search.
+    const bool is_blind = has_soft_square();
+    rest_ = std::min(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 16),
+                     is_blind && !gave_up_ ? kLongestRest / 8 : kLongestRest);
+    const uint64_t start = position_ + rest_ - length;
+    const size_t next = power_of_two(std::min<double>(survey_length(), most) * M_SQRT1_2);
+    long_ = {start, start + std::max(next, first_window()), start};
+}
+
+std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, bool is_survey)
+{
+    Prior prior;
+    prior.scene = has_scene_ ? &scene_ : nullptr;
+    prior.noise = retuned_ ? HUGE_VAL : known_noise_;
+    prior.is_moving = is_moving();
+    prior.is_last = is_last;
+    prior.is_survey = is_survey;
+    if (has_scene_ && !recent_) {
+        roster_.remember(scene_);
+        remembered_at_ = position_;
+    }
+    for (const Roster::Member& member : roster_.members())
+        if (member.last.column.size() && (!retuned_ || !member.last.source.established))
+            prior.sources.push_back(member.last);
+    // A ring in fast motion is better found from where it was than held there.
+    for (Remembered& known : prior.sources)
+        known.source.established &=
+            !(is_moving() && known.source.has_shape && !known.source.varies);
+    for (int i = 0; i < scene_.size() && !retuned_; ++i)
+        if (scene_.sources[i].id < 0)
+            prior.sources.push_back({scene_.sources[i], scene_.raw_column(i)});
+    prior.is_stale = is_stale_ && committed_at_ + 2 * length < position_;
+    prior.keeps_dc = !prior.is_stale && length < kSurveyLength / 2 * scene_.crop.decimation &&
+                     !retuned_ &&
+                     std::any_of(scene_.sources.begin(), scene_.sources.end(),
+                                 std::mem_fn(&Source::established));
+    decision_.samples = length;
+    auto found = search_.run(in, length, prior, decision_);
+    if (!found)
+        note(is_survey ? "found nothing new" : "too few samples");
+    return found;
+}
+
+/// If a search only confirms the scene, the tracker goes on with what it knows.
+bool Learner::only_confirms(const Scene& found, size_t length) const
+{
+    const auto index_of = [&](const Source& source) {
+        return std::find_if(scene_.sources.begin(), scene_.sources.end(),
+                            [&](const Source& old) { return old.id == source.id; });
+    };
+    const auto is_known = [&](const Source& source) {
+        return source.held && source.id >= 0 && source.is_sender() &&
+               index_of(source) != scene_.sources.end() && index_of(source)->level < kLoudest / 2;
+    };
+    return has_scene_ && !found.sources.empty() &&
+           std::all_of(found.sources.begin(), found.sources.end(), is_known) &&
+           found.gains.isApprox(scene_.gains, kUnknown) && found.dc.size() == scene_.dc.size() &&
+           found.crop.decimation <= scene_.crop.decimation &&
+           std::abs(std::log(found.raw_noise() / scene_.raw_noise())) <=
+               std::log(found.has_floor ? 2 : kLoudest) &&
+           length <= 2 * first_window();
+}
+
+void Learner::commit(Scene found, size_t length, uint64_t from)
+{
+    committed_at_ = position_;
+    if (only_confirms(found, length))
+        return note("confirmed the scene");
+    const double turned = 2 * M_PI * tracker_.doppler() * (position_ - remembered_at_ + length);
+    const Roster::Change change = roster_.admit(
+        found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0,
+                is_moving(), has_scene_ ? scene_.raw_noise() : found.raw_noise()});
+    has_stepped_ |= change.retuned;
+    const bool has_new_gains =
+        found.has_fitted_gains && !(scene_.has_fitted_gains && found.gains == scene_.gains);
+    scene_ = std::move(found);
+    has_scene_ = true;
+    is_stale_ = false;
+    // Among Gaussians, one direction of floor may be another source.
+    if (scene_.has_floor && search_.window().count() >= 3 * kShortestWindow * scene_.noise_span)
+        known_noise_ =
+            std::min(scene_.raw_noise(),
+                     scene_.floor_size() > 1 || !is_all_gaussian(scene_) ? HUGE_VAL : known_noise_);
+    tracker_.start(search_.window(), position_);
+    alert_ = false;
+    roster_.take_attendance(scene_, position_ - length / 2, position_);
+    watchdog_.disarm();
+    if (from == position_)
+        let_quiet_sources_go();
+    plan_frame(reachable(from));
+    for (Source& source : scene_.sources)
+        source.established |= is_known(source, source.heard_for, scene_.crop);
+    roster_.remember(scene_);
+    remembered_at_ = position_;
+    if (change.stepped && recent_)
+        long_ = {recent_->start,
+                 std::max(recent_->start + 2 * kRecentWindows * first_window(),
+                          position_ + first_window()),
+                 from};
+    if (has_new_gains && is_moving() && length < kSamplesForSpectra * scene_.crop.decimation) {
+        scene_.has_fitted_gains = false; // they were fitted to its drift
+        long_ = {position_, position_ + 2 * first_window(), position_, true};
+    }
+    note("took a new scene");
+}
+
+} // namespace amlss::linear

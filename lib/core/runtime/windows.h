@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/search/search.h"
+
+namespace amlss::linear
+{
+
+/// The searches after a change end with this many first windows.
+constexpr size_t kRecentWindows = 8;
+
+/// A scene in no doubt is checked on this many samples, and one in doubt searched on up to this
+/// many, at the rate that it is learned at.
+constexpr size_t kSurveyLength = 4096, kLongestSearch = 32768;
+
+inline uint64_t before(uint64_t position, uint64_t samples)
+{
+    return position - std::min(position, samples);
+}
+
+template <typename Holds>
+long count_senders(const Scene& scene, Holds&& holds)
+{
+    return std::count_if(scene.sources.begin(), scene.sources.end(), [&](const Source& source) {
+        return source.is_sender() && !source.quiet && holds(source);
+    });
+}
+
+inline bool anything(const Source&)
+{
+    return true;
+}
+
+/// Whether a source has been heard for long enough to be held through later searches.
+inline bool is_known(const Source& source, double raw_samples, const Crop& crop)
+{
+    const double needed =
+        std::max<double>(kFewestIndependent * source.span, kRecentWindows * kShortestWindow);
+    return source.is_resolved() &&
+           raw_samples >=
+               std::min<double>(needed * crop.decimation,
+                                std::max<double>(kLongestSearch, kRecentWindows * kShortestWindow *
+                                                                     crop.decimation));
+}
+
+} // namespace amlss::linear
