@@ -91,7 +91,7 @@ void Learner::reset()
 void Learner::restart()
 {
     scene_ = Scene();
-    left_at_ = committed_at_ = fitted_for_ = 0;
+    left_at_ = committed_at_ = fitted_for_ = escapes_until_ = 0;
     has_scene_ = retuned_ = false;
     watchdog_.disarm();
     schedule_.post(position_, schedule_.silence());
@@ -147,6 +147,8 @@ void Learner::on_frame()
         decision_.samples = length;
         note("change");
         has_changed_ = true;
+        if (is_moving())
+            escapes_until_ = position_ + kSurveyLength / 2 * scene_.crop.decimation;
         // The frame after an alarm is all of the new scene. Another may begin in the old one.
         on_change(was_alert ? frame.start : position_, frame.changed_at);
         recent_->due = std::max(recent_->due, position_);

@@ -101,7 +101,8 @@ private:
     std::vector<Decision>* trace_ = nullptr;
 
     uint64_t position_ = 0, remembered_at_ = 0, changed_at_ = 0, left_at_ = 0, committed_at_ = 0;
-    uint64_t fitted_for_ = 0; // samples since a frame last failed
+    uint64_t fitted_for_ = 0;    // samples since a frame last failed
+    uint64_t escapes_until_ = 0; // motion has outrun the tracker lately
     Span frame_{};
     std::optional<Span> recent_;
     Span long_{};       // may lie in the future

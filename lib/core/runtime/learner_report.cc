@@ -79,6 +79,8 @@ void Learner::report(Status& status, bool also_absent) const
         if (!also_absent && claimed.doubt != Doubt::quiet &&
             (claimed.doubt == Doubt::none ? is_untried : is_young))
             claimed.doubt = Doubt::acquiring;
+        if (claimed.doubt == Doubt::none && position_ < escapes_until_)
+            claimed.doubt = Doubt::too_fast;
         report_claim(claimed, member.port, status);
         status.model_fit += claimed.sinr > 0 ? 1 / (1 + 1 / claimed.sinr) : 0;
         ++reported;

@@ -46,7 +46,7 @@ std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, D
         window_.load(in, length);
         window_.drop_outages();
         window_.drop_impulses();
-        if (!window_.usable())
+        if (!window_.usable() || (!prior.scene && !prior.is_last && window_.is_still_rising()))
             return {};
         Scene frame;
         frame.mirrored = window_.drop_mirrored_inputs();
