@@ -93,7 +93,8 @@ def test_white_signals_fill_the_band_and_spare_ports_are_idle(rng, form):
 
 @each_form
 def test_ports_that_cannot_be_separated_say_mixture(rng, form):
-    cases = (air_claims.white_gaussians(rng) for _ in range(SCENES))
+    """With no spare antenna, two white Gaussians are as well explained by one and noise."""
+    cases = (received(rng, rng.integers(3, 6), gaussian(rng, 2, LENGTH)) for _ in range(SCENES))
     states = [air_claims.outputs_and_status(case.x, form)[1].state for case in cases]
     assert sum(each.count("mixture") == 2 for each in states) >= SCENES - MOST_FAILURES
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from air_scenes import received
 from flowgraphs import run, stream, tag
 from gnuradio import amlss
 from scenes import assign, delay, gaussian, mixed, scene, ula, waveforms
@@ -182,7 +183,9 @@ def test_recovers_from_a_flawed_receiver(rng, flaw, antennas, kind):
     block = amlss.separator_cc(antennas, antennas)
     y = stream(block, truth.x, antennas)
     assert abs(y).max() < 32
-    assert truth.loss_db(y, UPSET + 1024, UPSET + 3072) < 1
+    # Unequal noise is a small effect, which takes longer to measure.
+    start = UPSET + (4608 if flaw == "step on one antenna" else 1024)
+    assert truth.loss_db(y, start, start + 2048) < 1
     assert block.status().active.sum() == 2
     assert np.median(abs(y[:, -4096:]), axis=1).max() == pytest.approx(1, abs=0.15)
 
@@ -250,3 +253,15 @@ def test_iq_imbalance_neither_splits_a_source_nor_adds_one(rng, antennas, kind):
     y = amlss.separate(truth.x + 0.03 * gaussian(rng, antennas, 1) * truth.x.conj()).sources
     assert len(y) == 2
     assert min(assign(truth.sources, y)[0]) > 27
+
+
+def test_a_successor_from_any_direction_gets_its_own_number(rng):
+    """It starts with no gap, and at the same power."""
+    missed = 0
+    for _ in range(100):
+        sources = waveforms(rng, ["shaped"] * 2, LENGTH)
+        sources[0, UPSET:] = sources[1, :UPSET] = 0
+        separator = amlss.Separator(3, 3)
+        separator.process(received(rng, 3, sources).x[:, : UPSET + 1024])
+        missed += not any(e.appeared and e.position >= UPSET for e in separator.events)
+    assert missed <= 3

@@ -56,6 +56,7 @@ void Learner::search_long(bool is_last)
     const Span span = long_;
     const size_t length = position_ - span.start;
     const auto survey_length = [&] { return kSurveyLength * scene_.crop.decimation; };
+    const RealVector old_gains = scene_.gains;
     const bool doubted = in_doubt(),
                is_still = !has_scene_ || length <= (doubted ? 2 : 1) * tracker_.coherence();
     const bool is_due = doubted || span.is_urgent || is_last ||
@@ -108,7 +109,9 @@ void Learner::search_long(bool is_last)
     if (long_.start != span.start)
         return;
     if (2 * length <= most) {
-        long_ = {span.start, span.start + 2 * length, span.changed_at};
+        const bool are_gains_settling =
+            span.is_urgent && scene_.has_fitted_gains && scene_.gains != old_gains;
+        long_ = {span.start, span.start + 2 * length, span.changed_at, are_gains_settling};
         return;
     }
     gave_up_ = in_doubt();
@@ -210,7 +213,7 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
         long_ = {recent_->start,
                  std::max(recent_->start + 2 * kRecentWindows * first_window(),
                           position_ + first_window()),
-                 from};
+                 from, true};
     if (has_new_gains && is_moving() && length < kSamplesForSpectra * scene_.crop.decimation) {
         scene_.has_fitted_gains = false; // they were fitted to its drift
         long_ = {position_, position_ + 2 * first_window(), position_, true};

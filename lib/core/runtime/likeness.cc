@@ -34,7 +34,7 @@ RealVector likeness(const Scene& scene, const Combiner& combiner, const Layout& 
 Vector find_retune(const Scene& scene, const Combiner& combiner, const Layout& layout,
                    const std::vector<Vector>& heard, bool tagged)
 {
-    if (heard.size() < (tagged ? 1 : 2) || scene.size() == 0)
+    if (std::min<size_t>(heard.size(), scene.size()) < (tagged ? 1 : 2))
         return {};
     const auto misfit = [&](const Vector& factors) {
         double total = 0;

@@ -111,8 +111,15 @@ void Roster::take_attendance(const Scene& scene, uint64_t first, uint64_t last)
 void Roster::remember(const Scene& scene)
 {
     for (int i = 0; i < scene.size(); ++i)
-        if (scene.sources[i].id >= 0)
-            member(scene.sources[i].id).last = {scene.sources[i], scene.raw_column(i)};
+        if (const Source& source = scene.sources[i]; source.id >= 0) {
+            Remembered& last = member(source.id).last;
+            const Source heard = last.source;
+            last = {source, scene.raw_column(i)};
+            if (source.quiet && heard.established) { // silence leaves its column as sure as it was
+                last.source.noise = std::min(source.noise, heard.noise);
+                last.source.variance = std::min(source.variance, heard.variance);
+            }
+        }
     std::stable_sort(members_.begin(), members_.end(),
                      [](const Member& a, const Member& b) { return a.last_heard > b.last_heard; });
 }
@@ -217,8 +224,9 @@ void Roster::match(Scene& scene, const Combiner& combiner, const Circumstances& 
         const Source& old = known.last.source;
         for (int i = 0; i < scene.size(); ++i) {
             const Source& source = scene.sources[i];
-            const double error =
-                source.variance + source.leak + old.variance + old.floor_variance + old.noise / 4;
+            // Close neighbours inflate the old errors without making the column less sure.
+            const double error = source.variance + source.leak + old.floor_variance +
+                                 std::min(old.variance + old.noise / 4, kSameColumn / 2);
             const double allowed =
                 old.established
                     ? kSameColumn + 4 * error +

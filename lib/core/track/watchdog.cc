@@ -32,8 +32,11 @@ Watchdog::Watchdog(int num_inputs) : num_inputs_(num_inputs), split_probe_(num_i
 void Watchdog::arm(const Scene& scene, const Combiner& combiner, size_t interval)
 {
     interval_ = interval;
-    // Beams go in pairs. The first look into the floor, in no special direction.
-    const int size = scene.size(), floors = std::min(scene.floor_size(), 1 + (size % 2 == 0));
+    // Beams go in pairs, two at least, lest a newcomer lie in the nulls of all. The first look into
+    // the floor, in no special direction.
+    const int size = scene.size();
+    const int floors =
+        std::min(scene.floor_size(), std::max(1 + (size % 2 == 0), size ? 4 - size : 0));
     beams_.resize(floors + size);
     weights_.assign((beams_.size() + 1) * (num_inputs_ + 1), 0);
     pairs_.assign((beams_.size() + 1) / 2, {});
