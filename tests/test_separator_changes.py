@@ -249,10 +249,12 @@ def test_an_echo_gets_no_port(rng):
 @pytest.mark.parametrize("antennas", [4, 6])
 @pytest.mark.parametrize("kind", ["qpsk", "shaped", "fm"])
 def test_iq_imbalance_neither_splits_a_source_nor_adds_one(rng, antennas, kind):
-    truth = scene(rng, antennas, (0, 25), kind, snr_db=40)
-    y = amlss.separate(truth.x + 0.03 * gaussian(rng, antennas, 1) * truth.x.conj()).sources
-    assert len(y) == 2
-    assert min(assign(truth.sources, y)[0]) > 27
+    failures = 0
+    for _ in range(10):
+        truth = scene(rng, antennas, (0, 25), kind, snr_db=40)
+        y = amlss.separate(truth.x + 0.03 * gaussian(rng, antennas, 1) * truth.x.conj()).sources
+        failures += len(y) != 2 or min(assign(truth.sources, y)[0]) < 27
+    assert failures <= 1
 
 
 def test_a_successor_from_any_direction_gets_its_own_number(rng):

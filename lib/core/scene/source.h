@@ -32,7 +32,8 @@ struct Source {
     enum class Role {
         sender, ///< A transmitter, which may get a port.
         faint,  ///< Too like the noise to be called one.
-        copy,   ///< An echo or a mirror image of another.
+        copy,   ///< An echo or a filtered form of another.
+        image,  ///< A radio's mirror image of another, which would split it into its I and its Q.
         trail,  ///< What another leaves as it moves. It is dropped when the search ends.
     };
     Role role = Role::sender;
@@ -72,7 +73,8 @@ struct Source {
     bool held = false;        ///< A search takes its column as known.
 
     bool is_sender() const { return role == Role::sender; }
-    bool is_copy() const { return role == Role::copy || role == Role::trail; }
+    bool is_copy() const { return !is_sender() && role != Role::faint; }
+    bool is_image() const { return role == Role::image; }
     /// Its envelope is so steady that it can hold no second signal.
     bool is_thin_ring() const { return has_shape && kurtosis(history) < 1 + kSharpError; }
 

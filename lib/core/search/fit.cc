@@ -163,7 +163,10 @@ double Fit::step()
     Matrix change = Matrix::Identity(scene_.size(), scene_.size());
     double gain = 0;
     tally_leaks(scene_, [&](int i, int j) {
-        const Eigen::Vector2d known(scene_.sources[j].held, scene_.sources[i].held);
+        const Source &first = scene_.sources[i], &second = scene_.sources[j];
+        // A source's own column stays put, and its image's follows.
+        const Eigen::Vector2d known(second.held || first.is_image(),
+                                    first.held || second.is_image());
         Eigen::Matrix2d stiffness = evidence.stiffness_of(i, j);
         stiffness.diagonal().array() += 1 / kUnknown + 1e12 * known.array();
         const Eigen::Matrix2d covariance = stiffness.inverse();

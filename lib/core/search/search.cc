@@ -229,6 +229,10 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
         }))
         return recalled;
     const Candidate fresh = fit("afresh", frame);
+    // An I and a Q would be likelier than a source and its image, whose likeness is not counted.
+    if (std::any_of(fresh.scene.sources.begin(), fresh.scene.sources.end(),
+                    std::mem_fn(&Source::is_image)))
+        return fresh;
     const int held = recalled.scene.size() - recalled.free_columns();
     return beats(fresh, recalled, held * subspace.live(), is_sound ? kWorthChanging : 0) ? fresh
                                                                                          : recalled;

@@ -52,7 +52,7 @@ std::vector<Source::Role> find_shadows(const Window& window, const Matrix& weigh
         const double chance = std::min(parameters / count, 1.0),
                      above_noise = powers[weak] / (powers[weak] + noise);
         if (mirrored > 0.5)
-            roles[weak] = Source::Role::copy;
+            roles[weak] = Source::Role::image;
         else if (count > kFewestIndependent / 2 &&
                  trailing > chance + (1 - chance) * std::max(above_noise / 2,
                                                              std::sqrt(kSurprise * chance / count)))
@@ -71,6 +71,8 @@ void add_remembered(const Subspace& subspace, int rank, const std::vector<Rememb
     for (const auto& [source, raw_column] : known) {
         if ((raw_column.array() == 0.0 && subspace.gains.array() > 0)
                 .any()) // that input was faulty
+            continue;
+        if (source.is_image()) // it is found anew among the fresh columns
             continue;
         const Vector column = subspace.gains.cwiseProduct(raw_column);
         const Vector inside = signals.adjoint() * column;

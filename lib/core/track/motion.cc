@@ -246,8 +246,8 @@ void Motion::update(const Scene& scene, const Combiner& combiner, const Evidence
         if (!std::isfinite(likelihood + moves_[0].squaredNorm() + moves_[1].squaredNorm()))
             continue;
         filter.velocities += moves_[1];
-        // A still column is only corrected, which leaves its output's gain and phase alone. A moving
-        // one changes as little as it can, so its phase follows the middle of the array.
+        // A still column is only corrected, which leaves its output's gain and phase alone. A
+        // moving one changes as little as it can, so its phase follows the middle of the array.
         if (filter.doppler == 0)
             filter.columns += moves_[0];
         for (int j = 0; j < size && filter.doppler > 0; ++j) {
