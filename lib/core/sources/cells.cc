@@ -31,7 +31,7 @@ void Cells::cut(const kernels::Planes& y, int rows, size_t length, size_t cell)
     counts_.resize(size);
     for (size_t k = 0; k < size; ++k) {
         const size_t last = k + 1 < size ? (k + 1) * cell : length;
-        kernels::covariance(y, rows, k * cell, last, &moments_[k * rows * rows]);
+        kernels::covariance(y, rows, k * cell, last, moments_.data() + k * rows * rows);
         counts_[k] = last - k * cell;
     }
 }
@@ -43,7 +43,8 @@ void Cells::cut_time(const kernels::Planes& y, int rows, const Window& window, d
     cut(y, rows, window.padded(), cell);
     for (int k = 0; k < size(); ++k) {
         counts_[k] = window.count(k * cell, k * cell + counts_[k]);
-        Eigen::Map<Vector>(&moments_[k * rows * rows], rows * rows) /= std::max(counts_[k], 1.0);
+        Eigen::Map<Vector>(moments_.data() + k * rows * rows, rows * rows) /=
+            std::max(counts_[k], 1.0);
     }
 }
 

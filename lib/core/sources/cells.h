@@ -23,7 +23,7 @@ public:
     double count(int cell) const { return counts_[cell]; }
     Eigen::Map<const Matrix> moments(int cell) const
     {
-        return {&moments_[size_t(cell) * rows_ * rows_], rows_, rows_};
+        return {moments_.data() + size_t(cell) * rows_ * rows_, rows_, rows_};
     }
     double power(int cell, int row) const { return moments(cell)(row, row).real(); }
 
