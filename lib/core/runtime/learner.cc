@@ -178,7 +178,7 @@ void Learner::let_quiet_sources_go()
             continue;
         scene_.sources[i].quiet = false;
         scene_.sources[i].level = 1;
-        member.last = {scene_.sources[i], scene_.raw_column(i)};
+        member.remember(scene_.sources[i], scene_.raw_column(i));
         member.claim = claim(i);
         member.present = false;
         if (member.port >= 0 && !schedule_.latest().is_silent(member.port)) {

@@ -61,9 +61,17 @@ void Learner::finish()
 void Learner::rewind()
 {
     roster_.remember(scene_);
-    roster_.dismiss();
+    const bool is_sound = !in_doubt() && !is_stale_;
+    roster_.dismiss(is_sound);
     position_ = 0;
-    restart();
+    if (!is_sound)
+        return restart();
+    left_at_ = committed_at_ = changed_at_ = remembered_at_ = 0;
+    recent_.reset();
+    long_ = {0, kSurveyLength * scene_.crop.decimation, 0};
+    rest_ = 0;
+    tracker_.rewind();
+    plan_frame(0);
 }
 
 } // namespace amlss::linear

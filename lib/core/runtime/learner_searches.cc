@@ -147,10 +147,12 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
         if (scene_.sources[i].id < 0)
             prior.sources.push_back({scene_.sources[i], scene_.raw_column(i)});
     prior.is_stale = is_stale_ && committed_at_ + 2 * length < position_;
-    prior.keeps_dc = !prior.is_stale && length < kSurveyLength / 2 * scene_.crop.decimation &&
-                     !retuned_ &&
-                     std::any_of(scene_.sources.begin(), scene_.sources.end(),
-                                 std::mem_fn(&Source::established));
+    // DC that was there may have changed with the scene, but a new line is likelier a carrier.
+    prior.keeps_dc =
+        has_scene_ && !retuned_ && !(prior.is_stale && scene_.dc.size()) &&
+        length < kSurveyLength / 2 * scene_.crop.decimation &&
+        std::any_of(roster_.members().begin(), roster_.members().end(),
+                    [](const Roster::Member& member) { return member.last.source.established; });
     decision_.samples = length;
     auto found = search_.run(in, length, prior, decision_);
     if (!found)

@@ -42,6 +42,17 @@ void complete(Vector& column, const Scene& scene)
 }
 } // namespace
 
+void Roster::Member::remember(Source source, const Vector& column)
+{
+    if (last.source.established && !source.established) // a rough fit may be another's
+        return;
+    if (source.quiet && last.source.established) { // silence leaves its column as sure as it was
+        source.noise = std::min(source.noise, last.source.noise);
+        source.variance = std::min(source.variance, last.source.variance);
+    }
+    last = {source, column};
+}
+
 Roster::Member& Roster::member(int id)
 {
     return *std::find_if(members_.begin(), members_.end(),
@@ -63,7 +74,7 @@ int Roster::reserve(int port, const Vector& weights)
     return added.id();
 }
 
-void Roster::dismiss()
+void Roster::dismiss(bool keeps_present)
 {
     // Those that were hardly heard may have been mistakes.
     double longest = 0;
@@ -71,12 +82,13 @@ void Roster::dismiss()
         longest = std::max(longest, known.last.source.heard_for);
     members_.erase(std::remove_if(members_.begin(), members_.end(),
                                   [&](const Member& known) {
-                                      return known.last.source.heard_for < longest / 8;
+                                      return !(keeps_present && known.present) &&
+ known.last.source.heard_for < longest / 8;
                                   }),
                    members_.end());
     for (Member& known : members_) {
-        known.port = -1;
-        known.present = false;
+        known.present &= keeps_present;
+        known.port = known.present ? known.port : -1;
         known.last_heard = 0;
         known.quiet_since.reset();
     }
@@ -111,15 +123,8 @@ void Roster::take_attendance(const Scene& scene, uint64_t first, uint64_t last)
 void Roster::remember(const Scene& scene)
 {
     for (int i = 0; i < scene.size(); ++i)
-        if (const Source& source = scene.sources[i]; source.id >= 0) {
-            Remembered& last = member(source.id).last;
-            const Source heard = last.source;
-            last = {source, scene.raw_column(i)};
-            if (source.quiet && heard.established) { // silence leaves its column as sure as it was
-                last.source.noise = std::min(source.noise, heard.noise);
-                last.source.variance = std::min(source.variance, heard.variance);
-            }
-        }
+        if (scene.sources[i].id >= 0)
+            member(scene.sources[i].id).remember(scene.sources[i], scene.raw_column(i));
     std::stable_sort(members_.begin(), members_.end(),
                      [](const Member& a, const Member& b) { return a.last_heard > b.last_heard; });
 }
@@ -157,7 +162,7 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             source.id = add_member().id();
             source.established = source.held = false;
         } else {
-            const auto& [old, raw_column] = member(source.id).last;
+            auto& [old, raw_column] = member(source.id).last;
             const Vector column = scene.gains.cwiseProduct(raw_column);
             const Complex turn = combiner.weights.col(i).dot(column);
             // A level is the source's state, so the port keeps its gain.
@@ -175,6 +180,7 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             source.variance = old.variance + taken_in;
             source.floor_variance = old.floor_variance + taken_in;
             source.quiet = false;
+            old.established &= source.established || !(stepped || when.is_moving);
         }
         if (source.varies && !source.held)
             member(source.id).hold = std::max<uint64_t>(member(source.id).hold, when.samples);

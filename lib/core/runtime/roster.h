@@ -25,6 +25,7 @@ public:
         Claim claim{};
         std::vector<Sample> weights;
 
+        void remember(Source source, const Vector& column);
         int id() const { return last.source.id; }
     };
 
@@ -35,8 +36,8 @@ public:
 
     void clear() { members_.clear(); }
 
-    /// Takes every member off the air and off its port.
-    void dismiss();
+    /// Takes the members off the air and off their ports, or only those that have left.
+    void dismiss(bool keeps_present);
 
     /// Gives a port to whichever source these weights turn out to hear. Returns its number.
     int reserve(int port, const Vector& weights);

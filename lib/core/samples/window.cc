@@ -233,7 +233,9 @@ std::vector<int> Window::drop_mirrored_inputs()
         const double own =
             std::norm(whitening_.row(row).transpose().conjugate().dot(white)) * unpredicted;
         const double left = sums_(row, row).real() - white.squaredNorm() + own;
-        if (left * chance_spread(inputs, count_ / noise_span_) < unpredicted / 2) {
+        // Signals on a line make every input predict its own conjugate, and a mirror does not.
+        if (left * chance_spread(inputs, count_ / noise_span_) < unpredicted / 2 &&
+            2 * own < left) {
             std::fill_n(samples_[row].re, padded(), 0);
             std::fill_n(samples_[row].im, padded(), 0);
             take_moments();

@@ -113,6 +113,18 @@ double Meter::gaussian_likelihood(const Scene& scene) const
            (window_->layout().real ? 2 : 1);
 }
 
+double Meter::joint_gain(RealVector gains) const
+{
+    Matrix unexplained = correlation_;
+    double total = 0;
+    for (Eigen::Index i; gains.size() && gains.maxCoeff(&i) > 0; gains[i] = 0) {
+        const Vector shared = unexplained.col(i);
+        total += gains[i] * shared[i].real();
+        unexplained -= shared.lazyProduct(shared.adjoint()) / (shared[i].real() + kLoading);
+    }
+    return total;
+}
+
 const Cells& Meter::time_cells(const Scene& scene)
 {
     if (!std::exchange(has_time_cells_, true))
@@ -202,7 +214,9 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
         const double heard = power(i) * (own ? moments(i, i).real() : 1);
         const double spill = own && !counts_spans ? kSpill * power(i) : 0;
         // A cell that holds only noise says nothing of the columns, even if that is misjudged.
-        levels_[i] = level_from(heard - spill, signal, own ? 1 + signal : 1);
+        levels_[i] = !own && scene.sources[i].quiet
+                         ? 0
+                         : level_from(heard - spill, signal, own ? 1 + signal : 1);
         powers_[i] =
             std::max(heard, signal * (1 - signal)) + spill + kNegligible * kNegligible * power(i);
     }
@@ -210,7 +224,10 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
         for (int i = 0; i < j; ++i) {
             const double b_i = combiner_->signal(i), b_j = combiner_->signal(j);
             const double span = std::min(scene.sources[i].span, scene.sources[j].span);
-            const double weight = count / ((counts_spans ? span : 1) * powers_[i] * powers_[j]);
+            // With no floor the noise is a guess, and so is the correlation that it gives.
+            const double guessed = scene.has_floor ? 0 : kUnknown * std::norm(combiner_->error(i, j));
+            const double weight =
+                1 / ((counts_spans ? span : 1) * powers_[i] * powers_[j] / count + guessed);
             Complex excess =
                 moments(i, j) * (amplitudes_[i] * amplitudes_[j]) +
                 combiner_->error(i, j) * (1 + b_i * (levels_[i] - 1) + b_j * (levels_[j] - 1));

@@ -1,39 +1,11 @@
 #pragma once
 
 #include "core/scene/combiner.h"
+#include "core/scene/evidence.h"
 #include "core/sources/cells.h"
 
 namespace amlss::linear
 {
-
-/// The log-likelihood of a window, to second order in a change of the columns from A to
-/// A (1 + C) + D, where D is orthogonal to A.
-struct Evidence {
-    Matrix pull;          ///< The slope in C(i, j).
-    RealMatrix stiffness; ///< The curvature in C(i, j),
-    RealMatrix coupling;  ///< and between it and conj(C(j, i)).
-    Matrix floor_pull;    ///< The same for each column of D.
-    RealVector floor_stiffness;
-    Vector offsets; ///< The constant that each score finds in its source, at unit level,
-    RealVector offset_stiffness; ///< and one over the variance of that.
-
-    void clear(int size)
-    {
-        pull.setZero(size, size);
-        stiffness.setZero(size, size);
-        coupling.setZero(size, size);
-        offsets.setZero(size);
-        offset_stiffness.setZero(size);
-    }
-
-    /// For the pair (C(i, j), conj(C(j, i))).
-    Eigen::Vector2cd pull_on(int i, int j) const { return {pull(i, j), std::conj(pull(j, i))}; }
-    Eigen::Matrix2d stiffness_of(int i, int j) const
-    {
-        const double shared = coupling(i, j) + coupling(j, i);
-        return Eigen::Matrix2d{{stiffness(i, j), shared}, {shared, stiffness(j, i)}};
-    }
-};
 
 /// Measures a scene against a window. For one size of scene, it does not allocate.
 class Meter
@@ -65,6 +37,9 @@ public:
 
     /// The Gaussian part of a sample's log-likelihood.
     double gaussian_likelihood(const Scene& scene) const;
+
+    /// The sum of what each output's structure gains. What two outputs share counts once.
+    double joint_gain(RealVector gains) const;
 
     const Cells& time_cells(const Scene& scene);
     const Cells& bands(const Scene& scene, Transforms& transforms);

@@ -55,12 +55,6 @@ double rank_of(const Scene& scene, int i, const Layout& layout)
 }
 } // namespace
 
-int Candidate::free_columns() const
-{
-    return std::count_if(scene.sources.begin(), scene.sources.end(),
-                         [](const Source& source) { return !source.held; });
-}
-
 bool Candidate::uses_spectra() const
 {
     return std::any_of(scene.sources.begin(), scene.sources.end(), std::mem_fn(&Source::coloured));
@@ -414,25 +408,32 @@ Candidate Fit::result()
         return Eigen::Matrix2d(stiffness.inverse());
     });
 
-    Candidate candidate{scene_, meter_.gaussian_likelihood(scene_)};
-    const double count = window_.count();
+    RealVector structures(scene_.size()), spectra(scene_.size());
     for (int i = 0; i < scene_.size(); ++i) {
-        const Source& source = scene_.sources[i];
-        candidate.spectral_gain += meter_.bands(scene_, transforms_).gain(i, 1) / count;
-        double gain = source.varies ? meter_.time_cells(scene_).gain(i, source.span) / count : 0;
-        if (source.prefix)
-            gain += meter_.gate(i, *source.prefix).gain / count;
-        if (source.has_shape) {
-            const Rings rings(meter_.outputs()[i], window_.length(), window_.layout().real);
-            gain = std::max(gain, rings.gain(source.score_span));
-            if (source.score.shape.off_line != 0 && !window_.layout().real)
-                gain -= std::log(1 + kNegligible -
-                                 std::pow(source.history.on_line / source.history.energy(), 2)) /
-                        2;
-        }
-        candidate.likelihood += gain;
+        structures[i] = structure_gain(i);
+        spectra[i] = meter_.bands(scene_, transforms_).gain(i, 1) / window_.count();
     }
-    return candidate;
+    return {scene_, meter_.gaussian_likelihood(scene_) + meter_.joint_gain(structures),
+            meter_.joint_gain(spectra)};
+}
+
+/// What the models of source i add to a sample's log-likelihood, beyond a white Gaussian's.
+double Fit::structure_gain(int i)
+{
+    const Source& source = scene_.sources[i];
+    double gain = source.varies ? meter_.time_cells(scene_).gain(i, source.span) : 0;
+    if (source.prefix)
+        gain += meter_.gate(i, *source.prefix).gain;
+    gain /= window_.count();
+    if (!source.has_shape)
+        return gain;
+    const Rings rings(meter_.outputs()[i], window_.length(), window_.layout().real);
+    gain = std::max(gain, rings.gain(source.score_span));
+    if (source.score.shape.off_line != 0 && !window_.layout().real) {
+        const double on_line = source.history.on_line / source.history.energy();
+        gain -= std::log(1 + kNegligible - on_line * on_line) / 2;
+    }
+    return gain;
 }
 
 } // namespace amlss::linear

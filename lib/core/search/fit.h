@@ -10,8 +10,8 @@ struct Candidate {
     Scene scene;
     double likelihood = 0;    ///< The logarithm, for one sample.
     double spectral_gain = 0; ///< What the outputs' spectra add to it.
+    int parameters = 0;       ///< The complex ones that the past did not give.
 
-    int free_columns() const;
     bool uses_spectra() const;
 };
 
@@ -39,6 +39,7 @@ private:
     bool bound_noise(double most_noise);
     void assign_roles();
     Candidate result();
+    double structure_gain(int i);
 
     const Window& window_;
     Meter& meter_;

@@ -49,6 +49,12 @@ RealVector gains_that_leave_noise(const Subspace& subspace, const Matrix& column
     return (gains.array() > 0).select((most / noise.array().max(most * 1e-12)).sqrt(), 0);
 }
 
+/// The inputs that `fitted` gains hold to be far noisier than the `guessed` ones did.
+size_t count_noisy(const RealVector& fitted, const RealVector& guessed)
+{
+    const Eigen::ArrayXd quietness = (fitted.array() / (guessed.array() + 1e-200)).square();
+    return (quietness > 0 && kLoudest * quietness < quietness.maxCoeff()).count();
+}
 } // namespace
 
 RealVector gains_without_gaussians(const Subspace& subspace, const Scene& scene)
@@ -64,7 +70,9 @@ RealVector gains_without_gaussians(const Subspace& subspace, const Scene& scene)
               [&](int a, int b) { return scene.sources[a].noise < scene.sources[b].noise; });
     for (size_t k = 0; k < gaussians.size() && subspace.count > kSamplesToFitNoise; ++k) {
         const Matrix columns = scene.columns(Eigen::seqN(0, scene.columns.rows()), kept);
-        if (const RealVector gains = gains_that_leave_noise(subspace, columns); gains.size())
+        // A floor of two can fit almost anything, but a noisy input looks like just one source.
+        if (const RealVector gains = gains_that_leave_noise(subspace, columns);
+            gains.size() && count_noisy(gains, subspace.gains) <= gaussians.size() - k)
             return gains;
         kept.push_back(gaussians[k]);
     }

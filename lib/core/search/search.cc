@@ -28,10 +28,20 @@ bool is_plain(const Scene& scene)
 
 bool all_senders(const Scene& scene, bool (*holds)(const Source&))
 {
-    return std::all_of(scene.sources.begin(), scene.sources.end(),
+    return std::any_of(scene.sources.begin(), scene.sources.end(),
+                       std::mem_fn(&Source::is_sender)) &&
+           std::all_of(scene.sources.begin(), scene.sources.end(),
                        [&](const Source& source) { return !source.is_sender() || holds(source); });
 }
 
+/// A known column needs only its level. Noise that has changed costs as much as a newcomer.
+int count_parameters(const Scene& scene, double known_noise)
+{
+    int count = scene.noise > 2 * known_noise ? scene.live() : 0;
+    for (const Source& source : scene.sources)
+        count += source.held ? 1 : scene.live();
+    return count;
+}
 } // namespace
 
 Search::Search(const Layout& layout, Meter& meter, Transforms& transforms)
@@ -165,7 +175,7 @@ Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Pr
         return std::count_if(all.begin(), all.end(), std::mem_fn(&Source::is_sender));
     };
     const bool hears_more = senders(full) > senders(best);
-    if (!hears_more && beats(full, best, floor * subspace.live(), kWorthChanging)) {
+    if (!hears_more && beats(full, best, kWorthChanging)) {
         // It may only have climbed a higher peak.
         Prior found = prior;
         found.sources.clear();
@@ -180,7 +190,7 @@ Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Pr
     if (is_all_gaussian(best.scene) && hears_more &&
         best.scene.raw_noise() > 4 * std::min(prior.noise, silence_))
         return full;
-    if (hears_more && beats(full, best, floor * subspace.live(), 0))
+    if (hears_more && beats(full, best, 0))
         return full;
     if (full.scene.is_entangled && !best.scene.is_entangled) { // with its floor
         Scene entangled = frame;
@@ -208,6 +218,7 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
         add_fresh(window_, subspace, rank, scratch_, start);
         Candidate candidate = Fit(window_, meter_, transforms_)
                                   .run(start, std::min(0.9 * lowest, known), has_narrow_signals_);
+        candidate.parameters = count_parameters(candidate.scene, known);
         note(name, candidate);
         return candidate;
     };
@@ -233,13 +244,10 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     if (std::any_of(fresh.scene.sources.begin(), fresh.scene.sources.end(),
                     std::mem_fn(&Source::is_image)))
         return fresh;
-    const int held = recalled.scene.size() - recalled.free_columns();
-    return beats(fresh, recalled, held * subspace.live(), is_sound ? kWorthChanging : 0) ? fresh
-                                                                                         : recalled;
+    return beats(fresh, recalled, is_sound ? kWorthChanging : 0) ? fresh : recalled;
 }
 
-bool Search::beats(const Candidate& richer, const Candidate& simpler, int parameters,
-                   double least) const
+bool Search::beats(const Candidate& richer, const Candidate& simpler, double least) const
 {
     double gain = richer.likelihood - simpler.likelihood;
     if (richer.uses_spectra() || simpler.uses_spectra())
@@ -248,7 +256,8 @@ bool Search::beats(const Candidate& richer, const Candidate& simpler, int parame
     for (const Source& source : richer.scene.sources)
         span = std::min(span, source.has_shape ? source.score_span : source.span);
     span = std::max(richer.scene.size() ? span : 1, richer.scene.noise_span);
-    return gain > least + (parameters ? chance_gain(parameters) : 1) * span / window_.count();
+    const int more = richer.parameters - simpler.parameters;
+    return gain > least + (more > 0 ? chance_gain(more) : 1 + more) * span / window_.count();
 }
 
 /// A mean is the sources' own if it lies among them, and each is the simpler for it: on a line
@@ -271,8 +280,9 @@ bool Search::mean_is_carriers(Scene scene, const Vector& mean)
     for (int i = 0; i < scene.size(); ++i) {
         const RadialSums& sums = meter_.radial_sums(i);
         const double share = std::norm(shares[i]) / meter_.power(i);
+        const double noise = combiner.signal(i) * scene.sources[i].noise / meter_.power(i);
         const bool is_owned = 1 - sums.on_line / sums.energy() < (1 - share) / 2 ||
-                              kurtosis(sums) - 1 < share * (1 - share);
+                              kurtosis(sums) - 1 < share * (1 - share + noise);
         if (scene.sources[i].is_sender() && !is_owned &&
             share * window_.count() > chance_gain(1) * scene.sources[i].span)
             return false;

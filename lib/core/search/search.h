@@ -37,8 +37,7 @@ private:
     Candidate best_of(const Subspace& subspace, const Scene& frame, const Prior& prior);
     Candidate propose(const Subspace& subspace, int rank, Scene frame, const Prior& prior);
     bool mean_is_carriers(Scene scene, const Vector& mean);
-    bool beats(const Candidate& richer, const Candidate& simpler, int parameters,
-               double least) const;
+    bool beats(const Candidate& richer, const Candidate& simpler, double least) const;
     void note(const char* name, const Candidate& candidate);
 
     Window window_;

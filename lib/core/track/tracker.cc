@@ -28,21 +28,6 @@ constexpr double kScoreMemory = 2048;
 /// The floor may differ by this factor from what was expected, beyond chance.
 constexpr double kFloorTolerance = 2;
 
-/// The evidence of two halves of a window, for what they share and for how fast they differ.
-void combine(Evidence& first, const Evidence& second, double duration, Evidence& velocity)
-{
-    velocity.pull = (second.pull - first.pull) * (duration / 4);
-    velocity.floor_pull = (second.floor_pull - first.floor_pull) * (duration / 4);
-    first.pull += second.pull;
-    first.stiffness += second.stiffness;
-    first.coupling += second.coupling;
-    first.floor_pull += second.floor_pull;
-    first.floor_stiffness += second.floor_stiffness;
-    const double squared = duration * duration / 16;
-    velocity.stiffness = first.stiffness * squared;
-    velocity.coupling = first.coupling * squared;
-    velocity.floor_stiffness = first.floor_stiffness * squared;
-}
 } // namespace
 
 Tracker::Tracker(const Layout& layout, Scene& scene, Meter& meter, Transforms& transforms)
@@ -57,13 +42,14 @@ void Tracker::start(const Window& window, uint64_t end)
     dc_count_ = duration;
     combiner_.aim(scene_);
     motion_.start(scene_, combiner_, end - duration / 2);
-    Evidence halves[2], velocity;
+    Evidence halves[2];
     for (size_t half = 0; half < 2; ++half) {
         frame_.load(window, half * window.length() / 2, (half + 1) * window.length() / 2);
         meter_.listen(frame_, scene_, combiner_);
         halves[half] = meter_.weigh(scene_, transforms_);
     }
-    combine(halves[0], halves[1], duration, velocity);
+    const Evidence velocity = velocity_between(halves[0], halves[1], duration / 2);
+    halves[0] += halves[1];
     // The search has put free columns at the peak already.
     for (int j = 0; j < scene_.size(); ++j)
         if (!scene_.sources[j].held) {
@@ -85,6 +71,12 @@ void Tracker::start(const Window& window, uint64_t end)
     plan();
 }
 
+void Tracker::rewind()
+{
+    motion_.pause(-double(std::exchange(end_, 0)));
+    wake();
+}
+
 void Tracker::drop(int index)
 {
     scene_.remove(index);
@@ -103,7 +95,7 @@ size_t Tracker::shortest_frame() const
     // Slow signals need long frames, unless their rings are known.
     const bool are_known =
         std::all_of(scene_.sources.begin(), scene_.sources.end(), [](const Source& source) {
-            return !source.is_sender() || (source.established && source.has_shape);
+            return !source.is_sender() || source.quiet || source.is_thin_ring() || (source.established && source.has_shape);
         });
     const double slow =
         are_known && !frame_.layout().real

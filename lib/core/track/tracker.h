@@ -36,6 +36,9 @@ public:
     /// Sets the scene and the combiner to serve from `now` for `duration`.
     void aim(uint64_t now, size_t duration);
 
+    /// Goes back to the stream's first sample, with the scene as it is.
+    void rewind();
+
     void pause(size_t samples) { motion_.pause(samples); }
 
     const Combiner& combiner() const { return combiner_; }
