@@ -215,34 +215,41 @@ bool Window::holds_signal(const Matrix& moments, double count) const
 
 std::vector<int> Window::drop_mirrored_inputs()
 {
-    const int inputs = layout_.inputs(), rows = inputs + 1;
     std::vector<int> dropped;
-    for (int input = inputs - 1; input >= 0 && !layout_.real; --input) {
-        if (input == inputs - 1 || (!dropped.empty() && dropped.back() == input + 1))
-            whiten(sums_, whitening_);
-        const int row = input + 1;
-        const double power = sums_(row, row).real() - std::norm(sums_(row, 0));
-        const double unpredicted = 1 / whitening_.row(row).squaredNorm();
-        if (is_faulty(input) || unpredicted < power / 4)
-            continue;
-        // The swapped parts are the conjugate, times j.
-        Vector cross(rows);
-        kernels::correlate(samples_, rows, {samples_[row].im, samples_[row].re}, padded(),
-                           cross.data());
-        const Vector white = whitening_.adjoint() * cross / count_;
-        const double own =
-            std::norm(whitening_.row(row).transpose().conjugate().dot(white)) * unpredicted;
-        const double left = sums_(row, row).real() - white.squaredNorm() + own;
-        // Signals on a line make every input predict its own conjugate, and a mirror does not.
-        if (left * chance_spread(inputs, count_ / noise_span_) < unpredicted / 2 &&
-            2 * own < left) {
-            std::fill_n(samples_[row].re, padded(), 0);
-            std::fill_n(samples_[row].im, padded(), 0);
-            take_moments();
-            dropped.push_back(input);
-        }
+    RealVector gains(layout_.inputs());
+    while (!layout_.real) {
+        whiten(sums_, whitening_);
+        for (int input = 0; input < gains.size(); ++input)
+            gains[input] = mirror_gain(input);
+        Eigen::Index worst;
+        if (!(gains.maxCoeff(&worst) > 2 * chance_spread(gains.size(), count_ / noise_span_)))
+            break;
+        std::fill_n(samples_[worst + 1].re, padded(), 0);
+        std::fill_n(samples_[worst + 1].im, padded(), 0);
+        take_moments();
+        dropped.push_back(worst);
     }
     return dropped;
+}
+
+/// How many times better the other inputs predict this one's conjugate than they do itself.
+double Window::mirror_gain(int input) const
+{
+    const int row = input + 1;
+    const double power = sums_(row, row).real() - std::norm(sums_(row, 0));
+    const double unpredicted = 1 / whitening_.row(row).squaredNorm();
+    if (is_faulty(input) || unpredicted < power / 4)
+        return 0;
+    // The swapped parts are the conjugate, times j.
+    Vector cross(sums_.rows());
+    kernels::correlate(samples_, cross.size(), {samples_[row].im, samples_[row].re}, padded(),
+                       cross.data());
+    const Vector white = whitening_.adjoint() * cross / count_;
+    const double own =
+        std::norm(whitening_.row(row).transpose().conjugate().dot(white)) * unpredicted;
+    const double left = sums_(row, row).real() - white.squaredNorm() + own;
+    // Signals on a line make an input help to predict its own conjugate, and a mirror does not.
+    return 2 * own < left ? unpredicted / left : 0;
 }
 
 void Window::subtract(const Vector& offsets)

@@ -84,6 +84,7 @@ public:
 private:
     void close();
     void take_moments();
+    double mirror_gain(int input) const;
 
     const Layout layout_;
     kernels::Planes samples_, whitened_; // row 0 is present()

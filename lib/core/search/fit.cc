@@ -93,8 +93,12 @@ Candidate Fit::run(const Scene& start, double most_noise, bool has_narrow_signal
     measure_spans();
     for (int round = 0; round < 3 && scene_.floor_size() == 0 && bound_noise(most_noise); ++round) {
         converge(kernels::kMaxDegree);
-        if (find_copies())
+        if (find_copies()) {
+            measure_spans();
+            find_prefixes();
+            use_spectra();
             converge(kernels::kMaxDegree);
+        }
     }
     return result();
 }
@@ -247,16 +251,19 @@ bool Fit::find_copies()
         return rank_of(scene_, a, window_.layout()) < rank_of(scene_, b, window_.layout());
     });
     const Dependences dependences(window_, scene_, meter_, transforms_);
+    // Mixtures look like copies until they are parted, so a window that can tell judges them anew.
+    const bool can_tell = window_.count() > kSamplesForSpectra;
+    const auto is_settled = [&](int i) {
+        return scene_.sources[i].is_copy() && !(can_tell && scene_.sources[i].role == Role::copy);
+    };
     std::vector<int> copies;
-    std::copy_if(order.begin(), order.end(), std::back_inserter(copies),
-                 [&](int i) { return scene_.sources[i].is_copy(); });
-    const size_t known = copies.size();
+    std::copy_if(order.begin(), order.end(), std::back_inserter(copies), is_settled);
+    bool has_changed = false;
     for (const int i : order) {
-        Source& source = scene_.sources[i];
-        if (source.is_copy())
+        if (is_settled(i))
             continue;
-        const bool is_known =
-            source.held && (source.has_structure() || window_.count() < kSamplesForSpectra);
+        Source& source = scene_.sources[i];
+        const bool is_known = source.held && (source.has_structure() || !can_tell);
         Dependence found = is_known ? Dependence() : dependences.of(i, better);
         // What has no structure of its own may be a copy of copies.
         if (!is_known && !source.has_structure())
@@ -264,14 +271,19 @@ bool Fit::find_copies()
         const bool is_trail =
             found.trail > 2 * kCopyShare &&
             scene_.columns.col(i).norm() < scene_.columns.colwise().norm().maxCoeff();
-        if (is_trail || found.echo > kCopyShare) {
+        const bool is_echo = found.echo > kCopyShare / (source.is_copy() ? 2 : 1);
+        if (const Role role = is_trail ? Role::trail : is_echo ? Role::copy : Role::sender;
+            role != source.role) {
             source = Source();
-            source.role = is_trail ? Role::trail : Role::copy;
+            source.role = role;
+            has_changed = true;
+        }
+        if (source.is_copy())
             copies.push_back(i);
-        } else if (source.has_structure() || window_.count() > kSamplesForSpectra)
+        else if (source.has_structure() || can_tell)
             better.push_back(i);
     }
-    return copies.size() > known;
+    return has_changed;
 }
 
 /// Any rotation of Gaussians is as likely as another. If one of them can be as weak as the noise,
