@@ -185,6 +185,12 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     committed_at_ = position_;
     if (only_confirms(found, length))
         return note("confirmed the scene");
+    // Among Gaussians, one direction of floor may be another source.
+    if (found.floor_size() > 0 &&
+        search_.window().count() >= 3 * kShortestWindow * found.noise_span)
+        known_noise_ =
+            std::min(found.raw_noise(),
+                     found.floor_size() > 1 || !is_all_gaussian(found) ? HUGE_VAL : known_noise_);
     const double turned = 2 * M_PI * tracker_.doppler() * (position_ - remembered_at_ + length);
     const Roster::Change change = roster_.admit(
         found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0,
@@ -195,11 +201,6 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     scene_ = std::move(found);
     has_scene_ = true;
     is_stale_ = false;
-    // Among Gaussians, one direction of floor may be another source.
-    if (scene_.has_floor && search_.window().count() >= 3 * kShortestWindow * scene_.noise_span)
-        known_noise_ =
-            std::min(scene_.raw_noise(),
-                     scene_.floor_size() > 1 || !is_all_gaussian(scene_) ? HUGE_VAL : known_noise_);
     tracker_.start(search_.window(), position_);
     alert_ = false;
     roster_.take_attendance(scene_, position_ - length / 2, position_);

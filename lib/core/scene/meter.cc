@@ -50,10 +50,12 @@ void Meter::listen(const Window& window, Scene& scene, const Combiner& combiner)
     lines_per_source_ = window.padded() / kernels::kLineBlock + 1;
     lines_.resize(size * lines_per_source_);
     sums_.resize(size);
+    powers_ = covariance_.diagonal().real();
+    remove_crosstalk(powers_);
     for (int i = 0; i < size; ++i) {
         Source& source = scene.sources[i];
-        source.quiet = is_quiet(power(i), combiner.signal(i), window.count() / scene.noise_span);
-        source.level = source.quiet ? 0 : level_from(power(i), combiner.signal(i));
+        source.quiet = is_quiet(powers_[i], combiner.signal(i), window.count() / scene.noise_span);
+        source.level = source.quiet ? 0 : level_from(powers_[i], combiner.signal(i));
         if (!source.is_copy() && !source.quiet)
             sums_[i] = kernels::radial_sums(outputs_[i], window.present(), window.padded(),
                                             &lines_[i * lines_per_source_]);
@@ -61,6 +63,20 @@ void Meter::listen(const Window& window, Scene& scene, const Combiner& combiner)
             sums_[i] = {};
     }
     measure_floor(scene);
+}
+
+/// Minimum-error weights let a little of each source into the other outputs. This turns the outputs'
+/// powers into what they would be if every other source were at its usual level.
+void Meter::remove_crosstalk(RealVector& powers)
+{
+    levels_.setOnes(powers.size());
+    for (int sweep = 0; sweep < 3; ++sweep)
+        for (int i = 0; i < powers.size(); ++i) {
+            const double level = level_from(powers[i], combiner_->signal(i));
+            const double change = level - std::exchange(levels_[i], level);
+            for (int j = 0; j < powers.size(); ++j)
+                powers[j] -= j == i ? 0 : change * std::norm(combiner_->error(j, i));
+        }
 }
 
 /// What the floor has in common with an output is the error of that column: the residual term.
@@ -207,18 +223,19 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
 {
     const int size = scene.size();
     powers_.resize(size);
-    levels_.resize(size);
+    for (int i = 0; i < size; ++i)
+        powers_[i] = power(i) * (has_own_level(i) ? moments(i, i).real() : 1);
+    own_powers_ = powers_;
+    remove_crosstalk(own_powers_);
     for (int i = 0; i < size; ++i) {
         const double signal = combiner_->signal(i);
         const bool own = has_own_level(i);
-        const double heard = power(i) * (own ? moments(i, i).real() : 1);
         const double spill = own && !counts_spans ? kSpill * power(i) : 0;
         // A cell that holds only noise says nothing of the columns, even if that is misjudged.
-        levels_[i] = !own && scene.sources[i].quiet
-                         ? 0
-                         : level_from(heard - spill, signal, own ? 1 + signal : 1);
-        powers_[i] =
-            std::max(heard, signal * (1 - signal)) + spill + kNegligible * kNegligible * power(i);
+        levels_[i] = own ? level_from(own_powers_[i] - spill, signal, 1 + signal)
+                         : scene.sources[i].level;
+        powers_[i] = std::max(powers_[i], signal * (1 - signal)) + spill +
+                     kNegligible * kNegligible * power(i);
     }
     for (int j = 1; j < size; ++j)
         for (int i = 0; i < j; ++i) {
@@ -231,6 +248,9 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
             Complex excess =
                 moments(i, j) * (amplitudes_[i] * amplitudes_[j]) +
                 combiner_->error(i, j) * (1 + b_i * (levels_[i] - 1) + b_j * (levels_[j] - 1));
+            for (int k = 0; k < size; ++k)
+                if (k != i && k != j)
+                    excess -= (levels_[k] - 1) * combiner_->error(i, k) * combiner_->error(k, j);
             if (window_->layout().real)
                 excess = excess.real();
             const double by_j = b_i * b_j * levels_[j], by_i = b_i * b_j * levels_[i];

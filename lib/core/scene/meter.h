@@ -53,6 +53,7 @@ public:
     }
 
 private:
+    void remove_crosstalk(RealVector& powers);
     void measure_floor(const Scene& scene);
     void add_score(Scene& scene, int i);
     void add_partition(const Scene& scene, const Cells& cells, bool Source::* has_levels);
@@ -67,7 +68,7 @@ private:
     Matrix moments_, raw_weights_, cross_, covariance_, correlation_, inside_, root_, scaled_,
         floor_, adjoint_, heard_;
     Vector products_;
-    RealVector amplitudes_, powers_, levels_;
+    RealVector amplitudes_, powers_, own_powers_, levels_;
     double floor_power_ = 0, floor_unevenness_ = 0;
 
     kernels::Planes outputs_, errors_, spectra_, differences_;

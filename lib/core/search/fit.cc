@@ -413,10 +413,13 @@ Candidate Fit::result()
         measure_sharing(window_, meter_.outputs(), scene_);
     scene_.unevenness = meter_.floor_unevenness();
     const Evidence& evidence = meter_.weigh(scene_, transforms_);
+    double headroom = 0;
     tally_leaks(scene_, [&](int i, int j) {
         const Eigen::Vector2d known(scene_.sources[j].held, scene_.sources[i].held);
         Eigen::Matrix2d stiffness = evidence.stiffness_of(i, j);
-        stiffness.diagonal().array() += 1 / kUnknown + known.array() / kNegligible;
+        stiffness.diagonal().array() += 1 / kUnknown;
+        headroom += evidence.pull_on(i, j).dot(stiffness.inverse() * evidence.pull_on(i, j)).real();
+        stiffness.diagonal() += known / kNegligible;
         return Eigen::Matrix2d(stiffness.inverse());
     });
 
@@ -426,7 +429,7 @@ Candidate Fit::result()
         spectra[i] = meter_.bands(scene_, transforms_).gain(i, 1) / window_.count();
     }
     return {scene_, meter_.gaussian_likelihood(scene_) + meter_.joint_gain(structures),
-            meter_.joint_gain(spectra)};
+            meter_.joint_gain(spectra), headroom};
 }
 
 /// What the models of source i add to a sample's log-likelihood, beyond a white Gaussian's.

@@ -239,6 +239,13 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
                    (!source.held || source.noise * 4 > kurtosis(source.history) - 1);
         }))
         return recalled;
+    // Levels that change leave only one peak. A fit to shapes may join two turns into one ring.
+    if (is_sound &&
+        recalled.headroom < chance_gain(std::pow(remembered.size(), 2)) + kWorthChanging * window_.count() &&
+        all_senders(recalled.scene, [](const Source& source) {
+            return source.held && (source.varies || source.is_ring_in_noise());
+        }))
+        return recalled;
     const Candidate fresh = fit("afresh", frame);
     // An I and a Q would be likelier than a source and its image, whose likeness is not counted.
     if (std::any_of(fresh.scene.sources.begin(), fresh.scene.sources.end(),

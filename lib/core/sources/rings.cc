@@ -78,10 +78,11 @@ double Rings::proven_error() const
         const int first = std::ceil(kLeastRadius / width), size = bins - first - 2;
         roots.head(bins) = counts.head(bins).sqrt();
         const auto both = counts.segment(first + 2, size) + counts.segment(first, size);
-        const double mass = both.sum(), occupied = both.min(1.f).sum();
+        const double occupied = both.min(1.f).sum();
         const double distance =
             (roots.segment(first + 2, size) - roots.segment(first, size)).square().sum();
-        const double moved = (distance - occupied / 2) / mass;
+        // Of all samples: the tail of the noise, taken alone, is as steep as a ring's edge.
+        const double moved = (distance - occupied / 2) / (2 * count_);
         if (moved > kLeastDistance && distance > chance_gain(occupied)) {
             const double variance = shift * shift / (-8 * std::log(1 - std::min(moved, 0.99)));
             const double binning = width * width / 12;

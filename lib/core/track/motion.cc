@@ -261,9 +261,10 @@ void Motion::update(const Scene& scene, const Combiner& combiner, const Evidence
         }
         filter.likelihood = kLasting * filter.likelihood + likelihood;
     }
-    // Each step of Doppler must earn its place.
+    // Each step of Doppler must earn its place. Among Gaussians, changes of level mimic motion.
+    const double first_step = is_all_gaussian(scene) ? 2 * kSurprise : kSurprise / 3;
     const auto merit = [&](int k) {
-        return filters_[k].likelihood - k / 4.0 - (k > 0) * kSurprise / 3;
+        return filters_[k].likelihood - k / 4.0 - (k > 0) * first_step;
     };
     for (int k = 0; k < int(filters_.size()); ++k)
         if (filters_[k].running && merit(k) > merit(best_))

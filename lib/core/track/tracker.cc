@@ -42,6 +42,14 @@ void Tracker::start(const Window& window, uint64_t end)
     dc_count_ = duration;
     combiner_.aim(scene_);
     motion_.start(scene_, combiner_, end - duration / 2);
+    for (Source& source : scene_.sources) {
+        source.dc_precision = window.count() / source.span;
+        // Frames are taken at their own levels, so their amplitudes differ from the window's.
+        if (source.varies && !(source.held && source.is_thin_ring())) {
+            source.history = {};
+            source.has_shape = false;
+        }
+    }
     Evidence halves[2];
     for (size_t half = 0; half < 2; ++half) {
         frame_.load(window, half * window.length() / 2, (half + 1) * window.length() / 2);
@@ -58,14 +66,6 @@ void Tracker::start(const Window& window, uint64_t end)
         }
     motion_.update(scene_, combiner_, halves[0], Motion::Of::columns, true);
     motion_.update(scene_, combiner_, velocity, Motion::Of::velocities);
-    for (int i = 0; i < scene_.size(); ++i) {
-        scene_.sources[i].dc_precision = window.count() / scene_.sources[i].span;
-        // Frames are taken at their own levels, so their amplitudes differ from the window's.
-        if (Source& source = scene_.sources[i]; source.varies && !source.held) {
-            source.history = {};
-            source.has_shape = false;
-        }
-    }
     wake();
     pace_.length = pace_.interval = std::max<size_t>(pace_.length, duration / 4);
     plan();
@@ -272,6 +272,8 @@ void Tracker::follow_score(int i)
         fit_score(source.history, kernels::kMaxDegree,
                   source.has_shape ? source.score_span : source.span, frame_.layout().real);
     source.has_shape = source.score.evidence > (source.has_shape ? 0.5 : 1);
+    // Frames that span a change of level look spiky, but the cells have told all of that.
+    source.has_shape &= !source.varies || kurtosis(source.history) < 2;
 }
 
 void Tracker::follow_level(int i)
