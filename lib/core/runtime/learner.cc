@@ -84,7 +84,7 @@ void Learner::skip(size_t count)
 void Learner::reset()
 {
     roster_.clear();
-    known_noise_ = HUGE_VAL;
+    known_noise_ = known_noise_span_ = HUGE_VAL;
     restart();
 }
 
@@ -186,6 +186,9 @@ void Learner::let_quiet_sources_go()
             member.weights.assign(row.begin() + 1, row.end());
             schedule_.close(member.port, reachable(*member.quiet_since));
         }
+        // The noise shows for the first time, or the crop has nothing left to hold.
+        if (!recent_ && (scene_.noise_span > 2 || scene_.crop.decimation > 1))
+            on_change(position_, position_);
         tracker_.drop(i);
         left_at_ = position_;
         decision_.samples = member.hold;

@@ -109,7 +109,7 @@ private:
     uint64_t rest_ = 0; // between long searches
     bool has_scene_ = false, is_stale_ = false, alert_ = false, retuned_ = false, gave_up_ = false,
          has_changed_ = false, has_stepped_ = false;
-    double known_noise_ = HUGE_VAL;
+    double known_noise_ = HUGE_VAL, known_noise_span_ = HUGE_VAL;
 };
 
 } // namespace amlss::linear

@@ -129,6 +129,7 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
     Prior prior;
     prior.scene = has_scene_ ? &scene_ : nullptr;
     prior.noise = retuned_ ? HUGE_VAL : known_noise_;
+    prior.noise_span = retuned_ ? HUGE_VAL : known_noise_span_;
     prior.is_moving = is_moving();
     prior.is_last = is_last;
     prior.is_survey = is_survey;
@@ -187,10 +188,12 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
         return note("confirmed the scene");
     // Among Gaussians, one direction of floor may be another source.
     if (found.floor_size() > 0 &&
-        search_.window().count() >= 3 * kShortestWindow * found.noise_span)
+        search_.window().count() >= 3 * kShortestWindow * found.noise_span) {
+        known_noise_span_ = found.noise_span > 2 ? found.noise_span * found.crop.decimation : 1;
         known_noise_ =
             std::min(found.raw_noise(),
                      found.floor_size() > 1 || !is_all_gaussian(found) ? HUGE_VAL : known_noise_);
+    }
     const double turned = 2 * M_PI * tracker_.doppler() * (position_ - remembered_at_ + length);
     const Roster::Change change = roster_.admit(
         found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0,

@@ -148,7 +148,7 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
         }
     for (Member& known : members_)
         complete(known.last.column, scene);
-    const bool retuned = follow_retune(scene, combiner, when.retuned);
+    const bool retuned = follow_retune(scene, combiner, when);
     const double noise_ratio = scene.raw_noise() / when.old_noise;
     const bool stepped = retuned || !(noise_ratio < kLoudest && noise_ratio > 1 / kLoudest);
     match(scene, combiner, when);
@@ -167,8 +167,9 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             const Complex turn = combiner.weights.col(i).dot(column);
             // A level is the source's state, so the port keeps its gain.
             const double level = scene.columns.col(i).squaredNorm() / column.squaredNorm();
+            const bool has_sunk = level < 8 * kNegligible && source.noise < kUnknown && !source.varies;
             const bool keeps_gain = old.established && !stepped && level < kLoudest / 2 &&
-                                    level > 8 * kNegligible && when.drift < kSameColumn;
+                                    !has_sunk && when.drift < kSameColumn;
             scene.columns.col(i) *=
                 std::polar(keeps_gain ? 1 / std::sqrt(level) : 1, std::arg(turn));
             if (source.held && when.samples < kFirstHold * scene.crop.decimation)
@@ -203,19 +204,26 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
     return {retuned, stepped};
 }
 
-bool Roster::follow_retune(const Scene& scene, const Combiner& combiner, bool tagged)
+/// A first fit may be too rough to show a retune, so each search since the change looks again.
+bool Roster::follow_retune(Scene& scene, const Combiner& combiner, const Circumstances& when)
 {
-    if (std::any_of(scene.sources.begin(), scene.sources.end(), std::mem_fn(&Source::held)))
+    if (std::any_of(scene.sources.begin(), scene.sources.end(), [&](const Source& source) {
+            return source.held || (!when.retuned && source.is_sender() && !source.is_resolved());
+        }))
         return false;
     std::vector<Vector> heard;
     for (const Member& known : members_)
-        if (known.present && !known.quiet_since && (tagged || known.last.source.established))
+        if ((known.quiet_since ? *known.quiet_since + when.samples >= when.time : known.present) &&
+            (when.retuned || known.last.source.established))
             heard.push_back(known.last.column);
-    const Vector factors = find_retune(scene, combiner, layout_, heard, tagged);
-    if (factors.size())
-        for (Member& known : members_)
-            known.last.column.array() *= factors.array();
-    return factors.size();
+    const Vector factors = find_retune(scene, combiner, layout_, heard, when.retuned);
+    if (factors.size() == 0)
+        return false;
+    for (Member& known : members_)
+        known.last.column.array() *= factors.array();
+    for (Source& source : scene.sources)
+        source.id = -1;
+    return true;
 }
 
 /// Gives each source without a number that of the likest member, if their errors explain the rest.

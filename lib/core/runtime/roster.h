@@ -71,7 +71,7 @@ public:
 
 private:
     Member& add_member();
-    bool follow_retune(const Scene& scene, const Combiner& combiner, bool tagged);
+    bool follow_retune(Scene& scene, const Combiner& combiner, const Circumstances& when);
     void match(Scene& scene, const Combiner& combiner, const Circumstances& when);
     void add_quiet_members(Scene& scene, bool retuned);
     void hand_out_ports(const Scene& scene, bool retuned);

@@ -65,7 +65,7 @@ Fit::Fit(const Window& window, Meter& meter, Transforms& transforms)
 {
 }
 
-Candidate Fit::run(const Scene& start, double most_noise, bool has_narrow_signals)
+Candidate Fit::run(const Scene& start, const NoiseBounds& noise, bool has_narrow_signals)
 {
     scene_ = start;
     listen();
@@ -91,7 +91,7 @@ Candidate Fit::run(const Scene& start, double most_noise, bool has_narrow_signal
     if (const bool has_copies = find_copies(); part_gaussians_from_noise() || has_copies)
         converge(kernels::kMaxDegree);
     measure_spans();
-    for (int round = 0; round < 3 && scene_.floor_size() == 0 && bound_noise(most_noise); ++round) {
+    for (int round = 0; round < 3 && scene_.floor_size() == 0 && bound_noise(noise); ++round) {
         converge(kernels::kMaxDegree);
         if (find_copies()) {
             measure_spans();
@@ -337,7 +337,7 @@ void Fit::prove(bool with_clocks)
 }
 
 /// With no floor, the noise is the least that any output allows. Returns whether that is news.
-bool Fit::bound_noise(double most_noise)
+bool Fit::bound_noise(const NoiseBounds& bounds)
 {
     prove(true);
     double sharp = HUGE_VAL, vague = HUGE_VAL;
@@ -353,7 +353,8 @@ bool Fit::bound_noise(double most_noise)
     double noise = sharp < HUGE_VAL ? std::min(sharp, vague) : vague * kSharpError;
     if (noise == HUGE_VAL)
         return false;
-    noise = std::min(noise, most_noise);
+    // Sources that take turns leak less than the model has it, so outputs may prove too much.
+    noise = std::min(noise > kUnknown * bounds.measured ? bounds.measured : noise, bounds.most);
     noise = std::max(noise, kLoading * scene_.columns.squaredNorm() / scene_.live());
     const bool is_news =
         std::abs(std::log(noise / std::exchange(scene_.noise, noise))) > std::log(kNoiseMismatch);

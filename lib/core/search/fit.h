@@ -22,8 +22,12 @@ class Fit
 public:
     Fit(const Window& window, Meter& meter, Transforms& transforms);
 
-    /// With no floor, the noise is at most `most_noise`.
-    Candidate run(const Scene& start, double most_noise, bool has_narrow_signals);
+    /// What is known of the noise, for a scene with no floor.
+    struct NoiseBounds {
+        double most, measured;
+    };
+
+    Candidate run(const Scene& start, const NoiseBounds& noise, bool has_narrow_signals);
 
 private:
     void listen();
@@ -37,7 +41,7 @@ private:
     bool find_copies();
     bool part_gaussians_from_noise();
     void prove(bool with_clocks);
-    bool bound_noise(double most_noise);
+    bool bound_noise(const NoiseBounds& bounds);
     void assign_roles();
     Candidate result();
     double structure_gain(int i);

@@ -34,6 +34,16 @@ bool all_senders(const Scene& scene, bool (*holds)(const Source&))
                        [&](const Source& source) { return !source.is_sender() || holds(source); });
 }
 
+/// DC outlasts every source, so a new mean that lies along a known column is that source's.
+bool is_known_carrier(const Vector& mean, const Prior& prior)
+{
+    return prior.scene && prior.scene->dc.size() == 0 && mean.size() > 1 &&
+           std::any_of(prior.sources.begin(), prior.sources.end(), [&](const Remembered& known) {
+               return known.source.established &&
+                      std::norm(known.column.normalized().dot(mean.normalized())) > 1 - kSharpError / 4;
+           });
+}
+
 /// A known column needs only its level. Noise that has changed costs as much as a newcomer.
 int count_parameters(const Scene& scene, double known_noise)
 {
@@ -62,7 +72,8 @@ std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, D
         frame.mirrored = window_.drop_mirrored_inputs();
         if (prior.keeps_dc)
             frame.dc = prior.scene->dc;
-        else if (may_have_dc && has_line_at_zero(window_, scratch_))
+        else if (may_have_dc && !is_known_carrier(window_.mean(), prior) &&
+ has_line_at_zero(window_, scratch_))
             frame.dc = window_.mean();
         if (frame.dc.size())
             window_.subtract(frame.dc);
@@ -207,6 +218,9 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     frame.gains = subspace.gains;
     frame.columns.resize(frame.gains.size(), 0);
     frame.noise = 1;
+    if (rank == subspace.live()) // the weakest direction has a signal's span
+        frame.noise_span =
+            std::clamp(prior.noise_span / frame.crop.decimation, 1.0, frame.noise_span);
     const double known = std::min(prior.noise, silence_) / frame.raw_noise();
     const double last = prior.scene && !prior.scene->has_floor
                             ? prior.scene->raw_noise() / frame.raw_noise()
@@ -217,7 +231,7 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     const auto fit = [&](const char* name, Scene start) {
         add_fresh(window_, subspace, rank, scratch_, start);
         Candidate candidate = Fit(window_, meter_, transforms_)
-                                  .run(start, std::min(0.9 * lowest, known), has_narrow_signals_);
+                                  .run(start, {0.9 * lowest, known}, has_narrow_signals_);
         candidate.parameters = count_parameters(candidate.scene, known);
         note(name, candidate);
         return candidate;
