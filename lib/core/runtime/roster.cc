@@ -263,6 +263,7 @@ void Roster::add_quiet_members(Scene& scene, bool retuned)
 {
     for (const Member& known : members_) {
         if (!known.present || !known.last.source.established || find_source(scene, known.id()) ||
+            known.last.source.noise * known.last.source.band_share > 0.5 ||
             scene.floor_size() == 0 || (retuned && !known.quiet_since))
             continue;
         Combiner combiner;

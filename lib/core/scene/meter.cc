@@ -141,6 +141,24 @@ double Meter::joint_gain(RealVector gains) const
     return total;
 }
 
+double Meter::shared_noise_gain(const Cells& cells) const
+{
+    const auto inverses = amplitudes_.cwiseInverse().asDiagonal();
+    const Matrix& error = combiner_->error;
+    const Matrix noise = inverses * (error - error.lazyProduct(error)) * inverses;
+    Matrix modelled, root = Matrix::Zero(noise.rows(), noise.cols());
+    const auto gain_at = [&](const auto& powers) {
+        modelled = noise;
+        modelled.diagonal() = powers.cwiseMax((1 + kSharpError) * noise.diagonal().real()).array() + kLoading;
+        whiten(modelled, root);
+        return (root.diagonal().cwiseAbs2().cwiseProduct(modelled.diagonal().real())).array().log().sum();
+    };
+    double total = 0;
+    for (int k = 0; k < cells.size(); ++k)
+        total += cells.count(k) * gain_at(cells.moments(k).diagonal().real());
+    return total / window_->count() - gain_at(RealVector::Ones(noise.rows()));
+}
+
 const Cells& Meter::time_cells(const Scene& scene)
 {
     if (!std::exchange(has_time_cells_, true))

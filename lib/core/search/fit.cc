@@ -78,6 +78,9 @@ Candidate Fit::run(const Scene& start, const NoiseBounds& noise, bool has_narrow
         if (Source& source = scene_.sources[i]; source.held && start.sources[i].is_thin_ring() &&
                                                 !source.has_shape && source.noise < kSharpError / 2)
             source.id = -1, source.held = source.established = false;
+    for (int i = 0; i < scene_.size(); ++i) // nor does a number go with a column that has wandered
+        if (std::norm(scene_.columns.col(i).normalized().dot(start.columns.col(i).normalized())) < 0.5)
+            scene_.sources[i].id = -1, scene_.sources[i].established = false;
     // Each prefix that is found clears its source out of the other outputs.
     for (int round = 0; round <= scene_.size() && find_prefixes(); ++round)
         converge(kernels::kMaxDegree);
@@ -354,7 +357,10 @@ bool Fit::bound_noise(const NoiseBounds& bounds)
     if (noise == HUGE_VAL)
         return false;
     // Sources that take turns leak less than the model has it, so outputs may prove too much.
-    noise = std::min(noise > kUnknown * bounds.measured ? bounds.measured : noise, bounds.most);
+    const bool take_turns = std::count_if(scene_.sources.begin(), scene_.sources.end(), std::mem_fn(&Source::varies)) > 1;
+    if (take_turns && noise > kUnknown * bounds.measured)
+        noise = bounds.measured;
+    noise = std::min({noise, bounds.measured, bounds.most});
     noise = std::max(noise, kLoading * scene_.columns.squaredNorm() / scene_.live());
     const bool is_news =
         std::abs(std::log(noise / std::exchange(scene_.noise, noise))) > std::log(kNoiseMismatch);
@@ -429,14 +435,21 @@ Candidate Fit::result()
         structures[i] = structure_gain(i);
         spectra[i] = meter_.bands(scene_, transforms_).gain(i, 1) / window_.count();
     }
-    return {scene_, meter_.gaussian_likelihood(scene_) + meter_.joint_gain(structures),
-            meter_.joint_gain(spectra), headroom};
+    Candidate candidate{scene_, meter_.gaussian_likelihood(scene_) + meter_.joint_gain(structures),
+                        meter_.joint_gain(spectra), headroom};
+    if (std::count_if(scene_.sources.begin(), scene_.sources.end(), std::mem_fn(&Source::varies)) > 1)
+        candidate.likelihood += meter_.shared_noise_gain(meter_.time_cells(scene_));
+    if ((spectra.array() > 0).count() > 1)
+        candidate.spectral_gain += meter_.shared_noise_gain(meter_.bands(scene_, transforms_));
+    return candidate;
 }
 
 /// What the models of source i add to a sample's log-likelihood, beyond a white Gaussian's.
 double Fit::structure_gain(int i)
 {
     const Source& source = scene_.sources[i];
+    if (source.role == Role::trail) // at least half of it is another's signal
+        return -std::log((1 + source.noise) / 2);
     double gain = source.varies ? meter_.time_cells(scene_).gain(i, source.span) : 0;
     if (source.prefix)
         gain += meter_.gate(i, *source.prefix).gain;
@@ -447,7 +460,9 @@ double Fit::structure_gain(int i)
     gain = std::max(gain, rings.gain(source.score_span));
     if (source.score.shape.off_line != 0 && !window_.layout().real) {
         const double on_line = source.history.on_line / source.history.energy();
-        gain -= std::log(1 + kNegligible - on_line * on_line) / 2;
+        // Any signal stays on a line for as long as its span.
+        const double chance = std::min(source.span / kernels::kLineBlock, 1.0);
+        gain += std::max(std::log((1 - chance) / (1 + kNegligible - on_line * on_line)), 0.0) / 2;
     }
     return gain;
 }

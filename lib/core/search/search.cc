@@ -34,12 +34,12 @@ bool all_senders(const Scene& scene, bool (*holds)(const Source&))
                        [&](const Source& source) { return !source.is_sender() || holds(source); });
 }
 
-/// DC outlasts every source, so a new mean that lies along a known column is that source's.
+/// DC outlasts every source, so a new mean that lies along a slow source's column is that source's.
 bool is_known_carrier(const Vector& mean, const Prior& prior)
 {
     return prior.scene && prior.scene->dc.size() == 0 && mean.size() > 1 &&
            std::any_of(prior.sources.begin(), prior.sources.end(), [&](const Remembered& known) {
-               return known.source.established &&
+               return known.source.established && known.source.span > kShortestWindow / 2 &&
                       std::norm(known.column.normalized().dot(mean.normalized())) > 1 - kSharpError / 4;
            });
 }
@@ -90,7 +90,7 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
     std::vector<Band> bands;
     for (int i = 0; prior.scene && !prior.is_stale && i < prior.scene->size(); ++i)
         if (const Source& source = prior.scene->sources[i];
-            source.established && source.is_sender())
+            source.established && source.is_sender() && (source.band_share < 1 || source.quiet))
             bands.push_back(source.band);
     const Matrix raw_moments = window_.moments();
     frame.crop = find_crop(window_, bands, scratch_, transforms_);
