@@ -75,7 +75,11 @@ void Learner::search_long(bool is_last)
             if (span.changed_at >= changed_at_ ||
                 count_senders(scene_, std::mem_fn(&Source::established)) == 0 ||
                 (is_stale_ && committed_at_ + length / 2 < position_) ||
-                (has_same_noise &&
+                ((has_same_noise || (doubted && count_senders(*found,
+                                                              [](const Source& source) {
+                                                                  return source.proven_error >
+                                                                         kSharpError;
+                                                              }) == 0)) &&
                  known >= count_senders(scene_, std::mem_fn(&Source::established)))) {
                 recent_.reset();
                 // If it has nothing new to say of the past, that stays as it was.
@@ -152,8 +156,9 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
     prior.keeps_dc =
         has_scene_ && !retuned_ && !(prior.is_stale && scene_.dc.size()) &&
         length < kSurveyLength / 2 * scene_.crop.decimation &&
-        std::any_of(roster_.members().begin(), roster_.members().end(),
-                    [](const Roster::Member& member) { return member.last.source.established; });
+        std::any_of(
+            roster_.members().begin(), roster_.members().end(),
+            [](const Roster::Member& member) { return member.last.source.established; });
     decision_.samples = length;
     auto found = search_.run(in, length, prior, decision_);
     if (!found)
