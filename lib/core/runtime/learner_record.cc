@@ -54,7 +54,7 @@ void Learner::finish()
 {
     if (recent_ && recent_->start != long_.start && position_ > recent_->start)
         search_recent();
-    if (long_.start < position_ && in_doubt())
+    if (long_.start < position_ && (in_doubt() || scene_.crop.decimation > 1))
         search_long(true);
 }
 

@@ -37,7 +37,7 @@ void Learner::search_recent()
             return note("too few samples");
         }
         commit(std::move(*found), length, span.changed_at);
-    } else if (search_.window().count() == 0) { // nothing has come yet
+    } else if (search_.was_void()) {
         long_.start = UINT64_MAX;
         return on_change(position_, position_);
     }
@@ -59,7 +59,7 @@ void Learner::search_long(bool is_last)
     const RealVector old_gains = scene_.gains;
     const bool doubted = in_doubt(),
                is_still = !has_scene_ || length <= (doubted ? 2 : 1) * tracker_.coherence();
-    const bool is_due = doubted || span.is_urgent || is_last ||
+    const bool is_due = doubted || span.is_urgent || is_last || scene_.crop.decimation > 1 ||
                         2 * length > std::min<double>(survey_length(),
                                                       has_scene_ ? tracker_.coherence() : HUGE_VAL);
     if (is_still && is_due && !(recent_ && recent_->start == span.start && !is_last)) {
@@ -98,6 +98,9 @@ void Learner::search_long(bool is_last)
                              position_, true};
             } else
                 note("kept the scene");
+        } else if (search_.was_void() && doubted) {
+            long_.start = UINT64_MAX;
+            on_change(position_, position_);
         } else if (has_scene_ && lookahead_ && span.changed_at == changed_at_ &&
                    left_at_ <= changed_at_)
             plan_frame(

@@ -153,14 +153,14 @@ void Window::drop_impulses()
     }
 }
 
-bool Window::is_still_rising() const
+double Window::late_share() const
 {
     const size_t eighth = length_ / 8;
     double late = 0;
     for (int row = 1; row <= layout_.inputs(); ++row)
         for (float* const part : {samples_[row].re, samples_[row].im})
             late += floats(part + length_ - eighth, eighth).cast<double>().square().sum();
-    return 2 * late > count_ * moments().trace().real();
+    return late / (count_ * moments().trace().real() + 1e-300);
 }
 
 double Window::drop_silence()

@@ -37,9 +37,8 @@ public:
     /// every mixture look sharp. Returns their mean power, or infinity.
     double drop_silence();
 
-    /// Whether its last eighth holds most of its energy, as while a filter fills. It then has few
-    /// independent samples, however long it is.
-    bool is_still_rising() const;
+    /// The share of its energy that its last eighth holds.
+    double late_share() const;
 
     /// Zeroes the inputs that the conjugates of the others predict far better than the others do.
     std::vector<int> drop_mirrored_inputs();

@@ -64,12 +64,13 @@ struct Scene {
     }
 };
 
-/// A floor of one direction may be a source, until an output proves that the noise is low.
+/// A floor of one direction may be a source, until an output proves that the noise is that low.
 inline bool has_doubtful_floor(const Scene& scene)
 {
     return scene.floor_size() == 1 && scene.size() > 0 &&
            std::none_of(scene.sources.begin(), scene.sources.end(), [](const Source& source) {
-               return source.quiet || source.proven_error < kSharpError;
+               return source.quiet || (source.proven_error < kSharpError &&
+                                       source.noise < kLoudest * source.proven_error);
            });
 }
 

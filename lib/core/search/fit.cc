@@ -366,6 +366,7 @@ bool Fit::bound_noise(const NoiseBounds& bounds)
         noise = bounds.measured;
     noise = std::min({noise, bounds.measured, bounds.most});
     noise = std::max(noise, kLoading * scene_.columns.squaredNorm() / scene_.live());
+    noise_doubt_ = std::max(std::min({sharp, vague, bounds.measured, bounds.most}) / noise, 1.0);
     const bool is_news =
         std::abs(std::log(noise / std::exchange(scene_.noise, noise))) > std::log(kNoiseMismatch);
     listen();
@@ -388,7 +389,7 @@ void Fit::assign_roles()
         const double least =
             source.has_structure()
                 ? kLeastSinr
-                : kLeastGaussianSinr *
+                : kLeastGaussianSinr * noise_doubt_ *
                       chance_spread(scene_.floor_size() + 1, window_.count() / scene_.noise_span);
         if (!source.is_copy())
             source.role =

@@ -51,6 +51,7 @@ private:
     Transforms& transforms_;
     Combiner combiner_;
     Scene scene_;
+    double noise_doubt_ = 1; // how many times the scene's noise the true one may be
 };
 
 } // namespace amlss::linear

@@ -34,6 +34,19 @@ bool all_senders(const Scene& scene, bool (*holds)(const Source&))
                        [&](const Source& source) { return !source.is_sender() || holds(source); });
 }
 
+int count_senders(const Scene& scene)
+{
+    return std::count_if(scene.sources.begin(), scene.sources.end(),
+                         std::mem_fn(&Source::is_sender));
+}
+
+int count_structured(const Scene& scene)
+{
+    return std::count_if(scene.sources.begin(), scene.sources.end(), [](const Source& source) {
+        return source.is_sender() && source.has_structure();
+    });
+}
+
 /// DC outlasts every source, so a new mean that lies along a slow source's column is that source's.
 bool is_known_carrier(const Vector& mean, const Prior& prior)
 {
@@ -67,7 +80,11 @@ std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, D
         window_.load(in, length);
         window_.drop_outages();
         window_.drop_impulses();
-        if (!window_.usable() || (!prior.scene && !prior.is_last && window_.is_still_rising()))
+        // A burst drowns what follows it in rounding. And while a filter fills, a window has few
+        // independent samples, however long it is.
+        const double late = window_.late_share();
+        is_void_ = window_.count() == 0 || (late > 0 && late < kLoading);
+        if (is_void_ || !window_.usable() || (!prior.scene && !prior.is_last && late > 0.5))
             return {};
         Scene frame;
         frame.mirrored = window_.drop_mirrored_inputs();
@@ -118,8 +135,17 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
         prior.scene ? prior.scene->noise * prior.scene->crop.decimation / frame.crop.decimation
                     : 0);
     has_narrow_signals_ = subspace.add_narrow_signals(scratch_, transforms_);
+    // What a crop leaves out shows the noise too, unless a filter has taken that away.
+    if (is_cropped && subspace.floor_size() == 1 && subspace.rank > 0) {
+        const Vector beam = subspace.whitening(subspace.rank, 1);
+        const double share = beam.dot(outside * beam).real() / (frame.crop.decimation - 1);
+        if (share * kLoudest > 1)
+            silence_ = std::min(silence_, share * subspace.floor_power() * frame.crop.decimation *
+                                              subspace.live() / subspace.gains.squaredNorm());
+    }
     if (prior.is_survey && is_plain(*prior.scene) && subspace.floor_size() > 1 &&
-        subspace.rank <= prior.scene->size() && frame.dc.size() == prior.scene->dc.size() &&
+        subspace.rank + subspace.floor_is_uneven() <= prior.scene->size() &&
+        frame.dc.size() == prior.scene->dc.size() &&
         frame.crop.decimation == prior.scene->crop.decimation &&
         !(!subspace.floor_is_rounding() && subspace.floor_has_shape(scratch_)) &&
         (prior.is_moving || !likelier_gains(window_, *prior.scene, meter_).size()))
@@ -155,66 +181,84 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
     return scene;
 }
 
-/// With as many sources as inputs, the lowest axes are no floor. They are searched too unless they
-/// are many and look like noise, or a ring measures the noise and finds it to be theirs.
+/// The eigenvalues give the least rank. Structure may show more sources: in the floor's first axes,
+/// or, if the floor is small or unlike noise, in all of it.
 Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Prior& prior)
 {
-    const int floor = subspace.floor_size();
-    Candidate best = propose(subspace, subspace.rank, frame, prior);
-    const auto confirms = [](const Source& source) {
-        return source.is_thin_ring() && source.noise < 2 * source.proven_error;
-    };
-    const auto& sources = best.scene.sources;
-    const bool is_confirmed =
-        !sources.empty() && std::all_of(sources.begin(), sources.end(), confirms);
-    if (subspace.floor_is_rounding() ||
-        ((floor > 2 || is_confirmed) && !subspace.floor_has_shape(scratch_)))
+    Candidate best = propose(subspace, frame, prior);
+    if (subspace.floor_is_rounding())
         return best;
-
-    Candidate full = propose(subspace, subspace.live(), frame, prior);
-    if (full.uses_spectra() || best.uses_spectra()) {
-        kernels::Planes spectra;
-        Cells bands;
-        window_.project(subspace.whitening(subspace.rank, floor), scratch_);
-        bands.cut_spectra(spectra, floor,
-                          take_spectra(scratch_, floor, window_, transforms_, spectra),
-                          window_.count());
-        for (int axis = 0; axis < floor; ++axis)
-            best.spectral_gain += bands.gain(axis, 1) / window_.count();
+    const bool is_confirmed = all_senders(best.scene, [](const Source& source) {
+        return source.is_thin_ring() && source.noise < 2 * source.proven_error;
+    });
+    if ((subspace.floor_size() <= 2 && !is_confirmed) || subspace.floor_has_shape(scratch_))
+        return against_full(std::move(best), subspace, frame, prior);
+    for (Subspace wider = subspace; !is_confirmed && wider.floor_is_uneven();) {
+        ++wider.rank;
+        Candidate richer = propose(wider, frame, prior);
+        if (count_structured(richer.scene) <= count_structured(best.scene) ||
+            !beats(richer, best, 0))
+            break;
+        best = std::move(richer);
     }
-    const auto senders = [](const Candidate& candidate) {
-        const Sources& all = candidate.scene.sources;
-        return std::count_if(all.begin(), all.end(), std::mem_fn(&Source::is_sender));
-    };
-    const bool hears_more = senders(full) > senders(best);
-    if (!hears_more && beats(full, best, kWorthChanging)) {
-        // It may only have climbed a higher peak.
+    return best;
+}
+
+/// The better of `best` and a scene with no floor.
+Candidate Search::against_full(Candidate best, const Subspace& subspace, const Scene& frame,
+                               const Prior& prior)
+{
+    const Candidate full = propose(subspace.with_rank(subspace.live()), frame, prior);
+    if (full.uses_spectra() || best.uses_spectra())
+        best.spectral_gain += spectral_gain_of_floor(subspace);
+    const int senders = count_senders(full.scene);
+    const bool hears_more = senders > count_senders(best.scene);
+    // Among Gaussians, only the noise that was measured before tells a floor from a source.
+    if (hears_more && is_all_gaussian(best.scene) && best.scene.raw_noise() > 4 * prior.noise)
+        return full;
+    if (hears_more && best.scene.raw_noise() > 2 * silence_)
+        return full;
+    if (beats(full, best, hears_more ? 0 : kWorthChanging)) {
+        if (hears_more && !full.scene.has_floor)
+            return full;
+        // Its senders are the better start for a scene that leaves the floor to the noise.
         Prior found = prior;
         found.sources.clear();
         for (int i = 0; i < full.scene.size(); ++i)
             if (full.scene.sources[i].is_sender())
                 found.sources.push_back({full.scene.sources[i], full.scene.raw_column(i)});
         const double spectral_gain = best.spectral_gain;
-        best = propose(subspace, subspace.rank, frame, found);
+        best = propose(subspace.with_rank(std::max(subspace.rank, senders)), frame, found);
         best.spectral_gain = std::max(best.spectral_gain, spectral_gain);
+        if (count_senders(best.scene) < senders && hears_more)
+            return full;
     }
-    // Among Gaussians, only the noise that was measured before tells a floor from a source.
-    if (is_all_gaussian(best.scene) && hears_more &&
-        best.scene.raw_noise() > 4 * std::min(prior.noise, silence_))
-        return full;
-    if (hears_more && beats(full, best, 0))
-        return full;
     if (full.scene.is_entangled && !best.scene.is_entangled) { // with its floor
         Scene entangled = frame;
         entangled.is_entangled = true;
-        return propose(subspace, subspace.rank, entangled, prior);
+        return propose(subspace, entangled, prior);
     }
     return best;
 }
 
-/// The better of two fits on the first `rank` axes: from what is remembered, and from nothing.
-Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const Prior& prior)
+double Search::spectral_gain_of_floor(const Subspace& subspace)
 {
+    const int floor = subspace.floor_size();
+    kernels::Planes spectra;
+    Cells bands;
+    window_.project(subspace.whitening(subspace.rank, floor), scratch_);
+    bands.cut_spectra(spectra, floor, take_spectra(scratch_, floor, window_, transforms_, spectra),
+                      window_.count());
+    double gain = 0;
+    for (int axis = 0; axis < floor; ++axis)
+        gain += bands.gain(axis, 1);
+    return gain / window_.count();
+}
+
+/// The better of two fits on the signals' axes: from what is remembered, and from nothing.
+Candidate Search::propose(const Subspace& subspace, Scene frame, const Prior& prior)
+{
+    const int rank = subspace.rank;
     const double lowest = subspace.powers[subspace.live() - 1];
     frame.gains = subspace.gains;
     frame.columns.resize(frame.gains.size(), 0);

@@ -33,10 +33,16 @@ public:
     /// The samples of the last run, as its scene sees them.
     const Window& window() const { return window_; }
 
+    /// Whether those samples would be of no use in a longer window either.
+    bool was_void() const { return is_void_; }
+
 private:
     std::optional<Scene> explain(Scene frame, const Prior& prior);
     Candidate best_of(const Subspace& subspace, const Scene& frame, const Prior& prior);
-    Candidate propose(const Subspace& subspace, int rank, Scene frame, const Prior& prior);
+    Candidate against_full(Candidate best, const Subspace& subspace, const Scene& frame,
+                           const Prior& prior);
+    double spectral_gain_of_floor(const Subspace& subspace);
+    Candidate propose(const Subspace& subspace, Scene frame, const Prior& prior);
     bool mean_is_carriers(Scene scene, const Vector& mean);
     bool beats(const Candidate& richer, const Candidate& simpler, double least) const;
     void note(const char* name, const Candidate& candidate);
@@ -46,7 +52,7 @@ private:
     Transforms& transforms_;
     kernels::Planes scratch_;
     Decision* decision_ = nullptr;
-    bool has_narrow_signals_ = false;
+    bool has_narrow_signals_ = false, is_void_ = false;
     double silence_ = HUGE_VAL; // the density of the noise while nothing was sent
 };
 

@@ -52,6 +52,18 @@ void Subspace::decompose(const RealVector& tried)
             break;
 }
 
+Subspace Subspace::with_rank(int signals) const
+{
+    Subspace other = *this;
+    other.rank = signals;
+    return other;
+}
+
+bool Subspace::floor_is_uneven() const
+{
+    return floor_size() > 1 && powers[rank] > chance_spread(floor_size(), count) * floor_power();
+}
+
 Matrix Subspace::whitening(int first, int size) const
 {
     return gains.asDiagonal() * axes.middleCols(first, size) *
@@ -67,7 +79,7 @@ bool Subspace::add_narrow_signals(kernels::Planes& scratch, Transforms& transfor
     window_->project(gains.asDiagonal() * axes.rightCols(size) / std::sqrt(floor_power()), scratch);
     Cells bands;
     bands.cut_spectra(spectra, size, take_spectra(scratch, size, *window_, transforms, spectra),
-                      window_->count());
+                      window_->count(), kShortestWindow / 2);
     std::vector<double> totals(bands.size());
     for (int k = 0; k < bands.size(); ++k)
         totals[k] = bands.moments(k).trace().real() / size;
@@ -75,7 +87,8 @@ bool Subspace::add_narrow_signals(kernels::Planes& scratch, Transforms& transfor
     const auto high = totals.end() - totals.size() / 8;
     std::nth_element(totals.begin(), high, totals.end());
     const double usual = *high;
-    const double limit = 2 * kNoiseMismatch * chance_spread(size, bands.count(0));
+    // With one direction, a ripple of the noise cannot be told from a signal.
+    const double limit = (size > 1 ? 1 : 2) * kNoiseMismatch * chance_spread(size, bands.count(0));
 
     Matrix rest = Matrix::Identity(size, size); // the floor's axes, among those it began with
     const Matrix floor = axes.rightCols(size);

@@ -19,6 +19,13 @@ struct Subspace {
     int floor_size() const { return live() - rank; }
     double floor_power() const { return powers.tail(floor_size()).mean(); }
 
+    /// The same axes, of which the first `signals` hold the signals.
+    Subspace with_rank(int signals) const;
+
+    /// Whether the floor's first axis is stronger than chance makes it. Unequal receivers do that,
+    /// and so does a weak source beside another.
+    bool floor_is_uneven() const;
+
     /// Whether the floor holds no more than a simulation without noise has.
     bool floor_is_rounding() const
     {
