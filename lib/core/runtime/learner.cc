@@ -19,7 +19,8 @@ constexpr size_t kEagerInterval = 32;
 Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
     : layout_(layout), schedule_(schedule), history_(layout.inputs()),
       search_(layout, meter_, transforms_), tracker_(layout, scene_, meter_, transforms_),
-      roster_(layout, num_ports), watchdog_(layout.inputs()), beams_(schedule.silence())
+      roster_(layout, num_ports), watchdog_(layout.inputs()), sentry_(layout.inputs()),
+      beams_(schedule.silence())
 {
     reset();
 }
@@ -46,6 +47,10 @@ size_t Learner::observe(Inputs in, size_t count)
             stop = std::min(stop, span->due);
         }
     count = std::min<uint64_t>(count, (first > position_ ? first : stop) - position_);
+    if (const int id = sentry_.watch(in, count); id >= 0) {
+        welcome(id);
+        return 0;
+    }
     const bool alarm = watchdog_.watch(in, position_, count);
     if (first <= position_)
         history_.append(in, count, position_, first);
@@ -93,6 +98,7 @@ void Learner::restart()
     scene_ = Scene();
     left_at_ = committed_at_ = fitted_for_ = escapes_until_ = 0;
     has_scene_ = retuned_ = false;
+    sentry_.stand_down();
     watchdog_.disarm();
     schedule_.post(position_, schedule_.silence());
     long_.start = UINT64_MAX;
@@ -104,6 +110,7 @@ void Learner::retune()
     if (has_scene_ && !recent_)
         roster_.remember(scene_);
     retuned_ = true;
+    sentry_.stand_down();
     long_.start = UINT64_MAX;
     on_change(position_, position_);
 }
@@ -196,6 +203,30 @@ void Learner::let_quiet_sources_go()
     }
 }
 
+void Learner::welcome(int id)
+{
+    Roster::Member& member = roster_.member(id);
+    member.present = true;
+    member.note_heard(position_, position_);
+    tracker_.add(member.last);
+    decision_.samples = 1;
+    note("source returned");
+    alert_ = true;
+    // A packet may rise slowly. That can be had only with look-ahead.
+    plan_frame(reachable(before(position_, kShortestWindow / 2)));
+}
+
+void Learner::post_sentry()
+{
+    sentry_.stand_down();
+    if (scene_.floor_size() == 0 || layout_.taps > 1 || retuned_ || is_stale_)
+        return;
+    for (const Roster::Member& member : roster_.members())
+        if (!member.present && member.port >= 0 && member.last.source.established &&
+            is_new_direction(scene_, tracker_.combiner(), member.last.column))
+            sentry_.expect(scene_, member.last);
+}
+
 /// Plans the next frame, and posts the beams that serve until its end, as from `from`.
 void Learner::plan_frame(uint64_t from)
 {
@@ -214,6 +245,7 @@ void Learner::plan_frame(uint64_t from)
     fill_beams();
     schedule_.post(position_, beams_);
 
+    post_sentry();
     size_t between = kEagerInterval * scene_.crop.decimation;
     if (!lookahead_ && !has_soft_square())
         between *= roster_.has_free_port() ? 2 : interval > kSurveyLength * 2 ? 8 : 4;

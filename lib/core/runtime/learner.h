@@ -4,6 +4,7 @@
 #include "core/runtime/schedule.h"
 #include "core/samples/history.h"
 #include "core/search/search.h"
+#include "core/track/sentry.h"
 #include "core/track/tracker.h"
 #include "core/track/watchdog.h"
 
@@ -70,10 +71,13 @@ private:
     void on_change(uint64_t start, uint64_t changed_at);
     void search_recent();
     void search_long(bool is_last);
+    void listen_for_pulses(size_t length);
     std::optional<Scene> search(Inputs in, size_t length, bool is_last, bool is_survey);
     void commit(Scene found, size_t length, uint64_t from);
     bool only_confirms(const Scene& found, size_t length) const;
     void let_quiet_sources_go();
+    void welcome(int id);
+    void post_sentry();
     void plan_frame(uint64_t from);
     void fill_beams();
     bool in_doubt() const;
@@ -95,6 +99,7 @@ private:
     Tracker tracker_;
     Roster roster_;
     Watchdog watchdog_;
+    Sentry sentry_;
     Beams beams_;
     Vector weights_;
     Decision decision_;

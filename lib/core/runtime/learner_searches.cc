@@ -105,6 +105,7 @@ void Learner::search_long(bool is_last)
                    left_at_ <= changed_at_)
             plan_frame(
                 reachable(span.changed_at)); // what the tracker has learned since suits it too
+        listen_for_pulses(length);
     }
 
     const bool is_empty = count_senders(scene_, anything) == 0;
@@ -129,6 +130,18 @@ void Learner::search_long(bool is_last)
     const uint64_t start = position_ + rest_ - length;
     const size_t next = power_of_two(std::min<double>(survey_length(), most) * M_SQRT1_2);
     long_ = {start, start + std::max(next, first_window()), start};
+}
+
+void Learner::listen_for_pulses(size_t length)
+{
+    const std::optional<Remembered>& pulsed = search_.pulses();
+    if (!pulsed || !has_scene_ || layout_.taps > 1 || scene_.floor_size() == 0 ||
+        !is_new_direction(scene_, tracker_.combiner(), pulsed->column) ||
+        !roster_.enrol(*pulsed, 4 * length))
+        return;
+    has_changed_ = true;
+    post_sentry();
+    note("heard pulses");
 }
 
 std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, bool is_survey)

@@ -16,9 +16,6 @@ constexpr uint64_t kFirstHold = 1024, kLongestHold = 1 << 20;
 /// Beyond this many, those gone longest are forgotten.
 constexpr size_t kMostMembers = 2 * kMaxAntennas;
 
-/// Two columns that are known exactly belong to one transmitter if they differ by this share.
-constexpr double kSameColumn = 0.05;
-
 const Source* find_source(const Scene& scene, int id)
 {
     const auto found = std::find_if(scene.sources.begin(), scene.sources.end(),
@@ -51,6 +48,14 @@ void Roster::Member::remember(Source source, const Vector& column)
         source.variance = std::min(source.variance, last.source.variance);
     }
     last = {source, column};
+}
+
+void Roster::Member::note_heard(uint64_t first, uint64_t last)
+{
+    if (quiet_since && first > *quiet_since)
+        hold = std::max(hold, std::min(4 * (first - *quiet_since), kLongestHold));
+    quiet_since.reset();
+    last_heard = last;
 }
 
 Roster::Member& Roster::member(int id)
@@ -108,16 +113,40 @@ void Roster::take_attendance(const Scene& scene, uint64_t first, uint64_t last)
             continue;
         Member& known = member(source.id);
         known.hold = std::max(known.hold, kFirstHold * scene.crop.decimation);
-        if (source.quiet) {
+        if (source.quiet)
             known.quiet_since = known.quiet_since.value_or(first);
-            continue;
-        }
-        if (known.quiet_since && first > *known.quiet_since)
-            known.hold =
-                std::max(known.hold, std::min(4 * (first - *known.quiet_since), kLongestHold));
-        known.quiet_since.reset();
-        known.last_heard = last;
+        else
+            known.note_heard(first, last);
     }
+}
+
+bool Roster::enrol(const Remembered& pulsed, uint64_t hold)
+{
+    const int port = unused_port();
+    if (port < 0 || std::any_of(
+                        members_.begin(), members_.end(),
+                        [&](const Member& known) {
+                            return known.port >= 0 && known.last.column.size() &&
+                                   std::norm(known.last.column.normalized().dot(
+                                       pulsed.column.normalized())) > 1 - kSameColumn;
+                        }))
+        return false;
+    Member& added = add_member();
+    const int id = added.id();
+    added.last = pulsed;
+    added.last.source.id = id;
+    added.port = port;
+    added.hold = hold;
+    return true;
+}
+
+int Roster::unused_port() const
+{
+    for (int port = 0; port < num_ports_; ++port)
+        if (std::none_of(members_.begin(), members_.end(),
+                         [&](const Member& known) { return known.port == port; }))
+            return port;
+    return -1;
 }
 
 void Roster::remember(const Scene& scene)
@@ -269,10 +298,8 @@ void Roster::add_quiet_members(Scene& scene, bool retuned)
             continue;
         Combiner combiner;
         combiner.aim(scene);
-        const Vector column = scene.gains.cwiseProduct(known.last.column);
-        if ((combiner.basis.adjoint() * column).squaredNorm() <
-            (1 - kSameColumn) * column.squaredNorm()) {
-            scene.add(known.last.source, column);
+        if (is_new_direction(scene, combiner, known.last.column)) {
+            scene.add(known.last.source, scene.gains.cwiseProduct(known.last.column));
             scene.sources.back().held = scene.sources.back().quiet = true;
         }
     }
@@ -294,10 +321,8 @@ void Roster::hand_out_ports(const Scene& scene, bool retuned)
             known.port = -1;
     for (const Source* source : waiting) {
         int& port = member(source->id).port;
-        for (int free = 0; free < num_ports_ && port < 0; ++free)
-            if (std::none_of(members_.begin(), members_.end(),
-                             [&](const Member& other) { return other.port == free; }))
-                port = free;
+        if (port < 0)
+            port = unused_port();
         for (const bool by_merit : {false, true})
             for (auto other = members_.rbegin(); other != members_.rend() && port < 0; ++other) {
                 const Source* holder = find_source(scene, other->id());

@@ -26,6 +26,8 @@ public:
         std::vector<Sample> weights;
 
         void remember(Source source, const Vector& column);
+        /// It sent in the samples from `first` to `last`.
+        void note_heard(uint64_t first, uint64_t last);
         int id() const { return last.source.id; }
     };
 
@@ -41,6 +43,9 @@ public:
 
     /// Gives a port to whichever source these weights turn out to hear. Returns its number.
     int reserve(int port, const Vector& weights);
+
+    /// Gives a port to a source that sends only in pulses, if it is new and a port is unused.
+    bool enrol(const Remembered& pulsed, uint64_t hold);
 
     /// Notes who is quiet in the samples from `first` to `last`.
     void take_attendance(const Scene& scene, uint64_t first, uint64_t last);
@@ -71,6 +76,7 @@ public:
 
 private:
     Member& add_member();
+    int unused_port() const;
     bool follow_retune(Scene& scene, const Combiner& combiner, const Circumstances& when);
     void match(Scene& scene, const Combiner& combiner, const Circumstances& when);
     void add_quiet_members(Scene& scene, bool retuned);

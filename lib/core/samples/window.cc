@@ -129,6 +129,7 @@ void Window::drop_outages()
 void Window::drop_impulses()
 {
     const int rows = sums_.rows();
+    impulse_sums_.setZero(rows, rows);
     for (int round = 0; round < kScreeningRounds && usable(); ++round) {
         whiten(sums_, whitening_);
         narrow_weights_.resize(rows * rows);
@@ -149,8 +150,15 @@ void Window::drop_impulses()
         const float limit = impulse_distance(rows, count_);
         if (!kernels::drop_above(limit, whitened_, rows, samples_, rows, padded()).any_dropped)
             return;
+        impulse_sums_ += count_ * sums_;
         take_moments();
+        impulse_sums_ -= count_ * sums_;
     }
+}
+
+double Window::count_gaps() const
+{
+    return (floats(samples_[0].re, length_ - 1) > floats(samples_[0].re + 1, length_ - 1)).count();
 }
 
 double Window::late_share() const

@@ -33,6 +33,12 @@ public:
     /// Leaves out samples that lie far from the others, and measures the spans.
     void drop_impulses();
 
+    /// The sums of (1, x) (1, x)^H over what the last drop_impulses() left out.
+    const Matrix& impulse_sums() const { return impulse_sums_; }
+
+    /// The runs of samples that are left out.
+    double count_gaps() const;
+
     /// Leaves out stretches in which nothing is sent, if the rest is far louder. They would make
     /// every mixture look sharp. Returns their mean power, or infinity.
     double drop_silence();
@@ -89,7 +95,7 @@ private:
     kernels::Planes samples_, whitened_; // row 0 is present()
     size_t length_ = 0;
     double count_ = 0, noise_span_ = 1, signal_span_ = 1;
-    Matrix sums_, whitening_;
+    Matrix sums_, whitening_, impulse_sums_;
     mutable std::vector<Sample> narrow_weights_;
 };
 

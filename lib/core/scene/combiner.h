@@ -24,6 +24,14 @@ private:
     Matrix gram_, factor_, adjoint_;
 };
 
+/// Whether a column, in the inputs' own units, lies apart from all of the scene's.
+inline bool is_new_direction(const Scene& scene, const Combiner& combiner, const Vector& column)
+{
+    const auto seen = scene.gains.cwiseProduct(column);
+    return combiner.basis.adjoint().lazyProduct(seen).squaredNorm() <
+           (1 - kSameColumn) * seen.squaredNorm();
+}
+
 /// Sets each source's `leak` and `variance`. `covariance(i, j)`, for i < j, is that of the errors
 /// (C(i, j), conj(C(j, i))) in columns (1 + C).
 template <typename Covariance>

@@ -82,10 +82,4 @@ inline bool is_all_gaussian(const Scene& scene)
     });
 }
 
-/// A source that was heard before, with its column in the inputs' own units.
-struct Remembered {
-    Source source;
-    Vector column;
-};
-
 } // namespace amlss::linear

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/matrix.h"
 #include "core/samples/crop.h"
 #include "core/sources/prefix.h"
 #include "core/sources/score.h"
@@ -23,6 +24,9 @@ constexpr double kSamplesForSpectra = 1000;
 
 /// An output with no more error than this is sharp: no second transmitter can matter in it.
 constexpr double kSharpError = 0.1;
+
+/// Two columns that are known exactly belong to one transmitter if they differ by this share.
+constexpr double kSameColumn = 0.05;
 
 /// A level this far above a source's usual one becomes the usual one, before its peaks are clipped.
 constexpr double kLoudest = 16;
@@ -92,5 +96,11 @@ struct Source {
 };
 
 using Sources = std::vector<Source>;
+
+/// A source that was heard before, with its column in the inputs' own units.
+struct Remembered {
+    Source source;
+    Vector column;
+};
 
 } // namespace amlss::linear

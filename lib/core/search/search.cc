@@ -4,6 +4,7 @@
 #include "core/samples/front_end.h"
 #include "core/scene/claims.h"
 #include "core/search/noise_gains.h"
+#include "core/search/pulses.h"
 #include "core/search/starts.h"
 
 namespace amlss::linear
@@ -80,6 +81,7 @@ std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, D
         window_.load(in, length);
         window_.drop_outages();
         window_.drop_impulses();
+        pulses_ = find_pulses(window_);
         // A burst drowns what follows it in rounding. And while a filter fills, a window has few
         // independent samples, however long it is.
         const double late = window_.late_share();

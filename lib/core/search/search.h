@@ -33,6 +33,9 @@ public:
     /// The samples of the last run, as its scene sees them.
     const Window& window() const { return window_; }
 
+    /// A source among those samples that no scene holds, since it sends only in rare pulses.
+    const std::optional<Remembered>& pulses() const { return pulses_; }
+
     /// Whether those samples would be of no use in a longer window either.
     bool was_void() const { return is_void_; }
 
@@ -52,6 +55,7 @@ private:
     Transforms& transforms_;
     kernels::Planes scratch_;
     Decision* decision_ = nullptr;
+    std::optional<Remembered> pulses_;
     bool has_narrow_signals_ = false, is_void_ = false;
     double silence_ = HUGE_VAL; // the density of the noise while nothing was sent
 };

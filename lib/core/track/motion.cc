@@ -21,9 +21,6 @@ constexpr double kWander = 0.1;
 /// The share of a filter's log-likelihood that lasts from one frame to the next.
 constexpr double kLasting = 0.995;
 
-/// A column that moves by this share of its power at once belongs to another scene.
-constexpr double kJump = 0.04;
-
 int pair_index(int i, int j)
 {
     return j * (j - 1) / 2 + i;
@@ -64,30 +61,45 @@ void Motion::start(const Scene& scene, const Combiner& combiner, double time)
 {
     time_ = time;
     best_ = 0;
-    const int size = scene.size();
     double doppler = kFastestDoppler / (scene.least_span() * scene.crop.decimation);
     for (int k = filters_.size() - 1; k >= 0; --k, doppler /= kDopplerRatio) {
         Filter& filter = filters_[k];
         filter.doppler = k ? doppler : 0;
-        filter.columns = scene.columns;
-        filter.velocities.setZero(scene.columns.rows(), size);
-        filter.pairs.assign(size * (size - 1) / 2, Eigen::Matrix4d::Zero());
-        filter.floors.assign(size, Eigen::Matrix2d::Zero());
+        filter.pairs.clear();
+        filter.floors.clear();
         filter.likelihood = 0;
         filter.running = true;
-        each_coordinate(
-            filter, scene, combiner, [&](auto& covariance, int at, int j, double scale) {
-                const Source& source = scene.sources[j];
-                const int half = covariance.rows() / 2;
-                const double unknown = half > 1 ? kUnknown : scale;
-                covariance(at, at) =
-                    source.held ? std::min(unknown, std::max(half > 1 ? source.variance : 0,
-                                                             scale * source.floor_variance))
-                                : unknown;
-                covariance(at + half, at + half) =
-                    scale * std::pow(turn_rate(filter.doppler), 2) / 2;
-            });
+        take_columns(filter, scene, combiner, 0);
     }
+}
+
+void Motion::add(const Scene& scene, const Combiner& combiner)
+{
+    for (Filter& filter : filters_)
+        take_columns(filter, scene, combiner, scene.size() - 1);
+}
+
+/// Believes the scene's columns from `first` on.
+void Motion::take_columns(Filter& filter, const Scene& scene, const Combiner& combiner, int first)
+{
+    const int size = scene.size(), added = size - first;
+    filter.columns.conservativeResize(scene.columns.rows(), size);
+    filter.velocities.conservativeResize(scene.columns.rows(), size);
+    filter.columns.rightCols(added) = scene.columns.rightCols(added);
+    filter.velocities.rightCols(added).setZero();
+    filter.pairs.resize(size * (size - 1) / 2, Eigen::Matrix4d::Zero());
+    filter.floors.resize(size, Eigen::Matrix2d::Zero());
+    each_coordinate(filter, scene, combiner, [&](auto& covariance, int at, int j, double scale) {
+        if (covariance(at, at) > 0)
+            return;
+        const Source& source = scene.sources[j];
+        const int half = covariance.rows() / 2;
+        const double unknown = half > 1 ? kUnknown : scale;
+        const double known =
+            std::max(half > 1 ? source.variance : 0, scale * source.floor_variance);
+        covariance(at, at) = source.held || j < first ? std::min(unknown, known) : unknown;
+        covariance(at + half, at + half) = scale * std::pow(turn_rate(filter.doppler), 2) / 2;
+    });
 }
 
 void Motion::predict(const Scene& scene, const Combiner& combiner, double time, bool alert)
@@ -162,7 +174,7 @@ bool Motion::is_jump(const Scene& scene, const Combiner& combiner, const Evidenc
                 (evidence.floor_pull.col(j) / stiffness - beyond_.col(j)).squaredNorm();
             const double chance =
                 chance_gain(scene.floor_size()) * (1 / stiffness + filter.floors[j](0, 0));
-            if (moved > chance + kJump * scene.columns.col(j).squaredNorm())
+            if (moved > chance + kSameColumn * scene.columns.col(j).squaredNorm())
                 return true;
         }
         for (int i = 0; i < j; ++i) {
@@ -179,7 +191,7 @@ bool Motion::is_jump(const Scene& scene, const Combiner& combiner, const Evidenc
                                      : scene.sources[i].level / scene.sources[j].level;
             Eigen::Matrix2d allowed = filter.pairs[pair_index(i, j)].topLeftCorner<2, 2>();
             allowed.diagonal() +=
-                Eigen::Vector2d(ratio, 1 / ratio).cwiseMin(1) * (kJump / chance_gain(2));
+                Eigen::Vector2d(ratio, 1 / ratio).cwiseMin(1) * (kSameColumn / chance_gain(2));
             const Eigen::Matrix2d spread =
                 stiffness + stiffness * allowed * stiffness + Eigen::Matrix2d::Identity();
             if (pull.dot(spread.inverse() * pull).real() > 2 * chance_gain(2))

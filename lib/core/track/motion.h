@@ -30,6 +30,8 @@ public:
     /// if they serve for `duration`.
     void expect(double time, double duration, Scene& scene, const Combiner& combiner) const;
 
+    /// Takes in the scene's last column.
+    void add(const Scene& scene, const Combiner& combiner);
     void drop(int column);
     void scale(int column, double factor);
     void pause(double samples) { time_ += samples; }
@@ -53,6 +55,7 @@ private:
     template <typename Action>
     void each_coordinate(Filter& filter, const Scene& scene, const Combiner& combiner,
                          Action&& action);
+    void take_columns(Filter& filter, const Scene& scene, const Combiner& combiner, int first);
     void take_offsets(Filter& filter, const Scene& scene, const Combiner& combiner);
 
     std::array<Filter, 12> filters_; // from still to fastest

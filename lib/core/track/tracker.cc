@@ -77,6 +77,16 @@ void Tracker::rewind()
     wake();
 }
 
+void Tracker::add(const Remembered& known)
+{
+    scene_.add(known.source, scene_.gains.cwiseProduct(known.column));
+    scene_.sources.back().held = true;
+    scene_.has_floor = scene_.floor_size() > 0;
+    combiner_.aim(scene_);
+    motion_.add(scene_, combiner_);
+    wake();
+}
+
 void Tracker::drop(int index)
 {
     scene_.remove(index);

@@ -15,6 +15,9 @@ public:
     /// Takes up the scene, which was found in a window that ends at `end`.
     void start(const Window& window, uint64_t end);
 
+    /// Goes on with one more source, whose column is known.
+    void add(const Remembered& known);
+
     /// Goes on without one source.
     void drop(int index);
 
