@@ -88,6 +88,9 @@ struct Source {
                (has_shape && kurtosis(history) < 1 + std::min(3 * noise, 3 * kSharpError));
     }
 
+    /// Its structure proves that it holds little more than the noise.
+    bool is_sharp() const { return proven_error < std::min(kSharpError, 4 * noise); }
+
     bool has_structure() const { return has_shape || varies || prefix; }
 
     /// A leak is harmless if it is 17 dB down, or hidden in the noise and 10 dB down.

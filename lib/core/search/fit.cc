@@ -95,7 +95,9 @@ Candidate Fit::run(const Scene& start, const NoiseBounds& noise, bool has_narrow
     if (const bool has_copies = find_copies(); part_gaussians_from_noise() || has_copies)
         converge(kernels::kMaxDegree);
     measure_spans();
-    for (int round = 0; round < 3 && scene_.floor_size() == 0 && bound_noise(noise); ++round) {
+    for (int round = 0; round < 3 && scene_.floor_size() == 0; ++round) {
+        if (!bound_noise(noise))
+            return result(true);
         converge(kernels::kMaxDegree);
         if (find_copies()) {
             measure_spans();
@@ -104,7 +106,7 @@ Candidate Fit::run(const Scene& start, const NoiseBounds& noise, bool has_narrow
             converge(kernels::kMaxDegree);
         }
     }
-    return result();
+    return result(false);
 }
 
 void Fit::listen()
@@ -405,7 +407,7 @@ void Fit::assign_roles()
             source.proven_error = std::min(vouched * source.noise, 1.0);
 }
 
-Candidate Fit::result()
+Candidate Fit::result(bool is_proven)
 {
     choose_models(kernels::kMaxDegree);
     if (window_.layout().taps == 1 &&
@@ -419,7 +421,7 @@ Candidate Fit::result()
                                        scene_.sources[j].is_sender() &&
                                        dependences.filtered_share(i, j) > kCopyShare / 2;
     }
-    if (scene_.floor_size() <= 2 || scene_.is_entangled)
+    if (!is_proven && (scene_.floor_size() <= 2 || scene_.is_entangled))
         prove(scene_.floor_size() <= 1 || scene_.is_entangled);
     assign_roles();
     if (scene_.floor_size() <= 1)

@@ -43,7 +43,7 @@ private:
     void prove(bool with_clocks);
     bool bound_noise(const NoiseBounds& bounds);
     void assign_roles();
-    Candidate result();
+    Candidate result(bool is_proven);
     double structure_gain(int i);
 
     const Window& window_;

@@ -187,6 +187,13 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
 /// or, if the floor is small or unlike noise, in all of it.
 Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Prior& prior)
 {
+    if (prior.is_survey && !prior.scene->has_floor) {
+        Candidate full = propose(subspace.with_rank(subspace.live()), frame, prior);
+        if (!full.scene.has_floor && all_senders(full.scene, [](const Source& source) {
+                return source.held && source.is_sharp();
+            }))
+            return full;
+    }
     Candidate best = propose(subspace, frame, prior);
     if (subspace.floor_is_rounding())
         return best;
@@ -307,7 +314,8 @@ Candidate Search::propose(const Subspace& subspace, Scene frame, const Prior& pr
         all_senders(
             recalled.scene,
             [](const Source& source) {
-                return source.held && (source.varies || source.is_ring_in_noise());
+                return source.held &&
+                       (source.varies || source.is_ring_in_noise() || source.is_sharp());
             }))
         return recalled;
     const Candidate fresh = fit("afresh", frame);

@@ -13,8 +13,8 @@ namespace
 /// A clock is looked for in this many samples at most, and must tick this often in them.
 constexpr size_t kMostSamples = 4096, kFewestSymbols = 96;
 
-/// Samples a symbol at which straight lines between samples are exact to 45 dB.
-constexpr int kFineness = 12;
+/// Samples a symbol at which a cubic through four of them is exact to 45 dB.
+constexpr int kFineness = 4;
 
 /// A root raised cosine of one of these is within 30 dB of one of any usual excess bandwidth.
 constexpr double kExcessBandwidths[] = {0.22, 0.35, 0.5, 1};
@@ -39,13 +39,25 @@ Eigen::Map<Bins> resampled(const Bins& bins, double centre, int reach, size_t si
 /// The sum of values[t] exp(-j 2 pi cycles t / size).
 Complex line_at(const Eigen::ArrayXf& values, double cycles)
 {
-    const Complex step = std::polar(1.0, -2 * M_PI * cycles / values.size());
+    using Run = Eigen::Array<float, kernels::Planes::kPadding, 1>;
+    const double angle = -2 * M_PI * cycles / values.size();
+    const Run angles = Run::LinSpaced(0, angle * (Run::SizeAtCompileTime - 1));
+    const Run cosines = angles.cos(), sines = angles.sin();
+    const Complex step = std::polar(1.0, angle * Run::SizeAtCompileTime);
     Complex sum = 0, turn = 1;
-    for (const float value : values) {
-        sum += double(value) * turn;
+    for (Eigen::Index first = 0; first < values.size(); first += Run::SizeAtCompileTime) {
+        const Eigen::Map<const Run> run(&values[first]);
+        sum += Complex((run * cosines).sum(), (run * sines).sum()) * turn;
         turn *= step;
     }
     return sum;
+}
+
+/// Lagrange's cubic through four samples, `t` of the way from the second to the third.
+Sample between(const Sample* y, float t)
+{
+    return t * (t - 1) * (y[3] * (t + 1) - y[0] * (t - 2)) / 6.f +
+           (t + 1) * (t - 2) * (y[1] * (t - 1) - y[2] * t) / 2.f;
 }
 
 /// The symbols in the window, from the line in the squared envelope; 0 if there is none.
@@ -76,7 +88,7 @@ double error_with_pulse(const Bins& bins, double centre, double symbols, double 
 {
     const auto response = [&](double offset) {
         const double edge = (std::abs(offset) / symbols - (1 - excess) / 2) / excess;
-        return std::cos(M_PI / 2 * std::clamp(edge, 0.0, 1.0));
+        return edge <= 0 ? 1 : std::cos(float(M_PI / 2 * std::min(edge, 1.0)));
     };
     const int reach = std::min<int>(symbols * (1 + excess) / 2 + 2, bins.size() / 2);
     const size_t size = power_of_two(kFineness * symbols);
@@ -92,8 +104,7 @@ double error_with_pulse(const Bins& bins, double centre, double symbols, double 
     for (size_t k = 0; k < count; ++k) {
         const double time = (first + margin + k) * period;
         const size_t before = time;
-        values[k] =
-            matched[before] + float(time - before) * (matched[before + 1] - matched[before]);
+        values[k] = between(matched.data() + before - 1, time - before);
     }
     values /= std::sqrt(values.abs2().sum() / count) + 1e-30f;
     kernels::split(values.data(), values.size(), instants[0], 0);
