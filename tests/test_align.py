@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from align_scenes import IN_STEP, LENGTH, received, wide
+from align_scenes import IN_STEP, LENGTH, looped, received, wide
 from flowgraphs import run, stream, tag
 from gnuradio import amlss
 from hypothesis import given
@@ -115,7 +115,7 @@ def test_random_skews_are_found(rng, draw):
     assert np.count_nonzero(np.array(errors) > 0.5) <= 1
 
 
-@pytest.mark.parametrize("name", ["OFDM", "ordinary", "narrow", "filtered signals"])
+@pytest.mark.parametrize("name", ["OFDM", "ordinary", "narrow", "filtered signals", "tones"])
 def test_random_delays_out_of_range_get_no_lock(rng, name):
     locks = 0
     for x in (IN_STEP[name](rng) for _ in range(30)):
@@ -125,6 +125,22 @@ def test_random_delays_out_of_range_get_no_lock(rng, name):
         aligner.process(x)
         locks += aligner.locked()[late]
     assert locks <= 1
+
+
+def test_a_loop_out_of_range_is_locked_only_whole_periods_away(rng):
+    """There the antennas are in step, as far as any receiver can tell."""
+    wrong = 0
+    for _ in range(40):
+        sources = normalised(looped(rng, rng.integers(1, 4)))
+        x = mixed(rng, gaussian(rng, 4, len(sources)), sources, 20).x
+        x[1] = np.roll(x[1], rng.integers(102, 800))
+        aligner = amlss.Aligner(4, 100)
+        aligner.process(x)
+        middle = np.s_[..., LENGTH // 4 : -LENGTH // 4]
+        aligned = delay(x[1], -aligner.delays()[1])[middle]
+        unexplained = np.linalg.lstsq(sources[middle].T, aligned, rcond=None)[1][0] / len(aligned)
+        wrong += aligner.locked()[1] and unexplained > 0.05
+    assert wrong <= 2
 
 
 @pytest.mark.parametrize("skew", [1, -1.4, 2])

@@ -3,6 +3,7 @@
 #include "core/align/asymmetry.h"
 #include "core/align/lag_fit.h"
 #include "core/align/lag_search.h"
+#include "core/align/repeats.h"
 
 #include <algorithm>
 
@@ -198,6 +199,8 @@ Finding DelayEstimator::update(Inputs in, int count)
         distance(rough, present) < kSameSample ? staying : LagFit(spectra_, antennas, rough),
         present);
     const bool moving = convinces(proposal, std::move(staying), present);
+    const std::vector<bool> is_open =
+        leaves_repeats(spectra_, antennas, moving ? proposal.lags : present);
     locked_.assign(locked_.size(), false);
     for (size_t k = 0; k < antennas.size(); ++k) {
         const double delay = shifts[antennas[k]] + proposal.lags[k];
@@ -206,7 +209,7 @@ Finding DelayEstimator::update(Inputs in, int count)
             delays_[antennas[k]] = std::clamp<double>(delay, -max_delay_, max_delay_);
         // The delays count from the first antenna, so all are out of range if that is.
         locked_[antennas[k]] =
-            in_range && (leaps[k] == 0 || (moving && !repeats)) && !placed.beyond[0];
+            in_range && (leaps[k] == 0 || (moving && !repeats)) && !placed.beyond[0] && !is_open[k];
     }
     return moving ? Finding::new_delays : Finding::same_delays;
 }

@@ -20,6 +20,7 @@ constexpr int kLineBand = 64; // bins: far wider than a line, and narrower than 
 constexpr float kLineRatio = 30;      // times its band's median, which noise does not reach
 constexpr float kLineShare = 0.002f;  // of the power; less is the edge of a signal's band
 constexpr int kLineReach = 16;        // bins to each side, over which the taper spreads a line
+constexpr float kSkirt = 1e-5f;       // of its power, that far out
 constexpr size_t kMostTones = 6;      // more lines are a periodic source, which does show delay
 constexpr int kSamplesForLevel = 128; // clipping needs only a rough centre and size
 constexpr int kBinsForFloor = 512;    // find the floor to about half a decibel
@@ -40,7 +41,7 @@ float quantile(int count, double share, Value&& value)
 
 /// Zero on and beside each lone spectral line, and one elsewhere. A tone says nothing of delay, but
 /// in a crowded scene a false one can turn it onto another source. A comb of lines is kept.
-Eigen::ArrayXf without_tones(const Eigen::ArrayXf& power)
+Eigen::ArrayXf without_tones(const Eigen::ArrayXf& power, float floor)
 {
     const int size = power.size();
     const float least = kLineShare * power.sum();
@@ -52,9 +53,13 @@ Eigen::ArrayXf without_tones(const Eigen::ArrayXf& power)
             lines.push_back(std::find(&power[first], power.data() + size, peak) - power.data());
     }
     Eigen::ArrayXf kept = Eigen::ArrayXf::Ones(size);
-    for (const int line : lines)
-        for (int offset = -kLineReach; offset <= kLineReach && lines.size() <= kMostTones; ++offset)
+    for (const int line : lines) {
+        // The skirt falls with the sixth power of the distance.
+        const int reach = std::min<int>(
+            kLineReach * std::pow(std::max(power[line] * kSkirt / floor, 1.f), 1 / 6.f), size / 2);
+        for (int offset = -reach; offset <= reach && lines.size() <= kMostTones; ++offset)
             kept[(line + offset + size) % size] = 0;
+    }
     return kept;
 }
 
@@ -102,7 +107,7 @@ void Spectra::analyse(Inputs windows, int count)
     if (floor == 0)
         return;
     unweighting_ = (power + kKnee * floor).sqrt();
-    const Eigen::ArrayXf weights = without_tones(power) / unweighting_;
+    const Eigen::ArrayXf weights = without_tones(power, floor) / unweighting_;
     for (int antenna = 0; antenna < num_antennas(); ++antenna) {
         const float energy = weigh(bins_.col(antenna).data(), 0, weights.data(), size());
         live_[antenna] = live_[antenna] && energy > 0;
@@ -164,6 +169,15 @@ float Spectra::add_correlation(int antenna, const Sample* spectrum, float* power
     fft_.forward();
     add_power(fft_.bins(), 1, power, size());
     return energy / independence_;
+}
+
+float Spectra::far_correlation(const Sample* spectrum)
+{
+    multiply_conjugate(spectrum, spectrum, fft_.time(), size());
+    fft_.forward();
+    const Eigen::Map<Eigen::ArrayXcf> lags(fft_.bins(), size());
+    return lags.segment(size() / 4, size() / 4 + 1).abs2().maxCoeff() /
+           (std::norm(lags[0]) + 1e-30f);
 }
 
 } // namespace amlss::alignment

@@ -50,6 +50,10 @@ public:
     /// wrap. Returns what chance adds on average.
     float add_correlation(int antenna, const Sample* spectrum, float* power);
 
+    /// The highest squared correlation of a spectrum's signal with itself, from a quarter to a half
+    /// of the window apart.
+    float far_correlation(const Sample* spectrum);
+
 private:
     void shape_taper(int count);
     /// Returns the spectrum's energy, up to a factor that all antennas share.

@@ -174,9 +174,10 @@ bool Tracker::judge(Inputs in, size_t length, uint64_t end, bool alert)
         evidence_ = &meter_.weigh(scene_, transforms_);
         if (!screened)
             motion_.predict(scene_, combiner_, end - length / 2.0, alert);
-        if (crop_fits && floor_fits() && outputs_fit() &&
-            !motion_.is_jump(scene_, combiner_, *evidence_))
-            return true;
+        if (screened)
+            if (crop_fits && floor_fits() && outputs_fit() &&
+                !motion_.is_jump(scene_, combiner_, *evidence_))
+                return true;
     }
     return false;
 }
