@@ -10,6 +10,11 @@ namespace amlss::linear
 /// A test passes by chance less than once in exp(kSurprise) tries.
 constexpr double kSurprise = 9;
 
+inline bool is_within(double ratio, double factor)
+{
+    return ratio < factor && ratio * factor > 1;
+}
+
 /// The most log-likelihood that fitting this many complex parameters gains by chance: the
 /// Laurent-Massart bound on a sum of unit exponentials.
 inline double chance_gain(double parameters)
@@ -22,6 +27,15 @@ inline double chance_gain(double parameters)
 inline double chance_spread(int size, double count)
 {
     return std::pow(1 + (std::sqrt(size) + std::sqrt(kSurprise / 2)) / std::sqrt(count), 2);
+}
+
+/// The log-likelihood that two outputs hold one signal, from their squared correlation on `count`
+/// independent samples. `noises` is the product of the shares of each that are noise, which they
+/// may have in common anyway.
+inline double one_signal_gain(double squared_correlation, double noises, double count)
+{
+    const double shared = std::min(squared_correlation - std::sqrt(noises), 1 - 1e-9);
+    return shared > 0.5 ? -std::log(1 - shared) * count : 0;
 }
 
 /// The span of a signal with this squared correlation at lag 1: its samples per independent one.

@@ -101,8 +101,7 @@ void Learner::restart()
     sentry_.stand_down();
     watchdog_.disarm();
     schedule_.post(position_, schedule_.silence());
-    long_.start = UINT64_MAX;
-    on_change(position_, position_);
+    start_afresh();
 }
 
 void Learner::retune()
@@ -111,8 +110,7 @@ void Learner::retune()
         roster_.remember(scene_);
     retuned_ = true;
     sentry_.stand_down();
-    long_.start = UINT64_MAX;
-    on_change(position_, position_);
+    start_afresh();
 }
 
 void Learner::load(Beams beams)
@@ -125,6 +123,13 @@ void Learner::load(Beams beams)
     schedule_.post(position_, beams);
     // Good weights should not give way to a rough first fit.
     recent_->due = position_ + kRecentWindows * first_window();
+}
+
+/// No window reaches back before this sample.
+void Learner::start_afresh()
+{
+    long_.start = UINT64_MAX;
+    on_change(position_, position_);
 }
 
 void Learner::on_change(uint64_t start, uint64_t changed_at)
@@ -212,6 +217,9 @@ void Learner::welcome(int id)
     decision_.samples = 1;
     note("source returned");
     alert_ = true;
+    roster_.remember(scene_);
+    if (!recent_) // one sample is no proof that it is the same transmitter
+        on_change(position_, position_);
     // A packet may rise slowly. That can be had only with look-ahead.
     plan_frame(reachable(before(position_, kShortestWindow / 2)));
 }

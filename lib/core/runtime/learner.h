@@ -71,6 +71,12 @@ private:
     void on_change(uint64_t start, uint64_t changed_at);
     void search_recent();
     void search_long(bool is_last);
+    bool is_worth_searching(const Span& span, bool is_last) const;
+    bool supersedes(const Scene& found, const Span& span) const;
+    void take_long(Scene found, const Span& span, bool is_last);
+    void plan_long(const Span& span, bool is_urgent);
+    double coherence() const;
+    void start_afresh();
     void listen_for_pulses(size_t length);
     std::optional<Scene> search(Inputs in, size_t length, bool is_last, bool is_survey);
     void commit(Scene found, size_t length, uint64_t from);

@@ -1,6 +1,7 @@
 // When the learner searches, and what it takes from a search.
 
 #include "core/runtime/learner.h"
+#include "core/numerics/chance.h"
 #include "core/runtime/windows.h"
 #include "core/scene/claims.h"
 
@@ -38,8 +39,7 @@ void Learner::search_recent()
         }
         commit(std::move(*found), length, span.changed_at);
     } else if (search_.was_void()) {
-        long_.start = UINT64_MAX;
-        return on_change(position_, position_);
+        return start_afresh();
     }
     recent_->due = span.start + std::max(2 * length, first_window());
     const double longest = std::min<double>(kRecentWindows * first_window(), tracker_.coherence());
@@ -55,71 +55,96 @@ void Learner::search_long(bool is_last)
 {
     const Span span = long_;
     const size_t length = position_ - span.start;
-    const auto survey_length = [&] { return kSurveyLength * scene_.crop.decimation; };
     const RealVector old_gains = scene_.gains;
-    const bool doubted = in_doubt(),
-               is_still = !has_scene_ || length <= (doubted ? 2 : 1) * tracker_.coherence();
-    const bool is_due = doubted || span.is_urgent || is_last || scene_.crop.decimation > 1 ||
-                        2 * length > std::min<double>(survey_length(),
-                                                      has_scene_ ? tracker_.coherence() : HUGE_VAL);
-    if (is_still && is_due && !(recent_ && recent_->start == span.start && !is_last)) {
-        if (auto found =
-                search(history_.from(span.start), length, is_last, !doubted && !span.is_urgent)) {
-            // A window that spans a change may know less than is known already.
-            const long known = count_senders(*found, [&](const Source& source) {
-                return source.held || is_known(source, length, found->crop);
-            });
-            const bool has_same_noise =
-                std::abs(std::log(found->raw_noise() / scene_.raw_noise())) <
-                std::log(kLoudest / (scene_.has_floor ? 1 : kSharpError));
-            if (span.changed_at >= changed_at_ ||
-                count_senders(scene_, std::mem_fn(&Source::established)) == 0 ||
-                (is_stale_ && committed_at_ + length / 2 < position_) ||
-                ((has_same_noise || (doubted && count_senders(*found,
-                                                              [](const Source& source) {
-                                                                  return source.proven_error >
-                                                                         kSharpError;
-                                                              }) == 0)) &&
-                 known >= count_senders(scene_, std::mem_fn(&Source::established)))) {
-                recent_.reset();
-                // If it has nothing new to say of the past, that stays as it was.
-                const bool is_news = doubted || count_senders(*found, [](const Source& source) {
-                                         return !source.held;
-                                     });
-                const bool has_new_levels = count_senders(
-                    *found, [](const Source& source) { return !source.held && source.varies; });
-                commit(std::move(*found), length, is_news ? span.changed_at : position_);
-                if (length > 4 * tracker_.coherence() &&
-                    !is_last) { // it was no still scene after all
-                    long_.start = UINT64_MAX;
-                    on_change(position_, position_);
-                } else if (has_new_levels && !in_doubt()) // or it may have held two scenes
-                    long_ = {position_, position_ + std::min(survey_length(), power_of_two(length)),
-                             position_, true};
-            } else
-                note("kept the scene");
-        } else if (search_.was_void() && doubted) {
-            long_.start = UINT64_MAX;
-            on_change(position_, position_);
-        } else if (has_scene_ && lookahead_ && span.changed_at == changed_at_ &&
-                   left_at_ <= changed_at_)
-            plan_frame(
-                reachable(span.changed_at)); // what the tracker has learned since suits it too
+    if (is_worth_searching(span, is_last)) {
+        const bool doubted = in_doubt();
+        auto found =
+            search(history_.from(span.start), length, is_last, !doubted && !span.is_urgent);
+        if (found && supersedes(*found, span))
+            take_long(std::move(*found), span, is_last);
+        else if (found)
+            note("kept the scene");
+        else if (search_.was_void() && doubted)
+            start_afresh();
+        else if (has_scene_ && lookahead_ && span.changed_at == changed_at_ &&
+                 left_at_ <= changed_at_)
+            plan_frame(reachable(span.changed_at)); // what was learned since suits the past too
         listen_for_pulses(length);
     }
+    if (long_.start == span.start)
+        plan_long(span, span.is_urgent && scene_.has_fitted_gains && scene_.gains != old_gains);
+}
 
+/// The most raw samples that may pass for one still scene.
+double Learner::coherence() const
+{
+    return has_scene_ ? tracker_.coherence() : HUGE_VAL;
+}
+
+bool Learner::is_worth_searching(const Span& span, bool is_last) const
+{
+    const size_t length = position_ - span.start;
+    if (length > (in_doubt() ? 2 : 1) * coherence())
+        return false;
+    if (is_last)
+        return true;
+    if (recent_ && recent_->start == span.start)
+        return false;
+    // A scene in no doubt is checked only on its longest window, unless a crop makes that too long.
+    return in_doubt() || span.is_urgent || scene_.crop.decimation > 1 ||
+           2 * length > std::min<double>(kSurveyLength, coherence());
+}
+
+/// A window that spans a change may know less than is known already.
+bool Learner::supersedes(const Scene& found, const Span& span) const
+{
+    const size_t length = position_ - span.start;
+    if (span.changed_at >= changed_at_ || (is_stale_ && committed_at_ + length / 2 < position_))
+        return true;
+    if (found.is_crowded && !is_stale_)
+        return false;
+    const long established = count_senders(scene_, std::mem_fn(&Source::established));
+    const long known = count_senders(found, [&](const Source& source) {
+        return source.held || is_known(source, length, found.crop);
+    });
+    const bool has_same_noise = is_within(found.raw_noise() / scene_.raw_noise(),
+                                          kLoudest / (scene_.has_floor ? 1 : kSharpError));
+    const bool is_sharp = count_senders(found, [](const Source& source) {
+                              return source.proven_error > kSharpError;
+                          }) == 0;
+    return established == 0 ||
+           (known >= established && (has_same_noise || (is_sharp && in_doubt())));
+}
+
+void Learner::take_long(Scene found, const Span& span, bool is_last)
+{
+    const size_t length = position_ - span.start;
+    // If it has nothing new to say of the past, that stays as it was.
+    const bool is_news =
+        in_doubt() || count_senders(found, [](const Source& source) { return !source.held; });
+    const bool has_new_levels =
+        count_senders(found, [](const Source& source) { return !source.held && source.varies; });
+    recent_.reset();
+    commit(std::move(found), length, is_news ? span.changed_at : position_);
+    if (length > 4 * coherence() && !is_last) // it was no still scene after all
+        start_afresh();
+    else if (has_new_levels && !in_doubt()) // or it may have held two scenes
+        long_ = {position_,
+                 position_ + std::min(kSurveyLength * scene_.crop.decimation, power_of_two(length)),
+                 position_, true};
+}
+
+/// Doubles the window while that may show more. After that, it rests for ever longer.
+void Learner::plan_long(const Span& span, bool is_urgent)
+{
+    const size_t length = position_ - span.start;
+    const double survey = kSurveyLength * scene_.crop.decimation;
     const bool is_empty = count_senders(scene_, anything) == 0;
-    const double most = std::min<double>(
-        std::min(in_doubt() ? kLongestSearch * scene_.crop.decimation / (1 + is_empty)
-                            : survey_length(),
-                 kMostRawSamples / std::max(layout_.inputs(), 8)),
-        has_scene_ ? tracker_.coherence() : HUGE_VAL);
-    if (long_.start != span.start)
-        return;
+    const double most =
+        std::min({in_doubt() ? survey * kLongestSearch / kSurveyLength / (1 + is_empty) : survey,
+                  double(kMostRawSamples / std::max(layout_.inputs(), 8)), coherence()});
     if (2 * length <= most) {
-        const bool are_gains_settling =
-            span.is_urgent && scene_.has_fitted_gains && scene_.gains != old_gains;
-        long_ = {span.start, span.start + 2 * length, span.changed_at, are_gains_settling};
+        long_ = {span.start, span.start + 2 * length, span.changed_at, is_urgent};
         return;
     }
     gave_up_ = in_doubt();
@@ -128,7 +153,7 @@ void Learner::search_long(bool is_last)
     rest_ = std::min(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 16),
                      is_blind && !gave_up_ ? kLongestRest / 8 : kLongestRest);
     const uint64_t start = position_ + rest_ - length;
-    const size_t next = power_of_two(std::min<double>(survey_length(), most) * M_SQRT1_2);
+    const size_t next = power_of_two(std::min(survey, most) * M_SQRT1_2);
     long_ = {start, start + std::max(next, first_window()), start};
 }
 

@@ -211,7 +211,9 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             source.variance = old.variance + taken_in;
             source.floor_variance = old.floor_variance + taken_in;
             source.quiet = false;
-            old.established &= source.established || !(stepped || when.is_moving);
+            old.established &= source.established || !(retuned || when.is_moving);
+            if (stepped)
+                raw_column *= std::sqrt(level);
         }
         if (source.varies && !source.held)
             member(source.id).hold = std::max<uint64_t>(member(source.id).hold, when.samples);

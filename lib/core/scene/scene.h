@@ -23,7 +23,9 @@ struct Scene {
     double unevenness = 0;  ///< The variance of the floor's eigenvalues, over their squared mean.
     bool has_floor = false; ///< Some direction holds only noise, so that is measured.
     bool is_entangled = false; ///< Outputs are filters of each other, as echoes or mixtures are.
-    Matrix outside;            ///< The moments of what the crop leaves out; empty without one.
+    bool is_crowded =
+        false;      ///< At times, two outputs hold one signal: a source that has no column.
+    Matrix outside; ///< The moments of what the crop leaves out; empty without one.
 
     int size() const { return sources.size(); }
     int live() const { return (gains.array() > 0).count(); }

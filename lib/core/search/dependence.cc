@@ -66,6 +66,26 @@ void measure_sharing(const Window& window, const kernels::Planes& outputs, Scene
         }
 }
 
+bool is_crowded(const Scene& scene, const Cells& cells, const Meter& meter)
+{
+    for (int j = 1; j < scene.size(); ++j)
+        for (int i = 0; i < j; ++i) {
+            const Source &a = scene.sources[i], &b = scene.sources[j];
+            double gain = 0;
+            for (int k = 0; k < cells.size() && a.varies && b.varies; ++k) {
+                const double first = cells.power(k, i) + kLoading,
+                             second = cells.power(k, j) + kLoading;
+                const double noises =
+                    a.noise * b.noise / (first * meter.power(i) * second * meter.power(j));
+                gain += one_signal_gain(std::norm(cells.moments(k)(i, j)) / (first * second),
+                                        noises, cells.count(k) / std::min(a.span, b.span));
+            }
+            if (gain > chance_gain(std::log(cells.size()) + 1) * 2)
+                return true;
+        }
+    return false;
+}
+
 Dependences::Dependences(const Window& window, const Scene& scene, Meter& meter,
                          Transforms& transforms)
     : window_(window), scene_(scene), meter_(meter), bands_(meter.bands(scene, transforms))

@@ -40,4 +40,7 @@ private:
     Cells quarters_;
 };
 
+/// Whether two outputs that come and go hold one signal in some of these stretches of time.
+bool is_crowded(const Scene& scene, const Cells& cells, const Meter& meter);
+
 } // namespace amlss::linear

@@ -35,9 +35,6 @@ constexpr double kCopyShare = 0.25;
 /// The least SINR in its band for a port: -5 dB, or 4 dB if only its power shows the source.
 constexpr double kLeastSinr = 0.3, kLeastGaussianSinr = 2.5;
 
-/// The variance of the power of 16-QAM is 0.32, and that of larger ones more.
-constexpr double kLeastQamSpread = 0.27;
-
 /// The rough error of an output, to rank copies by. A known source counts less, since a change to
 /// another copy would shift its port in time, and so does one that is in step with the inputs.
 double rank_of(const Scene& scene, int i, const Layout& layout)
@@ -325,14 +322,10 @@ void Fit::prove(bool with_clocks)
         double error = 1;
         if (source.has_shape) {
             const double overfit = 1 + 2.0 * scene_.live() * source.score_span / window_.count();
-            error = overfit *
-                    std::min(source.score.noise_bound,
-                             Rings(y, window_.length(), window_.layout().real).proven_error());
+            const Rings rings(y, window_.length(), window_.layout().real);
+            error = std::max(overfit * std::min(source.score.noise_bound, rings.error_by_edges()),
+                             rings.least_error());
         }
-        // One ring beside a weak signal has sharp edges too. No QAM has so steady an envelope.
-        if (const double spread = kurtosis(source.history) - 1;
-            spread < kLeastQamSpread && !window_.layout().real)
-            error = std::max(error, spread / 2);
         if (source.varies)
             error = std::min(error, meter_.time_cells(scene_).lowest(i, source.span));
         if (source.prefix)
@@ -438,6 +431,8 @@ Candidate Fit::result(bool is_proven)
         return Eigen::Matrix2d(stiffness.inverse());
     });
 
+    scene_.is_crowded =
+        scene_.floor_size() <= 1 && is_crowded(scene_, meter_.time_cells(scene_), meter_);
     RealVector structures(scene_.size()), spectra(scene_.size());
     for (int i = 0; i < scene_.size(); ++i) {
         structures[i] = structure_gain(i);

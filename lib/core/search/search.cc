@@ -110,7 +110,8 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
     std::vector<Band> bands;
     for (int i = 0; prior.scene && !prior.is_stale && i < prior.scene->size(); ++i)
         if (const Source& source = prior.scene->sources[i];
-            source.established && source.is_sender() && (source.band_share < 1 || source.quiet))
+            source.established && source.is_sender() &&
+            (source.band_share < 1 || source.quiet || (source.span < 2 && source.noise < kUnknown)))
             bands.push_back(source.band);
     const Matrix raw_moments = window_.moments();
     frame.crop = find_crop(window_, bands, scratch_, transforms_);

@@ -112,7 +112,8 @@ double error_with_pulse(const Bins& bins, double centre, double symbols, double 
     double inside = 0;
     for (long k = -reach; k < reach; ++k)
         inside += std::norm(bins[(std::lround(centre) + k) & (bins.size() - 1)]);
-    const double blur = Rings(instants[0], count, false).proven_error() * (1 + excess);
+    const Rings rings(instants[0], count, false);
+    const double blur = std::max(rings.error_by_edges(), rings.least_error()) * (1 + excess);
     return 1 - inside / bins.abs2().sum() * (1 - std::min(blur, 1.0));
 }
 } // namespace

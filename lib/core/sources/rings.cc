@@ -14,6 +14,9 @@ constexpr double kLeastRadius = 0.3;
 /// A shift must change the distribution at least this much, for the bound to mean anything.
 constexpr double kLeastDistance = 0.2;
 
+/// The variance of the power of 16-QAM is 0.32, and that of larger ones more.
+constexpr double kLeastQamSpread = 0.27;
+
 template <typename Counts>
 void merge_neighbours(Counts& counts, int bins)
 {
@@ -67,7 +70,17 @@ double Rings::gain(double span) const
     return best;
 }
 
-double Rings::proven_error() const
+double Rings::least_error() const
+{
+    using Table = Eigen::Array<float, kBins + 1, 1>;
+    const Table powers = Table::LinSpaced(1.f / kBins, 2 + 1.f / kBins).square();
+    const Eigen::Map<const Table> counts(counts_.data());
+    const double spread =
+        count_ * (counts * powers.square()).sum() / std::pow((counts * powers).sum(), 2) - 1;
+    return spread < kLeastQamSpread && !real_ ? spread / 2 : 0;
+}
+
+double Rings::error_by_edges() const
 {
     Eigen::Array<float, kBins, 1> counts = Eigen::Map<const decltype(counts)>(counts_.data()),
                                   roots;

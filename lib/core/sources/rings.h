@@ -19,7 +19,11 @@ public:
     double gain(double span) const;
 
     /// The most of its power that can be noise and interference, or its rings would be wider.
-    double proven_error() const;
+    double error_by_edges() const;
+
+    /// One ring beside a weak signal has sharp edges too. So a signal with a steadier envelope than
+    /// any QAM's has this error at least.
+    double least_error() const;
 
 private:
     /// Amplitudes from 0 to 2, in bins that resolve noise 36 dB down. One more takes all beyond.

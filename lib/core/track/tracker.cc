@@ -176,6 +176,7 @@ bool Tracker::judge(Inputs in, size_t length, uint64_t end, bool alert)
             motion_.predict(scene_, combiner_, end - length / 2.0, alert);
         if (screened)
             if (crop_fits && floor_fits() && outputs_fit() &&
+                one_signal_on_two() < chance_gain(1) &&
                 !motion_.is_jump(scene_, combiner_, *evidence_))
                 return true;
     }
@@ -203,7 +204,7 @@ bool Tracker::floor_fits() const
 }
 
 /// Any level is allowed, up to that at which outputs would be clipped, and down to the noise.
-/// With no floor, a newcomer shows only as one signal on two outputs, or as a ring that blurs.
+/// With no floor, a newcomer may show only as a ring that blurs.
 bool Tracker::outputs_fit() const
 {
     for (int i = 0; i < scene_.size(); ++i) {
@@ -211,17 +212,6 @@ bool Tracker::outputs_fit() const
         if (source.level > kLoudest ||
             meter_.power(i) < kNegligible * source.noise * (1 - source.noise))
             return false;
-        for (int j = 0; j < i; ++j) {
-            const Source& other = scene_.sources[j];
-            const double shared =
-                std::norm(meter_.correlation(i, j)) -
-                std::sqrt(source.noise * other.noise / (source.level * other.level + kLoading));
-            if (source.established && other.established && source.is_sender() &&
-                other.is_sender() && shared > 0.5 &&
-                -std::log(1 + kLoading - shared) * frame_.count() >
-                    chance_gain(1) * std::min(source.span, other.span))
-                return false;
-        }
         if (scene_.floor_size() > 0 || !source.has_shape || source.level < kUnknown)
             continue;
         const double usual = kurtosis(source.history);
@@ -232,9 +222,28 @@ bool Tracker::outputs_fit() const
     return true;
 }
 
+/// The log-likelihood that two outputs hold one signal, as they do of a newcomer among their
+/// columns.
+double Tracker::one_signal_on_two() const
+{
+    double most = 0;
+    for (int i = 0; i < scene_.size(); ++i)
+        for (int j = 0; j < i; ++j) {
+            const Source &first = scene_.sources[i], &second = scene_.sources[j];
+            if (first.established && second.established && first.is_sender() && second.is_sender())
+                most = std::max(
+                    most, one_signal_gain(std::norm(meter_.correlation(i, j)),
+                                          first.noise * second.noise /
+                                              (first.level * second.level + kLoading),
+                                          frame_.count() / std::min(first.span, second.span)));
+        }
+    return most;
+}
+
 void Tracker::learn()
 {
-    if (evidence_) {
+    // A newcomer would pull the columns towards its own, before a longer frame shows it.
+    if (evidence_ && one_signal_on_two() < chance_gain(1) / 3) {
         motion_.update(scene_, combiner_, *evidence_, Motion::Of::columns);
         for (int i = 0; i < scene_.size(); ++i) {
             if (!scene_.sources[i].quiet) {

@@ -55,6 +55,7 @@ public:
 private:
     bool floor_fits() const;
     bool outputs_fit() const;
+    double one_signal_on_two() const;
     void follow_level(int i);
     void follow_dc();
     void follow_score(int i);
