@@ -125,6 +125,7 @@ void Learner::take_long(Scene found, const Span& span, bool is_last)
     const bool has_new_levels =
         count_senders(found, [](const Source& source) { return !source.held && source.varies; });
     recent_.reset();
+    changed_at_ = span.changed_at; // one scene explains what seemed to change since
     commit(std::move(found), length, is_news ? span.changed_at : position_);
     if (length > 4 * coherence() && !is_last) // it was no still scene after all
         start_afresh();
