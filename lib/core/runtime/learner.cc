@@ -272,7 +272,7 @@ bool Learner::is_moving() const
 bool Learner::has_soft_square() const
 {
     return scene_.floor_size() == 0 &&
-           count_senders(scene_, [](const Source& source) { return !source.is_ring_in_noise(); });
+           count_heard(scene_, [](const Source& source) { return !source.is_ring_in_noise(); });
 }
 
 Claim Learner::claim(int index) const
@@ -287,8 +287,7 @@ bool Learner::in_doubt() const
             if (!source.established ||
                 (!source.quiet && (claim(i).doubt == Doubt::mixture || source.leak > kSharpError)))
                 return true;
-    return has_doubtful_floor(scene_) || std::none_of(scene_.sources.begin(), scene_.sources.end(),
-                                                      std::mem_fn(&Source::is_sender));
+    return has_doubtful_floor(scene_) || !scene_.count(&Source::is_sender);
 }
 
 } // namespace amlss::linear

@@ -27,10 +27,9 @@ bool Learner::fit_whole(Inputs in, size_t count)
     const size_t part = count / kRecentWindows;
     const bool is_long = has_scene_ && part >= 2 * kShortestWindow;
     bool is_one =
-        !is_long ||
-        (tracker_.coherence() > count &&
-         std::none_of(scene_.sources.begin(), scene_.sources.end(),
-                      [](const Source& source) { return source.is_sender() && source.quiet; }));
+        !is_long || (tracker_.coherence() > count && !scene_.count([](const Source& source) {
+            return source.is_sender() && source.quiet;
+        }));
     const Scene whole = scene_;
     std::vector<const Sample*> rows(layout_.inputs());
     for (size_t first = 0;

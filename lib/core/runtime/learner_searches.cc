@@ -33,7 +33,7 @@ void Learner::search_recent()
                                      member.last.source.span * scene_.crop.decimation > length / 4;
                           }) > 1;
         if (has_slow_members && length < kSurveyLength &&
-            count_senders(*found, [](const Source& source) { return !source.held; })) {
+            count_heard(*found, [](const Source& source) { return !source.held; })) {
             recent_->due = span.start + 2 * length;
             return note("too few samples");
         }
@@ -103,13 +103,13 @@ bool Learner::supersedes(const Scene& found, const Span& span) const
         return true;
     if (found.is_crowded && !is_stale_)
         return false;
-    const long established = count_senders(scene_, std::mem_fn(&Source::established));
-    const long known = count_senders(found, [&](const Source& source) {
+    const long established = count_heard(scene_, &Source::established);
+    const long known = count_heard(found, [&](const Source& source) {
         return source.held || is_known(source, length, found.crop);
     });
     const bool has_same_noise = is_within(found.raw_noise() / scene_.raw_noise(),
                                           kLoudest / (scene_.has_floor ? 1 : kSharpError));
-    const bool is_sharp = count_senders(found, [](const Source& source) {
+    const bool is_sharp = count_heard(found, [](const Source& source) {
                               return source.proven_error > kSharpError;
                           }) == 0;
     return established == 0 ||
@@ -121,9 +121,9 @@ void Learner::take_long(Scene found, const Span& span, bool is_last)
     const size_t length = position_ - span.start;
     // If it has nothing new to say of the past, that stays as it was.
     const bool is_news =
-        in_doubt() || count_senders(found, [](const Source& source) { return !source.held; });
+        in_doubt() || count_heard(found, [](const Source& source) { return !source.held; });
     const bool has_new_levels =
-        count_senders(found, [](const Source& source) { return !source.held && source.varies; });
+        count_heard(found, [](const Source& source) { return !source.held && source.varies; });
     recent_.reset();
     changed_at_ = span.changed_at; // one scene explains what seemed to change since
     commit(std::move(found), length, is_news ? span.changed_at : position_);
@@ -140,7 +140,7 @@ void Learner::plan_long(const Span& span, bool is_urgent)
 {
     const size_t length = position_ - span.start;
     const double survey = kSurveyLength * scene_.crop.decimation;
-    const bool is_empty = count_senders(scene_, anything) == 0;
+    const bool is_empty = count_heard(scene_) == 0;
     const double most =
         std::min({in_doubt() ? survey * kLongestSearch / kSurveyLength / (1 + is_empty) : survey,
                   double(kMostRawSamples / std::max(layout_.inputs(), 8)), coherence()});
@@ -211,21 +211,15 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
 /// If a search only confirms the scene, the tracker goes on with what it knows.
 bool Learner::only_confirms(const Scene& found, size_t length) const
 {
-    const auto index_of = [&](const Source& source) {
-        return std::find_if(scene_.sources.begin(), scene_.sources.end(),
-                            [&](const Source& old) { return old.id == source.id; });
-    };
-    const auto is_known = [&](const Source& source) {
-        return source.held && source.id >= 0 && source.is_sender() &&
-               index_of(source) != scene_.sources.end() && index_of(source)->level < kLoudest / 2;
-    };
-    return has_scene_ && !found.sources.empty() &&
-           std::all_of(found.sources.begin(), found.sources.end(), is_known) &&
+    const int known = found.count([&](const Source& source) {
+        const int index = source.id < 0 ? -1 : scene_.find(source.id);
+        return source.held && source.is_sender() && index >= 0 &&
+               scene_.sources[index].level < kLoudest / 2;
+    });
+    return length <= 2 * first_window() && known > 0 && known == found.size() &&
            found.gains.isApprox(scene_.gains, kUnknown) && found.dc.size() == scene_.dc.size() &&
            found.crop.decimation <= scene_.crop.decimation &&
-           std::abs(std::log(found.raw_noise() / scene_.raw_noise())) <=
-               std::log(found.has_floor ? 2 : kLoudest) &&
-           length <= 2 * first_window();
+           is_within(found.raw_noise() / scene_.raw_noise(), found.has_floor ? 2 : kLoudest);
 }
 
 void Learner::commit(Scene found, size_t length, uint64_t from)

@@ -1,5 +1,7 @@
 #include "core/runtime/likeness.h"
 
+#include "core/numerics/eigenvectors.h"
+
 namespace amlss::linear
 {
 
@@ -62,6 +64,29 @@ Vector find_retune(const Scene& scene, const Combiner& combiner, const Layout& l
             }
     }
     return best;
+}
+
+void complete(Vector& column, const Scene& scene)
+{
+    const RealVector known = (column.array() != 0.0).cast<double>();
+    if (scene.size() == 0 || (known.array() > 0 || scene.gains.array() == 0).all())
+        return;
+    const Matrix seen = known.asDiagonal() * scene.columns;
+    Matrix gram = seen.adjoint() * seen;
+    gram.diagonal().array() += scene.noise;
+    const Vector whole =
+        scene.columns * solve_positive(gram, seen.adjoint() * scene.gains.cwiseProduct(column));
+    column = (known.array() > 0 || scene.gains.array() == 0)
+                 .select(column, whole.array() / scene.gains.array());
+}
+
+Vector column_heard_by(const Vector& weights, const Scene& scene)
+{
+    const auto raw = [&](const Vector& entries) -> Vector {
+        return (scene.gains.array() > 0).select(entries.array() / scene.gains.array(), 0);
+    };
+    const Vector beam = raw(weights);
+    return raw(scene.columns * (scene.columns.adjoint() * beam) + scene.noise * beam);
 }
 
 } // namespace amlss::linear

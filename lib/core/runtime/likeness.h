@@ -17,4 +17,10 @@ RealVector likeness(const Scene& scene, const Combiner& combiner, const Layout& 
 Vector find_retune(const Scene& scene, const Combiner& combiner, const Layout& layout,
                    const std::vector<Vector>& heard, bool tagged);
 
+/// Fills in a column's entries for inputs that were faulty, from the scene's columns.
+void complete(Vector& column, const Scene& scene);
+
+/// The column for which these are the best weights, both in the inputs' own units.
+Vector column_heard_by(const Vector& weights, const Scene& scene);
+
 } // namespace amlss::linear

@@ -1,9 +1,9 @@
 #include "core/runtime/roster.h"
 
-#include "core/numerics/eigenvectors.h"
+#include "core/numerics/chance.h"
 #include "core/runtime/likeness.h"
 
-#include <numeric>
+#include <utility>
 
 namespace amlss::linear
 {
@@ -18,25 +18,10 @@ constexpr size_t kMostMembers = 2 * kMaxAntennas;
 
 const Source* find_source(const Scene& scene, int id)
 {
-    const auto found = std::find_if(scene.sources.begin(), scene.sources.end(),
-                                    [&](const Source& source) { return source.id == id; });
-    return found == scene.sources.end() ? nullptr : &*found;
+    const int index = scene.find(id);
+    return index < 0 ? nullptr : &scene.sources[index];
 }
 
-/// Fills in a column's entries for inputs that were faulty, from the scene's columns.
-void complete(Vector& column, const Scene& scene)
-{
-    const RealVector known = (column.array() != 0.0).cast<double>();
-    if (scene.size() == 0 || (known.array() > 0 || scene.gains.array() == 0).all())
-        return;
-    const Matrix seen = known.asDiagonal() * scene.columns;
-    Matrix gram = seen.adjoint() * seen;
-    gram.diagonal().array() += scene.noise;
-    const Vector whole =
-        scene.columns * solve_positive(gram, seen.adjoint() * scene.gains.cwiseProduct(column));
-    column = (known.array() > 0 || scene.gains.array() == 0)
-                 .select(column, whole.array() / scene.gains.array());
-}
 } // namespace
 
 void Roster::Member::remember(Source source, const Vector& column)
@@ -127,8 +112,7 @@ bool Roster::enrol(const Remembered& pulsed, uint64_t hold)
                         members_.begin(), members_.end(),
                         [&](const Member& known) {
                             return known.port >= 0 && known.last.column.size() &&
-                                   std::norm(known.last.column.normalized().dot(
-                                       pulsed.column.normalized())) > 1 - kSameColumn;
+                                   alignment(known.last.column, pulsed.column) > 1 - kSameColumn;
                         }))
         return false;
     Member& added = add_member();
@@ -165,65 +149,70 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
     for (Source& source : scene.sources)
         if (!source.is_sender())
             source.id = -1;
-    for (Member& known : members_)
-        if (known.loaded.size()) {
-            const Vector weights =
-                (scene.gains.array() > 0).select(known.loaded.array() / scene.gains.array(), 0);
-            const Vector heard =
-                scene.columns * (scene.columns.adjoint() * weights) + scene.noise * weights;
-            known.last.column =
-                (scene.gains.array() > 0).select(heard.array() / scene.gains.array(), 0);
-            known.loaded.resize(0);
-        }
-    for (Member& known : members_)
+    for (Member& known : members_) {
+        if (known.loaded.size())
+            known.last.column = column_heard_by(std::exchange(known.loaded, {}), scene);
         complete(known.last.column, scene);
+    }
     const bool retuned = follow_retune(scene, combiner, when);
-    const double noise_ratio = scene.raw_noise() / when.old_noise;
-    const bool stepped = retuned || !(noise_ratio < kLoudest && noise_ratio > 1 / kLoudest);
+    const Change change{retuned,
+                        retuned || !is_within(scene.raw_noise() / when.old_noise, kLoudest)};
     match(scene, combiner, when);
-
     for (int i = 0; i < scene.size(); ++i) {
         Source& source = scene.sources[i];
         source.heard_for = when.samples;
-        if (!source.is_sender())
-            continue;
-        if (source.id < 0) {
+        if (source.id >= 0)
+            carry_on(scene, i, combiner, when, change);
+        else if (source.is_sender()) {
             source.id = add_member().id();
             source.established = source.held = false;
-        } else {
-            auto& [old, raw_column] = member(source.id).last;
-            const Vector column = scene.gains.cwiseProduct(raw_column);
-            const Complex turn = combiner.weights.col(i).dot(column);
-            // A level is the source's state, so the port keeps its gain.
-            const double level = scene.columns.col(i).squaredNorm() / column.squaredNorm();
-            const bool has_sunk =
-                level < 8 * kNegligible && source.noise < kUnknown && !source.varies;
-            const bool keeps_gain = old.established && !stepped && level < kLoudest / 2 &&
-                                    !has_sunk && when.drift < kSameColumn;
-            scene.columns.col(i) *=
-                std::polar(keeps_gain ? 1 / std::sqrt(level) : 1, std::arg(turn));
-            if (source.held && when.samples < kFirstHold * scene.crop.decimation)
-                source = old, source.held = true;
-            if (keeps_gain)
-                source.heard_for = std::max<double>(old.heard_for, when.samples);
-            // If the old noise was another source, the column took in some of it.
-            const double taken_in = noise_ratio < kUnknown ? old.noise : 0;
-            source.variance = old.variance + taken_in;
-            source.floor_variance = old.floor_variance + taken_in;
-            source.quiet = false;
-            old.established &= source.established || !(retuned || when.is_moving);
-            if (stepped)
-                raw_column *= std::sqrt(level);
         }
-        if (source.varies && !source.held)
+        if (source.is_sender() && source.varies && !source.held)
             member(source.id).hold = std::max<uint64_t>(member(source.id).hold, when.samples);
     }
-    if (retuned || !stepped) // or else their levels mean nothing
+    if (retuned || !change.stepped) // or else their levels mean nothing
         add_quiet_members(scene, retuned || when.retuned);
+    note_absences(scene, when.time - when.samples);
+    hand_out_ports(scene, when.retuned);
+    return change;
+}
+
+/// Gives source i its member's phase, gain and certainty.
+void Roster::carry_on(Scene& scene, int i, const Combiner& combiner, const Circumstances& when,
+                      const Change& change)
+{
+    Source& source = scene.sources[i];
+    auto& [old, raw_column] = member(source.id).last;
+    const Vector column = scene.gains.cwiseProduct(raw_column);
+    const Complex turn = combiner.weights.col(i).dot(column);
+    // A level is the source's state, so the port keeps its gain.
+    const double level = scene.columns.col(i).squaredNorm() / column.squaredNorm();
+    const bool has_sunk = level < 8 * kNegligible && source.noise < kUnknown && !source.varies;
+    const bool keeps_gain = old.established && !change.stepped && level < kLoudest / 2 &&
+                            !has_sunk && when.drift < kSameColumn;
+    scene.columns.col(i) *= std::polar(keeps_gain ? 1 / std::sqrt(level) : 1, std::arg(turn));
+    if (source.held && when.samples < kFirstHold * scene.crop.decimation)
+        source = old, source.held = true;
+    if (keeps_gain)
+        source.heard_for = std::max<double>(old.heard_for, when.samples);
+    // If the old noise was another source, the column took in some of it.
+    const double taken_in = scene.raw_noise() < kUnknown * when.old_noise ? old.noise : 0;
+    source.variance = old.variance + taken_in;
+    source.floor_variance = old.floor_variance + taken_in;
+    source.quiet = false;
+    old.established &= source.established || !(change.retuned || when.is_moving);
+    if (change.stepped)
+        raw_column *= std::sqrt(level);
+}
+
+/// Those that are not in the scene left at `since`. Only established ones are worth remembering.
+void Roster::note_absences(const Scene& scene, uint64_t since)
+{
     for (Member& known : members_) {
-        if (known.present && !known.quiet_since && !find_source(scene, known.id()))
-            known.quiet_since = when.time - when.samples;
-        known.present = find_source(scene, known.id());
+        const bool is_present = scene.find(known.id()) >= 0;
+        if (known.present && !is_present && !known.quiet_since)
+            known.quiet_since = since;
+        known.present = is_present;
     }
     members_.erase(
         std::remove_if(members_.begin(), members_.end(),
@@ -232,14 +221,12 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
     for (int index = members_.size() - 1; members_.size() > kMostMembers && index >= 0; --index)
         if (!members_[index].present)
             members_.erase(members_.begin() + index);
-    hand_out_ports(scene, when.retuned);
-    return {retuned, stepped};
 }
 
 /// A first fit may be too rough to show a retune, so each search since the change looks again.
 bool Roster::follow_retune(Scene& scene, const Combiner& combiner, const Circumstances& when)
 {
-    if (std::any_of(scene.sources.begin(), scene.sources.end(), [&](const Source& source) {
+    if (scene.count([&](const Source& source) {
             return source.held || (!when.retuned && source.is_sender() && !source.is_resolved());
         }))
         return false;

@@ -79,6 +79,9 @@ private:
     int unused_port() const;
     bool follow_retune(Scene& scene, const Combiner& combiner, const Circumstances& when);
     void match(Scene& scene, const Combiner& combiner, const Circumstances& when);
+    void carry_on(Scene& scene, int i, const Combiner& combiner, const Circumstances& when,
+                  const Change& change);
+    void note_absences(const Scene& scene, uint64_t since);
     void add_quiet_members(Scene& scene, bool retuned);
     void hand_out_ports(const Scene& scene, bool retuned);
 

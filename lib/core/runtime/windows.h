@@ -17,17 +17,18 @@ inline uint64_t before(uint64_t position, uint64_t samples)
     return position - std::min(position, samples);
 }
 
+/// The senders that are on the air, and of which this holds.
 template <typename Holds>
-long count_senders(const Scene& scene, Holds&& holds)
+int count_heard(const Scene& scene, Holds&& holds)
 {
-    return std::count_if(scene.sources.begin(), scene.sources.end(), [&](const Source& source) {
-        return source.is_sender() && !source.quiet && holds(source);
+    return scene.count([&](const Source& source) {
+        return source.is_sender() && !source.quiet && std::invoke(holds, source);
     });
 }
 
-inline bool anything(const Source&)
+inline int count_heard(const Scene& scene)
 {
-    return true;
+    return count_heard(scene, &Source::is_sender);
 }
 
 /// Whether a source has been heard for long enough to be held through later searches.

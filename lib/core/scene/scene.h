@@ -3,6 +3,8 @@
 #include "core/matrix.h"
 #include "core/scene/source.h"
 
+#include <functional>
+
 namespace amlss::linear
 {
 
@@ -28,6 +30,29 @@ struct Scene {
     Matrix outside; ///< The moments of what the crop leaves out; empty without one.
 
     int size() const { return sources.size(); }
+    template <typename Holds>
+    int count(Holds&& holds) const
+    {
+        return std::count_if(sources.begin(), sources.end(),
+                             [&](const Source& source) { return std::invoke(holds, source); });
+    }
+    /// Whether there are senders, and this holds of each.
+    template <typename Holds>
+    bool all_senders(Holds&& holds) const
+    {
+        return count(&Source::is_sender) > 0 && count([&](const Source& source) {
+                                                    return source.is_sender() &&
+                                                           !std::invoke(holds, source);
+                                                }) == 0;
+    }
+    /// The index of the source with this number, or -1.
+    int find(int id) const
+    {
+        for (int i = 0; i < size(); ++i)
+            if (sources[i].id == id)
+                return i;
+        return -1;
+    }
     int live() const { return (gains.array() > 0).count(); }
     int floor_size() const { return live() - size(); }
 
@@ -69,19 +94,18 @@ struct Scene {
 /// A floor of one direction may be a source, until an output proves that the noise is that low.
 inline bool has_doubtful_floor(const Scene& scene)
 {
-    return scene.floor_size() == 1 && scene.size() > 0 &&
-           std::none_of(scene.sources.begin(), scene.sources.end(), [](const Source& source) {
-               return source.quiet || (source.proven_error < kSharpError &&
-                                       source.noise < kLoudest * source.proven_error);
-           });
+    return scene.floor_size() == 1 && scene.size() > 0 && scene.count([](const Source& source) {
+        return source.quiet ||
+               (source.proven_error < kSharpError && source.noise < kLoudest * source.proven_error);
+    }) == 0;
 }
 
 /// Whether each source is Gaussian from one moment to the next.
 inline bool is_all_gaussian(const Scene& scene)
 {
-    return std::none_of(scene.sources.begin(), scene.sources.end(), [](const Source& source) {
+    return scene.count([](const Source& source) {
         return source.prefix || (source.has_shape && !source.varies);
-    });
+    }) == 0;
 }
 
 } // namespace amlss::linear

@@ -98,6 +98,12 @@ struct Source {
     bool is_resolved() const { return std::max(leak, variance) < harmless_leak(); }
 };
 
+/// The squared cosine of the angle between two columns.
+inline double alignment(const Vector& a, const Vector& b)
+{
+    return std::norm(a.normalized().dot(b.normalized()));
+}
+
 using Sources = std::vector<Source>;
 
 /// A source that was heard before, with its column in the inputs' own units.

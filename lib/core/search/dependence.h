@@ -6,6 +6,9 @@
 namespace amlss::linear
 {
 
+/// An output is a copy if better ones explain this share of it, and a trail at twice that.
+constexpr double kCopyShare = 0.25;
+
 /// The share of output `a` that is the conjugate of output `b`, as IQ imbalance makes it.
 double mirrored_share(kernels::Plane a, kernels::Plane b, const Window& window);
 

@@ -35,6 +35,7 @@ private:
     void choose_models(int degree);
     double step();
     void measure_spans();
+    void disown_strays(const Scene& start);
     bool find_prefixes();
     bool use_spectra();
     void turn_off_the_saddle();
@@ -43,6 +44,8 @@ private:
     void prove(bool with_clocks);
     bool bound_noise(const NoiseBounds& bounds);
     void assign_roles();
+    bool is_entangled();
+    double settle_leaks();
     Candidate result(bool is_proven);
     double structure_gain(int i);
 

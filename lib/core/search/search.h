@@ -1,27 +1,12 @@
 #pragma once
 
-#include "core/engine.h"
-#include "core/search/fit.h"
-#include "core/search/subspace.h"
+#include "core/search/contest.h"
 
 namespace amlss::linear
 {
 
-/// What a search may take from the past.
-struct Prior {
-    std::vector<Remembered> sources; ///< The most recently heard first.
-    const Scene* scene = nullptr;    ///< The one in use, if any.
-    double noise = HUGE_VAL;         ///< The last that was measured, in raw units and uncropped.
-    double noise_span = HUGE_VAL;    ///< Its span, in raw samples, or 1 if it was white.
-    bool is_stale = false;           ///< It has long failed, so its bands need not be kept.
-    bool is_moving = false;          ///< Its drift would pass for unequal noise.
-    bool keeps_dc = false;           ///< The window is too short to judge that scene's DC anew.
-    bool is_last = false;            ///< No more samples will come, so few must do.
-    bool is_survey = false;          ///< That scene stands, unless the window shows more.
-};
-
-/// Proposes scenes for a run of samples, and picks one by its penalised likelihood. The result
-/// depends on nothing but the arguments.
+/// Finds the scene in a run of samples: it cleans and crops them, and holds contests under the
+/// likeliest gains. The result depends on nothing but the arguments.
 class Search
 {
 public:
@@ -40,24 +25,18 @@ public:
     bool was_void() const { return is_void_; }
 
 private:
-    std::optional<Scene> explain(Scene frame, const Prior& prior);
-    Candidate best_of(const Subspace& subspace, const Scene& frame, const Prior& prior);
-    Candidate against_full(Candidate best, const Subspace& subspace, const Scene& frame,
-                           const Prior& prior);
-    double spectral_gain_of_floor(const Subspace& subspace);
-    Candidate propose(const Subspace& subspace, Scene frame, const Prior& prior);
-    bool mean_is_carriers(Scene scene, const Vector& mean);
-    bool beats(const Candidate& richer, const Candidate& simpler, double least) const;
-    void note(const char* name, const Candidate& candidate);
+    bool load(Inputs in, size_t length, const Prior& prior);
+    std::optional<Scene> explain(Scene frame, const Prior& prior, Decision& decision);
+    bool has_enough_samples(const Prior& prior) const;
+    bool shows_nothing_new(const Subspace& subspace, const Scene& frame, const Prior& prior);
+    Candidate best_under_any_gains(const Contest& contest, const Subspace& subspace);
 
     Window window_;
     Meter& meter_;
     Transforms& transforms_;
     kernels::Planes scratch_;
-    Decision* decision_ = nullptr;
     std::optional<Remembered> pulses_;
-    bool has_narrow_signals_ = false, is_void_ = false;
-    double silence_ = HUGE_VAL; // the density of the noise while nothing was sent
+    bool is_void_ = false;
 };
 
 } // namespace amlss::linear

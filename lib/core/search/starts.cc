@@ -15,9 +15,9 @@ namespace
 constexpr double kShadowRatio = 10;
 
 /// The signal's amplitude along each axis. A weak one may seem to have less than the noise.
-RealVector signal_amplitudes(const Subspace& subspace, int rank, double noise)
+RealVector signal_amplitudes(const Subspace& subspace, double noise)
 {
-    return (subspace.powers.head(rank).array() - noise).max(noise / 32).sqrt();
+    return (subspace.powers.head(subspace.rank).array() - noise).max(noise / 32).sqrt();
 }
 
 /// The roles of white outputs of these powers. Turned together with its mirror image, a source
@@ -62,11 +62,11 @@ std::vector<Source::Role> find_shadows(const Window& window, const Matrix& weigh
 }
 } // namespace
 
-void add_remembered(const Subspace& subspace, int rank, const std::vector<Remembered>& known,
-                    Scene& scene)
+void add_remembered(const Subspace& subspace, const std::vector<Remembered>& known, Scene& scene)
 {
+    const int rank = subspace.rank;
     const auto signals = subspace.axes.leftCols(rank);
-    const RealVector amplitudes = signal_amplitudes(subspace, rank, scene.noise);
+    const RealVector amplitudes = signal_amplitudes(subspace, scene.noise);
     Matrix taken(rank, 0); // orthonormal, among the whitened signals
     for (const auto& [source, raw_column] : known) {
         if ((raw_column.array() == 0.0 && subspace.gains.array() > 0)
@@ -96,12 +96,13 @@ void add_remembered(const Subspace& subspace, int rank, const std::vector<Rememb
     }
 }
 
-void add_fresh(const Window& window, const Subspace& subspace, int rank, kernels::Planes& scratch,
+void add_fresh(const Window& window, const Subspace& subspace, kernels::Planes& scratch,
                Scene& scene)
 {
+    const int rank = subspace.rank;
     if (scene.size() == rank)
         return;
-    const RealVector amplitudes = signal_amplitudes(subspace, rank, scene.noise);
+    const RealVector amplitudes = signal_amplitudes(subspace, scene.noise);
     const Matrix colouring = subspace.axes.leftCols(rank) * amplitudes.asDiagonal();
     const Matrix white = amplitudes.cwiseInverse().asDiagonal() *
                          subspace.axes.leftCols(rank).adjoint() * scene.columns;

@@ -7,13 +7,12 @@
 namespace amlss::linear
 {
 
-/// Adds the remembered columns that lie in the first `rank` axes. Established ones are held.
-void add_remembered(const Subspace& subspace, int rank, const std::vector<Remembered>& known,
-                    Scene& scene);
+/// Adds the remembered columns that lie in the signals' axes. Established ones are held.
+void add_remembered(const Subspace& subspace, const std::vector<Remembered>& known, Scene& scene);
 
-/// Adds columns until they span the first `rank` axes, turned so that the new outputs' fourth-order
+/// Adds columns until they span the signals' axes, turned so that the new outputs' fourth-order
 /// cumulants show them independent.
-void add_fresh(const Window& window, const Subspace& subspace, int rank, kernels::Planes& scratch,
+void add_fresh(const Window& window, const Subspace& subspace, kernels::Planes& scratch,
                Scene& scene);
 
 } // namespace amlss::linear

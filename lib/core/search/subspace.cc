@@ -70,11 +70,11 @@ Matrix Subspace::whitening(int first, int size) const
            powers.segment(first, size).cwiseSqrt().cwiseInverse().asDiagonal();
 }
 
-bool Subspace::add_narrow_signals(kernels::Planes& scratch, Transforms& transforms)
+void Subspace::add_narrow_signals(kernels::Planes& scratch, Transforms& transforms)
 {
-    const int size = floor_size(), before = rank;
+    const int size = floor_size();
     if (floor_is_rounding() || window_->layout().taps > 1 || count < 32 * kShortestWindow)
-        return false;
+        return;
     kernels::Planes spectra;
     window_->project(gains.asDiagonal() * axes.rightCols(size) / std::sqrt(floor_power()), scratch);
     Cells bands;
@@ -106,8 +106,8 @@ bool Subspace::add_narrow_signals(kernels::Planes& scratch, Transforms& transfor
         powers.tail(floor_size()) = rest.cwiseAbs2().transpose() * floor_powers;
         ++rank;
         rest = Matrix(rest.rightCols(floor_size()));
+        has_narrow_signals = true;
     }
-    return rank > before;
 }
 
 bool Subspace::floor_has_shape(kernels::Planes& z) const

@@ -17,6 +17,7 @@ struct Subspace {
 
     int live() const { return powers.size(); }
     int floor_size() const { return live() - rank; }
+    double lowest() const { return powers[live() - 1]; }
     double floor_power() const { return powers.tail(floor_size()).mean(); }
 
     /// The same axes, of which the first `signals` hold the signals.
@@ -35,9 +36,8 @@ struct Subspace {
     /// Weights on the raw inputs that give some axes at unit power.
     Matrix whitening(int first, int size) const;
 
-    /// Adds a signal for each band in which one direction of the floor stands out. Returns whether
-    /// there was any.
-    bool add_narrow_signals(kernels::Planes& scratch, Transforms& transforms);
+    /// Adds a signal for each band in which one direction of the floor stands out.
+    void add_narrow_signals(kernels::Planes& scratch, Transforms& transforms);
 
     /// Whether the floor's amplitudes, taken together, are unlike those of noise.
     bool floor_has_shape(kernels::Planes& scratch) const;
@@ -45,6 +45,7 @@ struct Subspace {
     RealVector gains, powers;
     Matrix axes;
     int rank = 0;
+    bool has_narrow_signals = false;
     double count; ///< Of the noise's independent samples.
 
 private:
