@@ -101,7 +101,7 @@ def test_a_source_returns_to_its_port_and_phase(rng, kind, antennas):
     assert np.degrees(abs(np.angle(turn))).max() < 5
     (left, end, _), _, (back, start, _) = result.tags[bursty][-3:]
     assert (end, start) == ("source_end", "source_start")
-    assert 6000 < left < 9000 and UPSET < back < UPSET + 160
+    assert 6000 < left < 9000 and UPSET <= back < UPSET + 160
 
 
 def test_the_source_that_stays_gets_the_whole_array(rng):

@@ -53,7 +53,7 @@ void Learner::finish()
 {
     if (recent_ && recent_->start != long_.start && position_ > recent_->start)
         search_recent();
-    if (long_.start < position_ && (in_doubt() || scene_.crop.decimation > 1))
+    if (long_.start < (in_doubt() ? position_ : scene_.crop.decimation > 1 ? committed_at_ : 0))
         search_long(true);
 }
 

@@ -25,15 +25,7 @@ void Learner::search_recent()
     const Span span = *recent_;
     const size_t length = position_ - span.start;
     if (auto found = search(history_.from(span.start), length, false, false)) {
-        // Two known carriers pass for one new one, until they have turned against each other.
-        const bool has_slow_members =
-            std::count_if(roster_.members().begin(), roster_.members().end(),
-                          [&](const Roster::Member& member) {
-                              return member.last.source.established &&
-                                     member.last.source.span * scene_.crop.decimation > length / 4;
-                          }) > 1;
-        if (has_slow_members && length < kSurveyLength &&
-            count_heard(*found, [](const Source& source) { return !source.held; })) {
+        if (is_too_soon_to_name(*found, length)) {
             recent_->due = span.start + 2 * length;
             return note("too few samples");
         }
@@ -49,6 +41,24 @@ void Learner::search_recent()
         recent_.reset();
         retuned_ &= !has_scene_;
     }
+}
+
+/// Whether the newcomers of so short a window may yet prove to be known sources.
+bool Learner::is_too_soon_to_name(const Scene& found, size_t length) const
+{
+    const int newcomers = count_heard(found, [](const Source& source) { return !source.held; });
+    // Two known carriers pass for one new one, until they have turned against each other.
+    const auto is_slow = [&](const Roster::Member& member) {
+        return member.last.source.established &&
+               member.last.source.span * scene_.crop.decimation > length / 4;
+    };
+    if (newcomers > 0 && length < kSurveyLength &&
+        std::count_if(roster_.members().begin(), roster_.members().end(), is_slow) > 1)
+        return true;
+    // When all columns change at once, a rough fit cannot show that they changed alike.
+    return newcomers > 1 && newcomers == count_heard(found) && !retuned_ && !is_moving() &&
+           2 * length < kRecentWindows * first_window() && scene_.count(&Source::established) > 1 &&
+           !found.all_senders(&Source::is_resolved);
 }
 
 void Learner::search_long(bool is_last)
@@ -238,7 +248,8 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     const double turned = 2 * M_PI * tracker_.doppler() * (position_ - remembered_at_ + length);
     const Roster::Change change = roster_.admit(
         found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0,
-                is_moving(), has_scene_ ? scene_.raw_noise() : found.raw_noise()});
+                is_moving(), has_scene_ ? scene_.raw_noise() : found.raw_noise(),
+                found.crop.decimation == scene_.crop.decimation});
     has_stepped_ |= change.retuned;
     const bool has_new_gains =
         found.has_fitted_gains && !(scene_.has_fitted_gains && found.gains == scene_.gains);

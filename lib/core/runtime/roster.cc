@@ -191,7 +191,7 @@ void Roster::carry_on(Scene& scene, int i, const Combiner& combiner, const Circu
     const bool keeps_gain = old.established && !change.stepped && level < kLoudest / 2 &&
                             !has_sunk && when.drift < kSameColumn;
     scene.columns.col(i) *= std::polar(keeps_gain ? 1 / std::sqrt(level) : 1, std::arg(turn));
-    if (source.held && when.samples < kFirstHold * scene.crop.decimation)
+    if (source.held && when.keeps_crop && when.samples < kFirstHold * scene.crop.decimation)
         source = old, source.held = true;
     if (keeps_gain)
         source.heard_for = std::max<double>(old.heard_for, when.samples);

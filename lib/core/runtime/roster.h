@@ -61,6 +61,7 @@ public:
         bool
             is_moving; ///< A source that grew weak may have been in a fade, which turns its column.
         double old_noise; ///< In raw units.
+        bool keeps_crop;  ///< The decimation is as it was, so spans and shares mean the same.
     };
 
     struct Change {

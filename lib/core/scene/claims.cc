@@ -36,7 +36,7 @@ Claim claim_of(const Scene& scene, const Combiner& combiner, int i, bool moving)
     const double share = combiner.signal(i), level = source.quiet ? 1 : source.level;
     double signal = share * share * level;
     double noise = share * (1 - share), leak = share * std::min(source.leak + source.shared, 1.0);
-    if (source.leak > kSharpError && !source.has_structure()) // any mixture is as likely
+    if (source.leak > source.harmless_leak() && !source.has_structure()) // any mixture is as likely
         leak = share * 2 * kUnknown;
     // One direction of floor shows the noise only if that is still, and alike on the antennas.
     const bool needs_proof =

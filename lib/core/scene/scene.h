@@ -61,7 +61,15 @@ struct Scene {
     {
         return (gains.array() > 0).select(columns.col(index).array() / gains.array(), 0);
     }
-    /// Its density, which no crop or filter changes.
+    /// A Gaussian that only one input hears may be that input's own noise.
+    bool may_be_noise(int index) const
+    {
+        const auto powers = columns.col(index).cwiseAbs2();
+        return !sources[index].has_structure() &&
+               powers.maxCoeff() > (1 - kSameColumn) * powers.sum();
+    }
+
+    /// The noise's density, which no crop or filter changes.
     double raw_noise() const
     {
         return noise * noise_span * crop.decimation * live() / gains.squaredNorm();

@@ -108,7 +108,9 @@ Candidate Contest::propose(const Subspace& subspace, const std::vector<Remembere
     // An I and a Q would be likelier than a source and its image, whose likeness is not counted.
     if (fresh.scene.count(&Source::is_image))
         return fresh;
-    const bool is_sound = recalled.scene.all_senders(&Source::is_resolved);
+    const bool is_sound =
+        recalled.scene.all_senders(&Source::is_resolved) &&
+        recalled.scene.count(is_structured_sender) >= fresh.scene.count(is_structured_sender);
     return beats(fresh, recalled, is_sound ? kWorthChanging : 0) ? fresh : recalled;
 }
 

@@ -269,7 +269,7 @@ bool Fit::find_copies()
         if (!is_known && !source.has_structure())
             found.echo += dependences.of(i, copies).echo;
         const bool is_trail =
-            found.trail > 2 * kCopyShare &&
+            found.trail > 2 * kCopyShare * (1 - source.noise) &&
             scene_.columns.col(i).norm() < scene_.columns.colwise().norm().maxCoeff();
         const bool is_echo = found.echo > kCopyShare / (source.is_copy() ? 2 : 1);
         if (const Role role = is_trail  ? Role::trail

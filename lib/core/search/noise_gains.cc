@@ -62,8 +62,10 @@ RealVector gains_without_gaussians(const Subspace& subspace, const Scene& scene)
     std::vector<int> kept, gaussians;
     for (int i = 0; i < scene.size(); ++i) {
         const Source& source = scene.sources[i];
-        (source.has_structure() || source.held || source.coloured || source.is_copy() ? kept
-                                                                                      : gaussians)
+        (source.has_structure() || (source.held && !scene.may_be_noise(i)) || source.coloured ||
+                 source.is_copy()
+             ? kept
+             : gaussians)
             .push_back(i);
     }
     std::sort(gaussians.begin(), gaussians.end(),

@@ -132,12 +132,14 @@ bool Search::has_enough_samples(const Prior& prior) const
 bool Search::shows_nothing_new(const Subspace& subspace, const Scene& frame, const Prior& prior)
 {
     const Scene& old = *prior.scene;
-    const int plain = old.count([](const Source& source) {
-        return source.is_sender() && (source.quiet || !source.varies);
-    });
-    return old.has_floor && plain == old.size() && subspace.floor_size() > 1 &&
+    for (int i = 0; i < old.size(); ++i)
+        if (const Source& source = old.sources[i];
+            !source.is_sender() || (source.varies && !source.quiet) || old.may_be_noise(i))
+            return false;
+    return old.has_floor && subspace.floor_size() > 1 &&
            subspace.rank + subspace.floor_is_uneven() <= old.size() &&
-           frame.dc.size() == old.dc.size() && frame.crop.decimation == old.crop.decimation &&
+           frame.dc.size() == old.dc.size() && frame.crop.decimation == 1 &&
+           old.crop.decimation == 1 &&
            (subspace.floor_is_rounding() || !subspace.floor_has_shape(scratch_)) &&
            (prior.is_moving || !likelier_gains(window_, old, meter_).size());
 }
