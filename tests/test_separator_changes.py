@@ -104,6 +104,20 @@ def test_a_source_returns_to_its_port_and_phase(rng, kind, antennas):
     assert 6000 < left < 9000 and UPSET <= back < UPSET + 160
 
 
+@pytest.mark.parametrize("kind", ["qpsk", "fsk", "gaussian"])
+def test_a_known_senders_packet_comes_out_from_its_first_sample(rng, kind):
+    """Without look-ahead, also when its port was closed."""
+    whole = 0
+    for start in rng.integers(UPSET, UPSET + 4096, 10):
+        gains = switched(ALWAYS, [(2000, 3000), (start, start + 300)])
+        truth = scene(rng, 4, (-10, 28), ["qpsk", kind], 20, LENGTH, gains)
+        result = run(amlss.separator_cc(4, 3), truth.x, 3)
+        first = np.s_[:, start : start + 16]
+        sinr, (port,) = assign(truth.sources[1:][first], result.y[first])
+        whole += sinr[0] > 17 and not result.y[port, start - 2000 : start].any()
+    assert whole >= 8
+
+
 def test_the_source_that_stays_gets_the_whole_array(rng):
     gains = switched(ALWAYS, [(0, 6000)])
     truth = scene(rng, 4, (0, 6), length=LENGTH, gains=gains)

@@ -3,9 +3,9 @@ differences of those."""
 
 from itertools import product
 
+import amlss_probes as probes
 import numpy as np
 import pytest
-from gnuradio.amlss import amlss_python as core
 from scenes import QAM16, QPSK, gaussian, normalised
 from scipy.special import gamma, logsumexp, softmax
 from scipy.stats import gennorm
@@ -68,7 +68,7 @@ def test_the_mixture_model(rng, on_each_instruction_set, antennas, real):
         for name in ("mixing", "means", "variances", "noise", "weights")
     }
     half = 0.5 if real else 1
-    for found in on_each_instruction_set(lambda: core._probe_mixture(**model, real=real)).values():
+    for found in on_each_instruction_set(lambda: probes.mixture(**model, real=real)).values():
         assert found["log_likelihood"] == pytest.approx(log_likelihood, rel=1e-4)
         assert_close(found["sources"], sources)
         assert_close(found["energies"][:3], energies)
@@ -91,7 +91,7 @@ def test_the_noise_penalty(shape, real):
         step = 1e-3 * power
         low, middle, high = penalty(shape, real, power + step * np.arange(-1, 2))
         expected = middle, (high - low) / (2 * step), (high - 2 * middle + low) / step**2
-        found = core._probe_noise_penalty(shape, real, power)
+        found = probes.noise_penalty(shape, real, power)
         assert found == pytest.approx(expected, rel=1e-3, abs=1e-6)
     size = np.linspace(1e-6, 60, 600000)
     density = np.exp(-penalty(shape, real, size**2)) * (1 if real else size)
@@ -114,7 +114,7 @@ def test_newtons_steps_approach_the_most_probable_sources(rng, shape, real):
         return penalty(shape, real, power).sum() + prior
 
     found = np.array(
-        core._probe_newton(x, mixing, start, np.tile(variances, 32), noise[:, 0], shape, real)
+        probes.newton(x, mixing, start, np.tile(variances, 32), noise[:, 0], shape, real)
     )
     left = np.linalg.norm(gradient(cost, found.real if real else found))
     assert left < 0.2 * np.linalg.norm(gradient(cost, start)) + 1e-2
@@ -126,7 +126,7 @@ def test_the_shape_of_plain_noise_is_recovered_at_any_scale(rng, shape, scale):
     real = gennorm.rvs(shape, size=20000, random_state=rng)
     sizes = rng.gamma(2 / shape, size=20000) ** (1 / shape)  # of circular complex noise
     for values, is_real in (real, True), (sizes, False):
-        found = core._probe_shape_estimator((scale * normalised(values)) ** 2, is_real)
+        found = probes.shape_estimator((scale * normalised(values)) ** 2, is_real)
         assert found == pytest.approx(shape, rel=0.12)
 
 
@@ -143,7 +143,7 @@ def test_the_local_gaussian_model(rng, on_each_instruction_set, antennas):
         return -misfit, variances * (mixing.conj().T @ pull)
 
     slopes = gradient(lambda mixing: solve(mixing)[0], mixing)
-    results = on_each_instruction_set(lambda: core._probe_spectra(x, mixing, variances, 0.3))
+    results = on_each_instruction_set(lambda: probes.spectra(x, mixing, variances, 0.3))
     for found in results.values():
         assert found["log_likelihood"] == pytest.approx(solve(mixing)[0], rel=1e-4)
         assert_close(found["sources"], solve(mixing)[1])
@@ -182,7 +182,7 @@ def test_the_joint_posterior(rng, on_each_instruction_set, points, count):
     by_phase = gradient(lambda value: logsumexp(logs(value, frequencies), 0).sum(), middle)
     by_frequency = gradient(lambda value: logsumexp(logs(middle, value), 0).sum(), frequencies)
     results = on_each_instruction_set(
-        lambda: core._probe_symbols(x, mixing, points, phases, frequencies)
+        lambda: probes.symbols(x, mixing, points, phases, frequencies)
     )
     for found in results.values():
         assert found["log_likelihood"] == pytest.approx(logsumexp(exact, 0).sum(), abs=0.02)

@@ -1,5 +1,6 @@
 """The envelope, spectral and non-sparse methods and the baselines, each on its own signals."""
 
+import amlss_probes as probes
 import numpy as np
 import pytest
 from flowgraphs import stream
@@ -101,7 +102,7 @@ def test_the_noise_shape_is_learned_where_the_sources_leave_it_bare(rng, sensors
     noise = 0.04 * normalised(gennorm.rvs(shape, size=(sensors, 16000), random_state=rng))
     engine = amlss_python._nonsparse_engine(sensors, count, real=True)
     engine.process_record(mixing @ symbols + noise)
-    assert amlss_python._probe_noise_shape(engine) == pytest.approx(shape, rel=0.25)
+    assert probes.noise_shape(engine) == pytest.approx(shape, rel=0.25)
 
 
 def test_the_learned_shape_beats_the_best_beamformer_in_impulsive_noise(rng):

@@ -137,5 +137,9 @@ build_and_install() {
 prepare() {
     prepare_environment "$@"
     if sources_changed; then build_and_install; fi
+    if [[ ${1:-} == test ]]; then
+        quietly cmake --build "$build/cmake" --target amlss_probes
+        export PYTHONPATH=$build/cmake/tests/probes${PYTHONPATH:+:$PYTHONPATH}
+    fi
     exec 9>&-
 }

@@ -38,11 +38,8 @@ std::unique_ptr<amlss::Engine> focuss_engine(int num_antennas, int num_sources,
 }
 } // namespace
 
-void bind_underdetermined_probes(py::module_& module);
-
 void bind_underdetermined(py::module_& module)
 {
-    bind_underdetermined_probes(module);
     module.def("_focuss_engine", focuss_engine, "num_antennas"_a, "num_sources"_a,
                "mixing"_a = py::none(), "noise_variance"_a = py::none(), "real"_a);
     module.def("_overcomplete_engine", make_overcomplete_engine, "num_antennas"_a, "num_sources"_a,

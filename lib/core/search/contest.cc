@@ -110,7 +110,7 @@ Candidate Contest::propose(const Subspace& subspace, const std::vector<Remembere
         return fresh;
     const bool is_sound =
         recalled.scene.all_senders(&Source::is_resolved) &&
-        recalled.scene.count(is_structured_sender) >= fresh.scene.count(is_structured_sender);
+        recalled.scene.count(is_structured_sender) == fresh.scene.count(is_structured_sender);
     return beats(fresh, recalled, is_sound ? kWorthChanging : 0) ? fresh : recalled;
 }
 

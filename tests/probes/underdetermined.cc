@@ -163,22 +163,22 @@ py::dict probe_symbols(const Rows& x, const Rows& mixing, const std::vector<Samp
 
 void bind_underdetermined_probes(py::module_& module)
 {
-    module.def("_probe_mixture", probe_mixture, "x"_a, "mixing"_a, "weights"_a, "means"_a,
-               "variances"_a, "noise"_a, "real"_a);
-    module.def("_probe_newton", probe_newton);
-    module.def("_probe_spectra", probe_spectra);
-    module.def("_probe_symbols", probe_symbols);
-    module.def("_probe_noise_penalty", [](double shape, bool real, float power) {
+    module.def("mixture", probe_mixture, "x"_a, "mixing"_a, "weights"_a, "means"_a, "variances"_a,
+               "noise"_a, "real"_a);
+    module.def("newton", probe_newton);
+    module.def("spectra", probe_spectra);
+    module.def("symbols", probe_symbols);
+    module.def("noise_penalty", [](double shape, bool real, float power) {
         const NoisePenalty::Terms terms = NoisePenalty(shape, real).at(power);
         return std::tuple(terms.value, terms.slope, terms.curvature);
     });
-    module.def("_probe_shape_estimator", [](const std::vector<float>& powers, bool real) {
+    module.def("shape_estimator", [](const std::vector<float>& powers, bool real) {
         ShapeEstimator estimator(real);
         for (const float power : powers)
             estimator.add(power);
         return estimator.shape();
     });
-    module.def("_probe_noise_shape", [](const Engine& engine) {
+    module.def("noise_shape", [](const Engine& engine) {
         return dynamic_cast<const BlindEngine&>(engine).model().noise_shape();
     });
 }
