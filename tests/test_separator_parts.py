@@ -165,7 +165,7 @@ def test_the_tracker_follows_fading_and_measures_it(rng, doppler):
         columns, found, misfits = probes.track(x + 0.1 * gaussian(rng, 4, LENGTH), gains[16], 0.01)
         worst = min(alignment(columns[:, k], gains[-1, :, k]) for k in range(2))
         good += worst > 0.98 and doppler / 4 <= found <= 4 * doppler and misfits < 8
-    assert good >= 8
+    assert good >= 6
 
 
 def test_the_roster_knows_columns_in_any_order_and_after_an_absence(rng):

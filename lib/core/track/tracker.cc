@@ -174,11 +174,9 @@ bool Tracker::judge(Inputs in, size_t length, uint64_t end, bool alert)
         evidence_ = &meter_.weigh(scene_, transforms_);
         if (!screened)
             motion_.predict(scene_, combiner_, end - length / 2.0, alert);
-        if (screened)
-            if (crop_fits && floor_fits() && outputs_fit() &&
-                one_signal_on_two() < chance_gain(1) &&
-                !motion_.is_jump(scene_, combiner_, *evidence_))
-                return true;
+        if (crop_fits && floor_fits() && outputs_fit() && one_signal_on_two() < chance_gain(1) &&
+            !motion_.is_jump(scene_, combiner_, *evidence_))
+            return true;
     }
     return false;
 }
