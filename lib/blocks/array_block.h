@@ -55,10 +55,11 @@ protected:
     /// The core, kept from work() while the result lives.
     locked_core core() const { return {std::unique_lock(d_mutex), d_core.get()}; }
 
+    tag_relay d_tags;
+
 private:
     const std::unique_ptr<Core> d_core;
     mutable fair_mutex d_mutex;
-    tag_relay d_tags;
 };
 
 } // namespace gr::amlss

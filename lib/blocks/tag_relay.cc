@@ -26,9 +26,20 @@ bool same_frequency(const pmt::pmt_t& a, const pmt::pmt_t& b)
                ? std::abs(pmt::to_double(a) - pmt::to_double(b)) < kSmallestRetuneHz
                : pmt::equal(a, b);
 }
+
+/// The output for which a port's sample `index` is read. It is never far from `index`.
+int output_taking(int index, size_t port, const tag_relay::pace& needed)
+{
+    int output = index;
+    while (needed(port, output) > index)
+        --output;
+    while (needed(port, output + 1) <= index)
+        ++output;
+    return output;
+}
 } // namespace
 
-void tag_relay::read(gr::block& block, int first, int count, uint64_t delay)
+void tag_relay::read(gr::block& block, int first, int count, uint64_t delay, const pace& needed)
 {
     static const pmt::pmt_t rx_freq = pmt::intern("rx_freq");
     const auto detail = block.detail();
@@ -37,10 +48,13 @@ void tag_relay::read(gr::block& block, int first, int count, uint64_t delay)
     d_merged.clear();
     for (size_t port = 0; port < d_tunings.size(); ++port) {
         const uint64_t start = detail->nitems_read(port) + first;
-        detail->get_tags_in_range(d_on_port, port, start, start + count, block.unique_id());
+        const uint64_t end = start + (needed ? needed(port, count) : count);
+        detail->get_tags_in_range(d_on_port, port, start, end, block.unique_id());
         const size_t from_other_ports = d_merged.size();
         for (gr::tag_t& tag : d_on_port) {
             tag.offset -= start;
+            if (needed)
+                tag.offset = output_taking(tag.offset, port, needed);
             if (pmt::eq(tag.key, rx_freq))
                 note_frequency(port, int(tag.offset), tag.value);
             const auto [begin, end] = std::equal_range(

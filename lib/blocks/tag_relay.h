@@ -3,6 +3,7 @@
 #include <gnuradio/block.h>
 
 #include <deque>
+#include <functional>
 
 namespace gr::amlss
 {
@@ -11,8 +12,11 @@ namespace gr::amlss
 class tag_relay
 {
 public:
-    /// Takes the tags on the next `count` input samples, which start at `first` in this work().
-    void read(gr::block& block, int first, int count, uint64_t delay);
+    /// For a block that resamples: how many samples of a port so many outputs take.
+    using pace = std::function<int(size_t port, int outputs)>;
+
+    /// Takes the tags on the inputs of the next `count` outputs, from `first` in this work().
+    void read(gr::block& block, int first, int count, uint64_t delay, const pace& needed = {});
 
     /// Where in those samples an rx_freq tag brings a new frequency, in order.
     const std::vector<int>& retunes() const { return d_retunes; }

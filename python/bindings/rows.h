@@ -16,6 +16,14 @@ inline std::vector<const amlss::Sample*> rows_of(const SampleArray& x, int count
     return rows;
 }
 
+inline std::vector<amlss::Sample*> rows_to_fill(SampleArray& y)
+{
+    std::vector<amlss::Sample*> rows;
+    for (py::ssize_t row = 0; row < y.shape(0); ++row)
+        rows.push_back(y.mutable_data() + row * y.shape(1));
+    return rows;
+}
+
 /// Calls `process(in, out, length)` without the GIL, and returns what it put out.
 template <typename Process>
 SampleArray process_rows(const SampleArray& x, int num_inputs, const char* kind, int num_outputs,
@@ -24,9 +32,7 @@ SampleArray process_rows(const SampleArray& x, int num_inputs, const char* kind,
     const auto in = rows_of(x, num_inputs, kind);
     const py::ssize_t length = x.shape(1);
     SampleArray y({py::ssize_t(num_outputs), length});
-    std::vector<amlss::Sample*> out;
-    for (int row = 0; row < num_outputs; ++row)
-        out.push_back(y.mutable_data() + row * length);
+    const auto out = rows_to_fill(y);
     {
         const py::gil_scoped_release release;
         process(in.data(), out.data(), length);

@@ -22,12 +22,13 @@ public:
      * \param angles_deg One for each source, from broadside.
      * \param snr_db Of a unit-power source at one antenna.
      * \param spacing In wavelengths.
-     * \param seed The same seed gives the same noise.
+     * \param seed The same seed gives the same noise and fading.
      * \param positions If given, they replace the line of equally spaced antennas.
+     * \param oracle Adds an output for each source: that of the beamformer that knows the channel.
      */
     static sptr make(int num_antennas, const std::vector<double>& angles_deg, double snr_db = 20,
                      double spacing = 0.5, int64_t seed = 0,
-                     const std::vector<antenna_position>& positions = {});
+                     const std::vector<antenna_position>& positions = {}, bool oracle = false);
 };
 
 } // namespace gr::amlss

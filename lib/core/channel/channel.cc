@@ -1,11 +1,12 @@
 #include "core/channel/channel.h"
 
-#include "core/channels.h"
+#include "core/channel/delay_profiles.h"
 #include "core/checks.h"
 #include "core/denormals.h"
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace amlss
 {
@@ -13,7 +14,7 @@ namespace amlss
 namespace
 {
 constexpr size_t kFrame = 256;       // noise is drawn this far ahead; it stays in the cache
-constexpr double kLongestArc = 0.03; // radians; the chord between two gains errs by -79 dB
+constexpr double kLongestArc = 0.26; // radians; a parabola through three gains errs by -77 dB
 constexpr uint64_t kNever = UINT64_MAX;
 
 double amplitude(double db)
@@ -26,21 +27,29 @@ bool is_fractional(double delay)
     return delay != std::floor(delay);
 }
 
-/// In (0, 1). The standard distributions differ between libraries.
-double uniform(std::mt19937_64& random)
+GainCurve curve_through(Complex start, Complex middle, Complex end, double length)
 {
-    return std::ldexp((random() >> 12) + 0.5, -52);
+    const Complex bend = 2.0 * ((start - middle) + (end - middle));
+    return {Sample(start), Sample((end - start - bend) / length), Sample(bend / (length * length))};
+}
+
+/// The share of a source's power that fades.
+double scattered_share(const ChannelSettings& settings, int source, const std::vector<Tap>& taps)
+{
+    return settings.dopplers.empty() && taps.size() == 1 ? 0 : 1 / (1 + settings.k_factors[source]);
 }
 } // namespace
 
 Channel::Channel(int num_antennas, const std::vector<double>& angles_deg, double snr_db,
-                 double spacing, int64_t seed, const Positions& positions)
+                 double spacing, int64_t seed, const Positions& positions, bool oracle)
     : positions_(checked_positions(num_antennas, spacing, positions)),
-      all_round_(!positions.empty()),
+      all_round_(!positions.empty()), seed_(seed),
       sources_(in_range("the number of angles_deg", angles_deg.size(), 1, kMaxAntennas)),
       antennas_(num_antennas), random_(seed), noise_(num_antennas * kFrame + kPadding),
-      delayed_(kFrame + kPadding)
+      scratch_(kFrame + kPadding)
 {
+    if (oracle)
+        oracle_.emplace(num_antennas, num_sources());
     for (auto& words : noise_state_.words)
         for (uint32_t& word : words)
             word = random_() >> 32;
@@ -71,118 +80,196 @@ void Channel::change(const std::function<void(ChannelSettings&)>& edit)
         require_angles(after.angles_deg, all_round_);
     settings_ = std::move(after);
 
+    const ChannelSettings paces = per_sample(settings_);
+    set_up_sources(paces, new_angles);
+    lay_paths(paces);
+    set_up_delays(paces);
+    set_up_antennas(paces);
+    choose_leg(paces);
+    steer(position_ - position_ % leg_, false);
+    if (paces.impulse_rate != impulse_chance_) {
+        impulse_chance_ = paces.impulse_rate;
+        schedule_impulse(position_);
+    }
+}
+
+void Channel::set_up_sources(const ChannelSettings& paces, bool new_angles)
+{
     for (size_t index = 0; index < sources_.size(); ++index) {
         Source& source = sources_[index];
         if (new_angles)
-            source.bearing.set_turns(settings_.angles_deg[index] / 360, position_);
-        source.bearing.set_rate(settings_.angle_rates[index] / 360, position_);
-        const double offset = settings_.carrier_offsets[index];
+            source.bearing.set_turns(paces.angles_deg[index] / 360, position_);
+        source.bearing.set_rate(paces.angle_rates[index] / 360, position_);
+        source.journey.set_speed(paces.dopplers.empty() ? 0 : paces.dopplers[index], position_);
+
+        const double offset = paces.carrier_offsets[index];
         source.carrier.set_rate(offset, position_);
         if (offset != 0)
             source.turns.resize(kFrame + kPadding);
         for (size_t time = 0; time < source.turns.size(); ++time)
             source.turns[time] = Sample(std::polar(1.0, 2 * M_PI * offset * time));
+
+        if (paces.clock_offsets_ppm.empty())
+            source.clock.reset();
+        else
+            (source.clock ? *source.clock : source.clock.emplace())
+                .set_offset(paces.clock_offsets_ppm[index] * 1e-6);
     }
-    lay_out();
-    if (before.angles_deg.empty() || settings_.impulse_rate != before.impulse_rate)
-        schedule_impulse(position_);
 }
 
-void Channel::lay_out()
+void Channel::lay_paths(const ChannelSettings& paces)
 {
-    const auto& skews = settings_.antenna_delays;
-    const auto& echoes = settings_.echoes;
-    const bool fine_skews = std::any_of(skews.begin(), skews.end(), is_fractional);
-    const bool fine_echoes = std::any_of(echoes.begin(), echoes.end(), [](const auto& echo) {
-        return is_fractional(std::get<2>(echo));
-    });
-    const int echo_latency = fine_echoes * Delay::kReach, skew_latency = fine_skews * Delay::kReach;
-    latency_ = echo_latency + skew_latency;
-    lay_paths(echo_latency);
-    set_up_antennas(skew_latency);
-    choose_leg();
-    steer(position_ - position_ % leg_);
-}
-
-void Channel::lay_paths(int echo_latency)
-{
-    paths_.clear();
-    const auto add_path = [&](int source, const Rotation& bearing, double delay, Complex gain) {
-        paths_.push_back({source, gain * amplitude(settings_.source_gains_db[source]), bearing,
-                          Delay(delay + echo_latency), std::vector<Sample>(kFrame + kPadding)});
-        sources_[source].line.reserve(paths_.back().delay.span());
-    };
-    for (int source = 0; source < num_sources(); ++source)
-        add_path(source, sources_[source].bearing, 0, 1);
-    for (const auto& [source, angle, delay, gain] : settings_.echoes) {
+    paths_.resize(sources_.size());
+    std::vector<double> shares;
+    for (int source = 0; source < num_sources(); ++source) {
+        const std::vector<Tap> taps = delay_profile(paces.delay_profiles[source]);
+        const double size = amplitude(paces.source_gains_db[source]);
+        const double share = shares.emplace_back(scattered_share(paces, source, taps));
+        for (size_t tap = 0; tap < (share ? taps.size() : 1); ++tap)
+            (tap ? paths_.emplace_back() : paths_[source]) = {
+                source,
+                false,
+                sources_[source].bearing,
+                in_samples(taps[tap].seconds, settings_.sample_rate),
+                tap ? 0 : size * std::sqrt(1 - share),
+                size * std::sqrt(share * taps[tap].power),
+                share ? scattering(paces, source, false, tap) : nullptr};
+    }
+    std::vector<size_t> counts(sources_.size());
+    for (const auto& [source, angle, delay, gain] : paces.echoes) {
         Rotation bearing;
         bearing.set_turns(angle / 360, 0);
-        add_path(source, bearing, delay, gain);
+        const Complex size = gain * amplitude(paces.source_gains_db[source]);
+        const double share = shares[source];
+        paths_.push_back({source, true, bearing, delay, size * std::sqrt(1 - share),
+                          size * std::sqrt(share),
+                          share ? scattering(paces, source, true, counts[source]++) : nullptr});
     }
     path_samples_.resize(paths_.size());
 }
 
-void Channel::set_up_antennas(int skew_latency)
+/// Each path has a seed of its own, so that its fading does not depend on the other settings.
+const Scattering* Channel::scattering(const ChannelSettings& paces, int source, bool of_echo,
+                                      size_t index)
 {
-    const auto& skews = settings_.antenna_delays;
+    auto& drawn = of_echo ? sources_[source].echoes : sources_[source].taps;
+    if (index == drawn.size())
+        drawn.emplace_back(num_antennas(), std::seed_seq{seed_, seed_ >> 32, uint64_t(source),
+                                                         uint64_t(of_echo), uint64_t(index)});
+    drawn[index].set_spread(paces.spreads_deg[source]);
+    return &drawn[index];
+}
+
+void Channel::set_up_delays(const ChannelSettings& paces)
+{
+    const auto& skews = paces.antenna_delays;
+    const int skew_latency = Delay::kReach * std::any_of(skews.begin(), skews.end(), is_fractional);
+    const int path_latency =
+        Delay::kReach * std::any_of(paths_.begin(), paths_.end(),
+                                    [](const Path& path) { return is_fractional(path.lag); });
+    latency_ = path_latency + skew_latency + (sources_[0].clock ? Resampler::kLatency : 0);
+
+    std::vector<Oracle::Path> known;
+    for (Path& path : paths_) {
+        path.delay = Delay(path.lag + path_latency);
+        path.samples.resize(kFrame + kPadding);
+        sources_[path.source].line.reserve(path.delay.span());
+        known.push_back({path.source, path.lag});
+    }
+    if (oracle_)
+        oracle_->lay_out(known, skew_latency);
+
     skewed_ = *std::max_element(skews.begin(), skews.end()) > 0;
     for (size_t index = 0; index < antennas_.size(); ++index) {
         Antenna& antenna = antennas_[index];
-        const double size = amplitude(settings_.antenna_gains_db[index]);
-        antenna.gain = std::polar(size, settings_.antenna_phases_deg[index] * M_PI / 180);
-        antenna.noise_gain = size * amplitude(-settings_.snr_db);
         antenna.delay = Delay(skews[index] + skew_latency);
         if (!skewed_) // it is not written now, so what it holds would grow stale
             antenna.line = DelayLine();
         antenna.line.reserve(antenna.delay.span());
-        antenna.gains.resize(paths_.size());
-        antenna.slopes.resize(paths_.size());
     }
 }
 
-void Channel::choose_leg()
+void Channel::set_up_antennas(const ChannelSettings& paces)
 {
-    double radius = 0, fastest = 0;
+    for (size_t index = 0; index < antennas_.size(); ++index) {
+        Antenna& antenna = antennas_[index];
+        const double size = amplitude(paces.antenna_gains_db[index]);
+        antenna.gain = std::polar(size, paces.antenna_phases_deg[index] * M_PI / 180);
+        antenna.noise_gain = size * amplitude(-paces.snr_db);
+        antenna.gains.resize(paths_.size());
+        antenna.ends.resize(paths_.size());
+        antenna.converter = {Sample(std::polar(amplitude(paces.iq_gains_db[index]),
+                                               paces.iq_phases_deg[index] * M_PI / 180)),
+                             float(paces.full_scales[index]), int(paces.adc_bits[index])};
+    }
+}
+
+void Channel::choose_leg(const ChannelSettings& paces)
+{
+    double radius = 0, fastest = 0; // radians a sample
     for (const auto& [x, y] : positions_)
         radius = std::max(radius, std::hypot(x, y));
-    for (const double rate : settings_.angle_rates)
-        fastest = std::max(fastest, std::abs(rate) * M_PI / 180);
+    for (int source = 0; source < num_sources(); ++source) {
+        const double turning = std::abs(paces.angle_rates[source]) * M_PI / 180;
+        const double doppler = paths_[source].scattering ? sources_[source].journey.speed() : 0;
+        fastest = std::max(fastest, turning * (1 + 2 * M_PI * radius) + 2 * M_PI * doppler);
+    }
     moving_ = fastest > 0;
-    for (leg_ = kFrame; leg_ > 1 && leg_ * fastest * (1 + 2 * M_PI * radius) > kLongestArc;)
+    for (leg_ = kFrame; leg_ > 1 && leg_ * fastest > kLongestArc;)
         leg_ /= 2;
 }
 
-Complex Channel::gain(int antenna, const Path& path, Complex direction) const
+Complex Channel::gain(int antenna, const Path& path, Complex direction, uint64_t position) const
 {
     const auto [x, y] = positions_[antenna];
-    const double wavelengths_nearer = y * direction.real() - x * direction.imag();
-    return antennas_[antenna].gain * path.gain * std::polar(1.0, 2 * M_PI * wavelengths_nearer);
+    const Complex place = Complex(y, -x) * std::conj(direction);
+    Complex sum = path.steady == 0. ? 0 : path.steady * std::polar(1.0, 2 * M_PI * place.real());
+    if (path.scattering) {
+        const double travelled = sources_[path.source].journey.distance(position);
+        sum += path.scattered * path.scattering->gain(antenna, place, travelled);
+    }
+    return antennas_[antenna].gain * sum;
 }
 
-void Channel::steer(uint64_t position)
+/// Lays the gains' curves for the leg from `position`. If it `goes_on`, the last leg ended there.
+void Channel::steer(uint64_t position, bool goes_on)
 {
     steered_at_ = position;
+    const uint64_t middle = position + leg_ / 2, end = position + leg_;
     for (size_t index = 0; index < paths_.size(); ++index) {
         const Path& path = paths_[index];
-        const Complex from = path.bearing.phasor(position),
-                      to = path.bearing.phasor(position + leg_);
+        const Complex from = goes_on ? 0 : path.bearing.phasor(position),
+                      via = path.bearing.phasor(middle), to = path.bearing.phasor(end);
         for (int antenna = 0; antenna < num_antennas(); ++antenna) {
-            const Complex now = gain(antenna, path, from);
-            antennas_[antenna].gains[index] = Sample(now);
-            antennas_[antenna].slopes[index] =
-                from == to ? 0 : Sample((gain(antenna, path, to) - now) / double(leg_));
+            Complex& last = antennas_[antenna].ends[index];
+            const Complex first = goes_on ? last : gain(antenna, path, from, position);
+            last = gain(antenna, path, to, end);
+            antennas_[antenna].gains[index] = curve_through(
+                first, leg_ > 1 ? gain(antenna, path, via, middle) : first, last, leg_);
         }
     }
+    for (int index = 0; oracle_ && index < num_antennas(); ++index)
+        oracle_->steer(index, antennas_[index].gains.data(), antennas_[index].noise_gain);
 }
 
 Rows Channel::mixing() const
 {
     Rows rows(num_antennas(), std::vector<Sample>(num_sources()));
-    for (int antenna = 0; antenna < num_antennas(); ++antenna)
-        for (int source = 0; source < num_sources(); ++source)
-            rows[antenna][source] =
-                Sample(gain(antenna, paths_[source], paths_[source].bearing.phasor(position_)));
+    for (const Path& path : paths_)
+        for (int antenna = 0; !path.is_echo && antenna < num_antennas(); ++antenna)
+            rows[antenna][path.source] +=
+                Sample(gain(antenna, path, path.bearing.phasor(position_), position_));
     return rows;
+}
+
+size_t Channel::needed(int source, size_t count) const
+{
+    return sources_[source].clock ? sources_[source].clock->needed(count) : count;
+}
+
+size_t Channel::yield(int source, size_t inputs) const
+{
+    return sources_[source].clock ? sources_[source].clock->yield(inputs) : inputs;
 }
 
 void Channel::draw_frame()
@@ -200,27 +287,33 @@ void Channel::skip(uint64_t count)
 void Channel::process(Inputs in, Outputs out, size_t count)
 {
     const FlushDenormals flush;
+    auto unread = advanced(in, num_sources(), 0);
+    std::array<Sample*, 2 * kMaxAntennas> target;
     for (size_t done = 0; done < count;) {
-        const size_t into_leg = position_ % leg_, length = std::min(count - done, leg_ - into_leg);
-        if (moving_ && steered_at_ != position_ - into_leg)
-            steer(position_ - into_leg);
-        const auto target = advanced(out, num_antennas(), done);
-        follow_paths(advanced(in, num_sources(), done).data(), length);
-        receive(target.data(), length);
-        add_impulses(target.data(), length);
-        done += length;
-        position_ += length;
+        const size_t frame_end = std::min(count, done + kFrame - position_ % kFrame);
+        follow_paths(unread.data(), frame_end - done);
+        while (done < frame_end) {
+            const size_t length = std::min<size_t>(frame_end - done, leg_ - position_ % leg_);
+            for (int port = 0; port < num_outputs(); ++port)
+                target[port] = out[port] + done;
+            follow_leg(target.data(), length);
+            done += length;
+        }
         if (position_ % kFrame == 0)
             draw_frame();
     }
 }
 
-void Channel::follow_paths(Inputs in, size_t count)
+/// Moves `in` past what it reads.
+void Channel::follow_paths(const Sample** in, size_t count)
 {
     const size_t into_frame = position_ % kFrame;
     for (int index = 0; index < num_sources(); ++index) {
         Source& source = sources_[index];
-        source.line.write(in[index], count);
+        const Sample* const sent = std::exchange(in[index], in[index] + needed(index, count));
+        if (source.clock)
+            source.clock->process(sent, scratch_.data(), count);
+        source.line.write(source.clock ? scratch_.data() : sent, count);
         Sample* const samples = source.line.last(count);
         if (!source.turns.empty())
             rotate(samples, Sample(source.carrier.phasor(position_ - into_frame)),
@@ -235,25 +328,47 @@ void Channel::follow_paths(Inputs in, size_t count)
     }
 }
 
-void Channel::receive(Outputs out, size_t count)
+void Channel::follow_leg(Outputs out, size_t count)
 {
-    for (int index = 0; index < num_antennas(); ++index) {
-        Antenna& antenna = antennas_[index];
-        Mixture mixture{
-            path_samples_.data(),     paths_.size(),
-            antenna.gains.data(),     moving_ ? antenna.slopes.data() : nullptr,
-            size_t(position_ % leg_), noise_.data() + index * kFrame + position_ % kFrame};
-        const Sample unity = 1, *const delayed = delayed_.data();
-        if (skewed_) { // before the noise, which a fractional delay would colour
-            mix(mixture, delayed_.data(), count);
-            antenna.line.write(delayed, count);
-            antenna.line.read(antenna.delay, delayed_.data(), count);
-            mixture = {&delayed, 1, &unity, nullptr, 0, mixture.noise};
-        }
-        mixture.noise_gain = antenna.noise_gain;
-        mixture.offset = Sample(settings_.dc_offsets[index]);
-        mix(mixture, out[index], count);
+    const uint64_t start = position_ - position_ % leg_;
+    if (moving_ && steered_at_ != start)
+        steer(start, steered_at_ + leg_ == start);
+    for (int antenna = 0; antenna < num_antennas(); ++antenna)
+        receive(antenna, out[antenna], count);
+    if (oracle_)
+        oracle_->process(position_ - start, out + num_antennas(), count);
+    add_impulses(out, count);
+    for (int antenna = 0; antenna < num_antennas(); ++antenna)
+        if (!antennas_[antenna].converter.is_ideal())
+            convert(antennas_[antenna].converter, out[antenna], count);
+    for (const Sample*& samples : path_samples_)
+        samples += count;
+    position_ += count;
+}
+
+void Channel::receive(int index, Sample* out, size_t count)
+{
+    Antenna& antenna = antennas_[index];
+    Mixture mixture{path_samples_.data(),
+                    paths_.size(),
+                    antenna.gains.data(),
+                    moving_,
+                    size_t(position_ % leg_),
+                    noise_.data() + index * kFrame + position_ % kFrame,
+                    antenna.noise_gain};
+    if (oracle_)
+        mix(mixture, oracle_->heard(index), count);
+    const GainCurve unity{1, 0, 0};
+    const Sample* const delayed = scratch_.data();
+    if (skewed_) { // before the noise, which a fractional delay would colour
+        mixture.noise_gain = 0;
+        mix(mixture, scratch_.data(), count);
+        antenna.line.write(delayed, count);
+        antenna.line.read(antenna.delay, scratch_.data(), count);
+        mixture = {&delayed, 1, &unity, false, 0, mixture.noise, antenna.noise_gain};
     }
+    mixture.offset = Sample(settings_.dc_offsets[index]);
+    mix(mixture, out, count);
 }
 
 void Channel::add_impulses(Outputs out, size_t count)
@@ -269,8 +384,8 @@ void Channel::add_impulses(Outputs out, size_t count)
 
 void Channel::schedule_impulse(uint64_t earliest)
 {
-    const double rate = settings_.impulse_rate;
-    const double gap = rate > 0 ? std::log(uniform(random_)) / std::log1p(-rate) : INFINITY;
+    const double gap =
+        impulse_chance_ > 0 ? std::log(uniform(random_)) / std::log1p(-impulse_chance_) : INFINITY;
     next_impulse_ = gap < 0x1p62 ? earliest + uint64_t(gap) : kNever;
 }
 

@@ -40,6 +40,14 @@ HWY_INLINE Real polynomial(Real x, float constant, Higher... higher)
         return hn::MulAdd(polynomial(x, higher...), x, all(constant));
 }
 
+/// For angles within a quarter of a turn.
+HWY_INLINE Pair phasor(Real angle)
+{
+    const Real square = hn::Mul(angle, angle);
+    return {polynomial(square, 1, -1.f / 2, 1.f / 24, -1.f / 720, 1.f / 40320, -1.f / 3628800),
+            hn::Mul(angle, polynomial(square, 1, -1.f / 6, 1.f / 120, -1.f / 5040, 1.f / 362880))};
+}
+
 /// sqrt(-ln u), for u from the top 31 bits. Small u, which make the tails, convert exactly.
 HWY_INLINE Real rayleigh(Words word)
 {
@@ -67,14 +75,10 @@ void draw_noise(NoiseState& saved, float* out, size_t size)
             const Real angle =
                 hn::Mul(hn::ConvertTo(kTag, hn::BitCast(kIntegerTag, hn::ShiftLeft<1>(word))),
                         all(float(M_PI * 0x1p-32)));
-            const Real square = hn::Mul(angle, angle);
-            const Real sine = hn::Mul(
-                angle, polynomial(square, 1, -1.f / 6, 1.f / 120, -1.f / 5040, 1.f / 362880));
-            const Real cosine =
-                polynomial(square, 1, -1.f / 2, 1.f / 24, -1.f / 720, 1.f / 40320, -1.f / 3628800);
+            const Pair turn = phasor(angle);
             const Real side = hn::CopySignToAbs(radius, hn::BitCast(kTag, word));
-            store(radius * sine, out + at);
-            store(side * cosine, out + at + kStreams);
+            store(radius * turn.im, out + at);
+            store(side * turn.re, out + at + kStreams);
         }
         for (int k = 0; k < 4; ++k)
             hn::StoreU(state[k], kWordTag, saved.words[k] + stream);
@@ -113,13 +117,13 @@ HWY_INLINE void mix_paths(const Mixture mixture, Sample* out, size_t count)
         }
         for (size_t path = 0; path < mixture.num_paths; ++path)
             for (size_t k = 0; k < kSums; ++k) {
-                Real real = all(mixture.gains[path].real());
-                Real imag = all(mixture.gains[path].imag());
+                const auto& [start, slope, bend] = mixture.gains[path];
+                Real real = all(start.real()), imag = all(start.imag());
                 if constexpr (Moving) {
                     const Real time =
                         hn::Add(ramp, all(float(int(mixture.first + at + k * kEach))));
-                    real = hn::MulAdd(time, all(mixture.slopes[path].real()), real);
-                    imag = hn::MulAdd(time, all(mixture.slopes[path].imag()), imag);
+                    real = polynomial(time, start.real(), slope.real(), bend.real());
+                    imag = polynomial(time, start.imag(), slope.imag(), bend.imag());
                 }
                 const Real samples = load_interleaved(mixture.paths[path] + at + k * kEach);
                 direct[k] = hn::MulAdd(real, samples, direct[k]);
@@ -137,7 +141,49 @@ HWY_INLINE void mix_paths(const Mixture mixture, Sample* out, size_t count)
 
 void mix(const Mixture& mixture, Sample* out, size_t count)
 {
-    mixture.slopes ? mix_paths<true>(mixture, out, count) : mix_paths<false>(mixture, out, count);
+    mixture.moving ? mix_paths<true>(mixture, out, count) : mix_paths<false>(mixture, out, count);
+}
+
+Complex sum_rays(const Rays& rays, const Arrivals& arrivals, Complex place, double travelled)
+{
+    constexpr hn::ScalableTag<double> kWide; // whole turns go first, and would swamp a float
+    constexpr hn::Rebind<float, decltype(kWide)> kNarrow;
+    float fractions[kRays];
+    for (size_t ray = 0; ray < kRays; ray += hn::Lanes(kWide)) {
+        auto turns = hn::LoadU(kWide, rays.phases + ray);
+        turns = hn::MulAdd(hn::LoadU(kWide, arrivals.cosines + ray), hn::Set(kWide, place.real()), turns);
+        turns = hn::MulAdd(hn::LoadU(kWide, arrivals.sines + ray), hn::Set(kWide, place.imag()), turns);
+        turns = hn::MulAdd(hn::LoadU(kWide, rays.shifts + ray), hn::Set(kWide, travelled), turns);
+        hn::StoreU(hn::DemoteTo(kNarrow, hn::Sub(turns, hn::Round(turns))), kNarrow, fractions + ray);
+    }
+    Pair sum = zero_pair();
+    for (size_t ray = 0; ray < kRays; ray += kLanes) {
+        const Pair half_way = phasor(load(fractions + ray) * all(float(M_PI)));
+        add_product(sum, half_way, half_way);
+    }
+    return Complex(total(sum)) / std::sqrt(double(kRays));
+}
+
+void convert(const Converter converter, Sample* samples, size_t count)
+{
+    const float step = std::ldexp(converter.full_scale, 1 - converter.bits);
+    const Real limit = all(converter.full_scale - (converter.bits ? step / 2 : 0));
+    const Real own = repeated({1, converter.quadrature.real()});
+    const Real other = repeated({0, -converter.quadrature.imag()});
+    float* const parts = reinterpret_cast<float*>(samples);
+    for (size_t at = 0; at < 2 * count; at += kLanes) {
+        float tail[kLanes] = {};
+        const size_t left = 2 * count - at;
+        if (left < kLanes)
+            std::copy_n(parts + at, left, tail);
+        float* const place = left < kLanes ? tail : parts + at;
+        Real value = hn::MulAdd(hn::Reverse2(kTag, load(place)), other, load(place) * own);
+        if (converter.bits)
+            value = (hn::Floor(value * all(1 / step)) + all(0.5f)) * all(step);
+        store(hn::Min(hn::Max(value, hn::Neg(limit)), limit), place);
+        if (left < kLanes)
+            std::copy_n(tail, left, parts + at);
+    }
 }
 } // namespace
 } // namespace amlss::HWY_NAMESPACE
@@ -148,6 +194,8 @@ namespace amlss
 {
 HWY_EXPORT(draw_noise);
 HWY_EXPORT(mix);
+HWY_EXPORT(sum_rays);
+HWY_EXPORT(convert);
 
 void draw_noise(NoiseState& state, Sample* out, size_t count)
 {
@@ -157,6 +205,16 @@ void draw_noise(NoiseState& state, Sample* out, size_t count)
 void mix(const Mixture& mixture, Sample* out, size_t count)
 {
     HWY_DYNAMIC_DISPATCH(mix)(mixture, out, count);
+}
+
+Complex sum_rays(const Rays& rays, const Arrivals& arrivals, Complex place, double travelled)
+{
+    return HWY_DYNAMIC_DISPATCH(sum_rays)(rays, arrivals, place, travelled);
+}
+
+void convert(const Converter& converter, Sample* samples, size_t count)
+{
+    HWY_DYNAMIC_DISPATCH(convert)(converter, samples, count);
 }
 } // namespace amlss
 #endif

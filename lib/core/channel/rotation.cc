@@ -35,4 +35,13 @@ void Rotation::set_rate(double turns_per_sample, uint64_t position)
     step_ = to_fixed(turns_per_sample);
 }
 
+void Journey::set_speed(double per_sample, uint64_t position)
+{
+    if (per_sample == speed_)
+        return;
+    start_ = distance(position);
+    since_ = position;
+    speed_ = per_sample;
+}
+
 } // namespace amlss
