@@ -8,10 +8,6 @@
 namespace gr::amlss
 {
 
-namespace
-{
-using ::amlss::require;
-
 pmt::pmt_t dictionary(std::initializer_list<std::pair<const char*, pmt::pmt_t>> fields)
 {
     pmt::pmt_t made = pmt::make_dict();
@@ -19,6 +15,10 @@ pmt::pmt_t dictionary(std::initializer_list<std::pair<const char*, pmt::pmt_t>> 
         made = pmt::dict_add(made, pmt::intern(key), value);
     return made;
 }
+
+namespace
+{
+using ::amlss::require;
 
 pmt::pmt_t flags(const std::vector<bool>& values)
 {

@@ -9,6 +9,8 @@
 namespace gr::amlss
 {
 
+pmt::pmt_t dictionary(std::initializer_list<std::pair<const char*, pmt::pmt_t>> fields);
+
 pmt::pmt_t status_message(const status& status, uint64_t position);
 
 /// A block that registers this output sends its engine's decisions there.

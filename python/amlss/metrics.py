@@ -1,16 +1,22 @@
 """Measures of separation, for when the true sources or the true mixing are known.
 
 Signals are (channels, samples), complex or real. Blind outputs come in any order and at any
-phase and scale; the measures resolve all three. Remove a block's latency first.
+delay, phase and scale; the measures resolve all four, by the code that `scorer_c` runs.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import linear_sum_assignment
+
+from . import amlss_python
+from .amlss_python import Score
+from .modulation import EXCESS_BANDWIDTH
 
 SINR_LIMIT_DB = 150  # either way; beyond what single-precision samples can show
+MAX_DELAY = 4096  # samples, either way; more than any separator's usual latency
+SHORTEST_PIECE = 4  # a line would fit fewer symbols, whatever they are
 
 
 class Match(NamedTuple):
@@ -20,30 +26,56 @@ class Match(NamedTuple):
     sinr_db: np.ndarray
 
 
-def _matrix(name: str, values: ArrayLike) -> np.ndarray:
+def _numbers(name: str, values: ArrayLike) -> np.ndarray:
     array = np.atleast_2d(values)
     if array.dtype.kind not in "iufc" or array.ndim != 2:
         raise ValueError(f"{name} must be a 2-D array of numbers, not {array.dtype} {array.shape}")
     if not np.isfinite(array).all():
         raise ValueError(f"{name} must be finite, but holds NaN or Inf")
+    return array
+
+
+def _matrix(name: str, values: ArrayLike) -> np.ndarray:
+    array = _numbers(name, values)
     return array.astype(np.result_type(array, float), copy=False)
 
 
-def _signals(sources: ArrayLike, outputs: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    s, y = _matrix("sources", sources), _matrix("outputs", outputs)
-    if s.shape[1] != y.shape[1] or s.shape[1] < max(len(s), 1):
-        raise ValueError(
-            f"sources {s.shape} and outputs {y.shape} must be (channels, samples), equally long"
-        )
-    return s, y
+def _signals(name: str, values: ArrayLike) -> np.ndarray:
+    array = _numbers(name, values)
+    if array.shape[1] < max(len(array), 1):
+        raise ValueError(f"{name} must have the shape (channels, samples), not {array.shape}")
+    return array.astype(np.result_type(array, np.float32), copy=False)
 
 
-def _pieces(length: int, piece: int | None) -> list[slice]:
-    """Spans of `piece` samples. The last takes the remainder, since a short one fits anything."""
-    if piece is not None and piece < 2:
-        raise ValueError(f"piece must be at least 2 samples, or None, not {piece}")
-    starts = list(range(0, length - piece + 1, piece)) if piece and piece < length else [0]
-    return [slice(*ends) for ends in zip(starts, [*starts[1:], length], strict=True)]
+def _peaks(signals: np.ndarray) -> np.ndarray:
+    """A column of powers of two. Divided by them, the rows are safe in single precision."""
+    parts = np.ascontiguousarray(signals).view(signals.real.dtype)
+    peaks = np.maximum(parts.max(axis=1), -parts.min(axis=1))
+    return np.ldexp(np.ones_like(peaks), np.frexp(peaks)[1] - 1)[:, None]
+
+
+def _compare(
+    sources: ArrayLike,
+    outputs: ArrayLike,
+    piece: int | None,
+    max_delay: int,
+    constellation: ArrayLike | None = None,
+    samples_per_symbol: int = 1,
+    excess_bw: float = EXCESS_BANDWIDTH,
+    resolve: bool = False,
+) -> tuple[list[Score], np.ndarray]:
+    s, y = _signals("sources", sources), _signals("outputs", outputs)
+    if not len(s):
+        return [], s
+    if piece is not None and piece < SHORTEST_PIECE:
+        raise ValueError(f"piece must be at least {SHORTEST_PIECE}, or None, not {piece}")
+    points = [] if constellation is None else _matrix("constellation", constellation).ravel()
+    scales = 1 if len(points) else _peaks(s)
+    scores, resolved = amlss_python._score_record(
+        s / scales, y / _peaks(y), points, samples_per_symbol, excess_bw, max_delay, piece or 0, resolve
+    )
+    is_real = not np.iscomplexobj(s) and not np.iscomplexobj(y)
+    return scores, (resolved.real if is_real else resolved) * np.asarray(scales, float)
 
 
 def _energy(signals: np.ndarray) -> np.ndarray:
@@ -79,90 +111,99 @@ def performance_index(demixing: ArrayLike, mixing: ArrayLike) -> float:
     return float(np.sum(np.array(spreads) - 1) / (n * (n - 1)))
 
 
-def match(sources: ArrayLike, outputs: ArrayLike, piece: int | None = None) -> Match:
-    """Pair each source with its own output, for the highest sum of SINRs in dB.
+def score(
+    sources: ArrayLike,
+    outputs: ArrayLike,
+    constellation: ArrayLike | None = None,
+    piece: int | None = None,
+    *,
+    samples_per_symbol: int = 1,
+    excess_bw: float = EXCESS_BANDWIDTH,
+    max_delay: int = MAX_DELAY,
+) -> list[Score]:
+    """Each source's own output, with its delay, its SINR and, given the points, its errors.
 
-    An output's wanted part is its source times one complex gain. With `piece`, that gain is fitted
-    anew every so many samples, which forgives a drifting phase.
+    An output's wanted part is its source, delayed and times one complex gain. With `piece`, the
+    gain follows a new straight line every so many symbols, and the carrier and the clock may be
+    off. Above one sample per symbol, the pulses are root-raised cosines.
     """
-    s, y = _signals(sources, outputs)
-    wanted = np.zeros((len(s), len(y)))
-    for span in _pieces(s.shape[1], piece):
-        wanted += _ratio(abs(s[:, span].conj() @ y[:, span].T) ** 2, _energy(s[:, span])[:, None])
-    table = _to_db(wanted, _energy(y))
-    rows, columns = linear_sum_assignment(table, maximize=True)
-    found = Match(np.full(len(s), -1), np.full(len(s), -float(SINR_LIMIT_DB)))
-    found.ports[rows], found.sinr_db[rows] = columns, table[rows, columns]
-    return found
+    pulse = samples_per_symbol, excess_bw
+    return _compare(sources, outputs, piece, max_delay, constellation, *pulse)[0]
 
 
-def sinr_db(sources: ArrayLike, outputs: ArrayLike, piece: int | None = None) -> np.ndarray:
+def match(
+    sources: ArrayLike, outputs: ArrayLike, piece: int | None = None, *, max_delay: int = MAX_DELAY
+) -> Match:
+    """The ports and the SINRs of `score`."""
+    scores = score(sources, outputs, piece=piece, max_delay=max_delay)
+    return Match(np.array([s.port for s in scores], int), np.array([s.sinr_db for s in scores]))
+
+
+def sinr_db(
+    sources: ArrayLike, outputs: ArrayLike, piece: int | None = None, *, max_delay: int = MAX_DELAY
+) -> np.ndarray:
     """Each source's SINR in the output that `match` gives it."""
-    return match(sources, outputs, piece).sinr_db
+    return match(sources, outputs, piece, max_delay=max_delay).sinr_db
 
 
-def resolve(sources: ArrayLike, outputs: ArrayLike, piece: int | None = None) -> np.ndarray:
-    """The outputs in the sources' order, phase and scale. A source without one gets zeros."""
-    s, y = _signals(sources, outputs)
-    ports = match(s, y, piece).ports
-    resolved = np.zeros(s.shape, np.result_type(s, y))
-    resolved[ports >= 0] = y[ports[ports >= 0]]
-    for span in _pieces(s.shape[1], piece):
-        overlap = np.sum(s[:, span].conj() * resolved[:, span], axis=1)
-        resolved[:, span] *= _ratio(_energy(s[:, span]), overlap)[:, None]
-    return resolved
+def resolve(
+    sources: ArrayLike, outputs: ArrayLike, piece: int | None = None, *, max_delay: int = MAX_DELAY
+) -> np.ndarray:
+    """The outputs in the sources' order, time, phase and scale, with zeros where there is none."""
+    return _compare(sources, outputs, piece, max_delay, resolve=True)[1]
 
 
-def waveform_index(sources: ArrayLike, estimates: ArrayLike) -> float:
+def waveform_index(sources: ArrayLike, estimates: ArrayLike, *, max_delay: int = MAX_DELAY) -> float:
     """The index of Khor et al.: the mean squared error, with every signal at unit power.
 
     It is 0 if the estimates are exact and 2 if they are unrelated. A source whose estimate is
     silent or missing counts as unrelated.
     """
     s = _matrix("sources", sources)
-    y = resolve(s, estimates)
+    y = resolve(s, estimates, max_delay=max_delay)
     likeness = _ratio(abs(np.sum(s.conj() * y, axis=1)), np.sqrt(_energy(s) * _energy(y)))
     return float(np.mean(2 * np.maximum(1 - likeness, 0)))
 
 
-def _nearest(samples: np.ndarray, points: np.ndarray) -> np.ndarray:
-    nearest, distance = np.zeros(samples.shape, int), np.full(samples.shape, np.inf)
-    for index, point in enumerate(points):
-        to_point = abs(samples - point)
-        nearest[to_point < distance] = index
-        distance = np.minimum(distance, to_point)
-    return nearest
-
-
-def _wrong_bits(
-    sources: ArrayLike, outputs: ArrayLike, constellation: ArrayLike, piece: int | None
-) -> np.ndarray:
-    """For each symbol, the index sent XOR the index decided."""
-    s, points = _matrix("sources", sources), _matrix("constellation", constellation).ravel()
+def _decided(
+    sources: ArrayLike, outputs: ArrayLike, constellation: ArrayLike, piece: int | None, max_delay: int
+) -> list[Score]:
+    s, points = _signals("sources", sources), _matrix("constellation", constellation).ravel()
     if len(points) < 2:
         raise ValueError("constellation must have at least 2 points")
-    sent = _nearest(s, points)
-    if not np.allclose(points[sent], s, rtol=0, atol=0.01 * abs(points).max()):
+    distance = reduce(np.minimum, (abs(s - point) for point in points))
+    if distance.max(initial=0) > 0.01 * abs(points).max():
         raise ValueError("sources must be points of the constellation, at its scale and phase")
-    return sent ^ _nearest(resolve(s, outputs, piece), points)
+    return score(s, outputs, points, piece, max_delay=max_delay)
 
 
 def symbol_error_rate(
-    sources: ArrayLike, outputs: ArrayLike, constellation: ArrayLike, piece: int | None = None
+    sources: ArrayLike,
+    outputs: ArrayLike,
+    constellation: ArrayLike,
+    piece: int | None = None,
+    *,
+    max_delay: int = MAX_DELAY,
 ) -> np.ndarray:
     """Each source's share of wrong nearest-point decisions, at one sample per symbol."""
-    return np.mean(_wrong_bits(sources, outputs, constellation, piece) != 0, axis=1)
+    scores = _decided(sources, outputs, constellation, piece, max_delay)
+    return np.array([one.symbol_error_rate for one in scores])
 
 
 def bit_error_rate(
-    sources: ArrayLike, outputs: ArrayLike, constellation: ArrayLike, piece: int | None = None
+    sources: ArrayLike,
+    outputs: ArrayLike,
+    constellation: ArrayLike,
+    piece: int | None = None,
+    *,
+    max_delay: int = MAX_DELAY,
 ) -> np.ndarray:
     """Each source's share of wrong bits. As in GNU Radio, point k carries the bits of k."""
-    wrong = _wrong_bits(sources, outputs, constellation, piece)
+    scores = _decided(sources, outputs, constellation, piece, max_delay)
     size = np.size(constellation)
     if size & (size - 1):
         raise ValueError(f"{size} points carry no whole number of bits: use symbol_error_rate")
-    return np.mean([(wrong >> bit & 1).mean(axis=1) for bit in range(size.bit_length() - 1)], 0)
+    return np.array([one.bit_error_rate for one in scores])
 
 
 def oracle(mixing: ArrayLike, snr_db: float) -> np.ndarray:

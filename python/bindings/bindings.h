@@ -27,5 +27,6 @@ void bind_separator_block(py::module_& module);
 void bind_separator(py::module_& module);
 void bind_sample_rules(py::module_& module);
 void bind_channel(py::module_& module);
+void bind_scorer(py::module_& module);
 void bind_aligner(py::module_& module);
 void bind_underdetermined(py::module_& module);

@@ -52,6 +52,7 @@ PYBIND11_MODULE(amlss_python, module)
     bind_separator(module);
     bind_sample_rules(module);
     bind_channel(module);
+    bind_scorer(module);
     bind_aligner(module);
     bind_underdetermined(module);
 }

@@ -1,0 +1,138 @@
+#include "core/scoring/matcher.h"
+
+#include "core/checks.h"
+#include "core/scoring/assignment.h"
+
+#include <cmath>
+
+namespace amlss::scoring
+{
+
+namespace
+{
+constexpr double kHeld = 0.5;   // a port that loses less than this share can hold no other source
+constexpr double kWorsened = 2; // a loss that grows by this factor may have a new cause
+constexpr int64_t kLongestDelay = 1 << 21; // twice the separator's longest look-ahead
+
+void follow(Track& track, int port, const Fit& fit)
+{
+    track.port = port;
+    track.share = fit.loss.share();
+    if (track.share < kHeld) {
+        track.counts.port_changes += track.held_port >= 0 && track.held_port != port;
+        track.held_port = port;
+        track.timing = fit.timing;
+    }
+    if (track.share < kHeld || track.held_port < 0)
+        track.counts.delay = fit.timing.at((fit.span.first + fit.span.end) / 2);
+}
+} // namespace
+
+Score Track::score() const
+{
+    Score made = counts;
+    made.port = held_port >= 0 ? held_port : port;
+    made.sinr_db = loss.sinr_db();
+    return made;
+}
+
+void Track::clear_totals()
+{
+    loss = {};
+    counts = {counts.port, counts.delay};
+}
+
+Matcher::Matcher(const Options& options)
+    : counter_(options), max_delay_(in_range("max_delay", options.max_delay, 0, kLongestDelay)),
+      fitter_(options.piece * options.samples_per_symbol)
+{
+}
+
+Matcher::Losses Matcher::score(const Signals& sent, const Signals& ports, Span span,
+                               std::vector<Track>& tracks, Outputs resolved)
+{
+    std::vector<std::vector<Fit>> table;
+    std::vector<std::vector<double>> worth(sent.size());
+    Losses losses(sent.size());
+    for (size_t source = 0; source < sent.size(); ++source)
+        for (const Fit& fit : table.emplace_back(fits(sent[source], ports, span, tracks[source]))) {
+            worth[source].push_back(fit.loss.information());
+            losses[source].push_back(fit.loss);
+        }
+
+    const std::vector<int> assigned = best_assignment(worth);
+    for (size_t source = 0; source < sent.size(); ++source) {
+        Track& track = tracks[source];
+        const int port = assigned[source];
+        if (port < 0)
+            silence_.resize(span.size());
+        const Fit fit = port < 0 ? fitter_.fit(sent[source], {silence_.data(), span}, span, {})
+                                 : settle(sent[source], ports[port], span, table[source][port].timing);
+        tally(sent[source], fit, track, resolved ? resolved[source] : nullptr);
+        if (fit.loss.sent > 0)
+            follow(track, port, fit);
+        if (fit.loss.share() >= kHeld) // a drift that nothing checks would lead the search astray
+            track.timing = {track.timing.at(span.first), 0, span.first};
+    }
+    return losses;
+}
+
+/// A source that is as clear as before on its port is not looked for on the others.
+std::vector<Fit> Matcher::fits(const Signal& sent, const Signals& ports, Span span,
+                               const Track& track)
+{
+    const double power = energy(sent.at(span.first), span.size());
+    std::vector<Fit> row(ports.size(), {track.timing, span, {power, power}});
+    if (!(power > 0))
+        return row;
+    if (track.port >= 0 && track.share < kHeld) {
+        const Fit fit = fitter_.fit(sent, ports[track.port], span, track.timing);
+        if (fit.loss.share() < std::min(kHeld, kWorsened * track.share)) {
+            row[track.port] = fit;
+            return row;
+        }
+    }
+    for (size_t port = 0; port < ports.size(); ++port)
+        row[port] = search(sent, ports[port], span, track.timing);
+    return row;
+}
+
+Fit Matcher::search(const Signal& sent, const Signal& port, Span span, const Timing& guess)
+{
+    Fit best = fitter_.fit(sent, port, span, guess);
+    if (max_delay_ == 0)
+        return best;
+    const int64_t centre = std::llround(guess.at(span.first));
+    const auto [plain, turning] = search_.peaks(sent, port, span, centre, max_delay_);
+    const double by_chance = best.evidence() + kSignificant + std::log(2 * max_delay_);
+    const auto try_delay = [&](int64_t delay) {
+        const Fit fit = fitter_.fit(sent, port, span, {double(delay)});
+        if (fit.evidence() > std::max(by_chance, best.evidence()))
+            best = fit;
+    };
+    if (plain != guess.delay)
+        try_delay(plain);
+    if (turning != guess.delay && turning != plain)
+        try_delay(turning);
+    return best;
+}
+
+Fit Matcher::settle(const Signal& sent, const Signal& port, Span span, const Timing& guess)
+{
+    return fitter_.fit(sent, port, span,
+                       max_delay_ ? fitter_.refined(sent, port, span, guess) : guess);
+}
+
+/// `fit` is the fitter's last.
+void Matcher::tally(const Signal& sent, const Fit& fit, Track& track, Sample* resolved)
+{
+    if (!fit.span.size())
+        return;
+    const Sample *const own = sent.at(fit.span.first), *const errors = fitter_.errors();
+    track.loss += fit.loss;
+    counter_.count(own, errors, fitter_.error_scale(), fit.span.size(), track.counts);
+    for (int64_t time = 0; resolved && time < fit.span.size(); ++time)
+        resolved[fit.span.first + time] = own[time] + errors[time];
+}
+
+} // namespace amlss::scoring
