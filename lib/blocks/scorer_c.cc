@@ -55,7 +55,8 @@ std::string table(const std::vector<score>& scores)
 {
     std::ostringstream text;
     const auto cell = [&](int width, auto value) { text << std::setw(width) << value; };
-    text << "source  port      delay  SINR (dB)       symbols  symbol errors       BER  port changes";
+    text << "source  port      delay  SINR (dB)       symbols  symbol errors       BER  port "
+            "changes";
     for (size_t source = 0; source < scores.size(); ++source) {
         const score& one = scores[source];
         text << '\n' << std::fixed << std::setprecision(2);
@@ -73,9 +74,10 @@ class scorer_impl : public scorer_c
 {
 public:
     scorer_impl(std::unique_ptr<Scorer> core, bool print_report)
-        : gr::block("scorer_c",
-                    gr::io_signature::make(core->num_inputs(), core->num_inputs(), sizeof(gr_complex)),
-                    gr::io_signature::make(0, 0, 0)),
+        : gr::block(
+              "scorer_c",
+              gr::io_signature::make(core->num_inputs(), core->num_inputs(), sizeof(gr_complex)),
+              gr::io_signature::make(0, 0, 0)),
           d_core(std::move(core)), d_print_report(print_report)
     {
         set_tag_propagation_policy(TPP_DONT);
@@ -101,8 +103,9 @@ public:
             reached = std::min(reached, d_core->progress(input) + available[input]);
         for (size_t input = 0; input < inputs.size(); ++input) {
             const bool is_ahead = d_core->progress(input) + available[input] > reached;
-            const int count = is_ahead ? std::min<int64_t>(available[input] - 1, d_core->room(input))
-                                       : available[input];
+            const int count = is_ahead
+                                  ? std::min<int64_t>(available[input] - 1, d_core->room(input))
+                                  : available[input];
             d_core->push(input, static_cast<const gr_complex*>(inputs[input]), count);
             consume(input, count);
         }

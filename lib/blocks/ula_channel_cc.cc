@@ -61,7 +61,8 @@ public:
 
 ula_channel_cc::sptr ula_channel_cc::make(int num_antennas, const std::vector<double>& angles_deg,
                                           double snr_db, double spacing, int64_t seed,
-                                          const std::vector<antenna_position>& positions, bool oracle)
+                                          const std::vector<antenna_position>& positions,
+                                          bool oracle)
 {
     return gnuradio::make_block_sptr<ula_channel_impl>(std::make_unique<::amlss::Channel>(
         num_antennas, angles_deg, snr_db, spacing, seed, positions, oracle));

@@ -19,6 +19,8 @@ _LAZY = {
     "linear_array": "direction.geometry",
     "status_monitor": "flowgraph.monitor",
     "psk_receiver": "flowgraph.receiver",
+    "sweep": "experiments.sweeps",
+    "score_monitor": "flowgraph.score_monitor",
     "plot_trace": "pictures.decisions",
     "RecordingError": "recordings",
     "open_capture": "recordings",

@@ -1,7 +1,7 @@
 """Long calls that Ctrl-C need not wait for."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 Value = TypeVar("Value")
@@ -17,6 +17,11 @@ def interruptibly(function: Callable[..., Value], *arguments: Any) -> Value:
     worker = ThreadPoolExecutor(1)
     call = worker.submit(function, *arguments)
     worker.shutdown(wait=False)
+    return result_of(call)
+
+
+def result_of(call: Future[Value]) -> Value:
+    """Waits for it, and heeds signals meanwhile."""
     while not call.done():
         wait([call], WAKE_INTERVAL_S)
     return call.result()

@@ -72,7 +72,14 @@ def _compare(
     points = [] if constellation is None else _matrix("constellation", constellation).ravel()
     scales = 1 if len(points) else _peaks(s)
     scores, resolved = amlss_python._score_record(
-        s / scales, y / _peaks(y), points, samples_per_symbol, excess_bw, max_delay, piece or 0, resolve
+        s / scales,
+        y / _peaks(y),
+        points,
+        samples_per_symbol,
+        excess_bw,
+        max_delay,
+        piece or 0,
+        resolve,
     )
     is_real = not np.iscomplexobj(s) and not np.iscomplexobj(y)
     return scores, (resolved.real if is_real else resolved) * np.asarray(scales, float)
@@ -153,7 +160,9 @@ def resolve(
     return _compare(sources, outputs, piece, max_delay, resolve=True)[1]
 
 
-def waveform_index(sources: ArrayLike, estimates: ArrayLike, *, max_delay: int = MAX_DELAY) -> float:
+def waveform_index(
+    sources: ArrayLike, estimates: ArrayLike, *, max_delay: int = MAX_DELAY
+) -> float:
     """The index of Khor et al.: the mean squared error, with every signal at unit power.
 
     It is 0 if the estimates are exact and 2 if they are unrelated. A source whose estimate is
@@ -166,7 +175,11 @@ def waveform_index(sources: ArrayLike, estimates: ArrayLike, *, max_delay: int =
 
 
 def _decided(
-    sources: ArrayLike, outputs: ArrayLike, constellation: ArrayLike, piece: int | None, max_delay: int
+    sources: ArrayLike,
+    outputs: ArrayLike,
+    constellation: ArrayLike,
+    piece: int | None,
+    max_delay: int,
 ) -> list[Score]:
     s, points = _signals("sources", sources), _matrix("constellation", constellation).ravel()
     if len(points) < 2:

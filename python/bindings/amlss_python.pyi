@@ -1,43 +1,41 @@
 from __future__ import annotations
-import collections.abc
 import gnuradio.gr.gr_python
 import numpy
-import numpy.typing
 import typing
-__all__: list[str] = ['Aligner', 'Channel', 'Status', 'align_cc', 'amlss_cc', 'constant_envelope_cc', 'easi_cc', 'joint_detector_cc', 'natural_gradient_cc', 'nonsparse_cc', 'nonsparse_ff', 'sample_rule_block', 'separator_block', 'separator_cc', 'spectral_cc', 'spectral_ff', 'ula_channel_cc']
+__all__: list[str] = ['Aligner', 'Channel', 'Score', 'Status', 'align_cc', 'amlss_cc', 'constant_envelope_cc', 'easi_cc', 'joint_detector_cc', 'natural_gradient_cc', 'nonsparse_cc', 'nonsparse_ff', 'sample_rule_block', 'scorer_c', 'separator_block', 'separator_cc', 'spectral_cc', 'spectral_ff', 'ula_channel_cc']
 class Status:
     """
     What a separator knows about the scene.
     """
     @property
-    def active(self) -> numpy.typing.NDArray[numpy.bool_]:
+    def active(self) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.bool_]]:
         ...
     @property
     def bad_antennas(self) -> list[int]:
         ...
     @property
-    def band_sinr_db(self) -> numpy.typing.NDArray[numpy.float32]:
+    def band_sinr_db(self) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.float32]]:
         ...
     @property
-    def bands(self) -> numpy.typing.NDArray[numpy.float32]:
+    def bands(self) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.float32]]:
         ...
     @property
-    def demixing(self) -> numpy.typing.NDArray[numpy.complex64]:
+    def demixing(self) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]:
         ...
     @property
-    def locked(self) -> numpy.typing.NDArray[numpy.bool_]:
+    def locked(self) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.bool_]]:
         ...
     @property
-    def mixing(self) -> numpy.typing.NDArray[numpy.complex64]:
+    def mixing(self) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]:
         ...
     @property
     def model_fit(self) -> float:
         ...
     @property
-    def sinr_db(self) -> numpy.typing.NDArray[numpy.float32]:
+    def sinr_db(self) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.float32]]:
         ...
     @property
-    def source_ids(self) -> numpy.typing.NDArray[numpy.int32]:
+    def source_ids(self) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.int32]]:
         ...
     @property
     def state(self) -> list[str]:
@@ -47,19 +45,23 @@ class _Engine:
         ...
     def latency(self) -> int:
         ...
-    def process(self, arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.complex64]) -> numpy.typing.NDArray[numpy.complex64]:
+    def process(self, arg0: numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]:
         ...
-    def process_record(self, arg0: typing.Annotated[numpy.typing.ArrayLike, numpy.complex64]) -> numpy.typing.NDArray[numpy.complex64]:
+    def process_record(self, arg0: numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]:
         ...
     def reacquire(self) -> None:
         ...
     def reset(self) -> None:
         ...
-    def set_demixing(self, arg0: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsComplex | typing.SupportsFloat | typing.SupportsIndex]]) -> None:
+    def set_demixing(self, arg0: list[list[complex]]) -> None:
         ...
     def set_frozen(self, arg0: bool) -> None:
         ...
+    def set_tracing(self, arg0: bool) -> None:
+        ...
     def status(self) -> Status:
+        ...
+    def take_decisions(self) -> list[tuple[int, str, int, list[tuple[str, int, float]], int, int, float]]:
         ...
     def take_events(self) -> list[tuple[int, int, bool, int]]:
         ...
@@ -89,7 +91,7 @@ class separator_block(gnuradio.gr.gr_python.sync_block, gnuradio.gr.gr_python.bl
         """
         Forget all that was learned.
         """
-    def set_demixing(self, weights: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsComplex | typing.SupportsFloat | typing.SupportsIndex]]) -> None:
+    def set_demixing(self, weights: list[list[complex]]) -> None:
         """
         Load weights in the form that demixing() returns.
         """
@@ -97,7 +99,7 @@ class separator_block(gnuradio.gr.gr_python.sync_block, gnuradio.gr.gr_python.bl
         """
         Stop or resume learning.
         """
-    def set_status_interval(self, samples: typing.SupportsInt | typing.SupportsIndex) -> None:
+    def set_status_interval(self, samples: int) -> None:
         ...
     def sinr_db(self) -> list[float]:
         """
@@ -111,7 +113,7 @@ class separator_cc(separator_block):
     """
     Separates co-channel transmitters blindly, with nothing to tune.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex, num_taps: typing.SupportsInt | typing.SupportsIndex = 1, lookahead: typing.SupportsInt | typing.SupportsIndex = 0, rest: bool = False) -> None:
+    def __init__(self, num_antennas: int, num_sources: int, num_taps: int = 1, lookahead: int = 0, rest: bool = False) -> None:
         ...
 class sample_rule_block(separator_block):
     """
@@ -119,31 +121,31 @@ class sample_rule_block(separator_block):
     """
     def learning_rate(self) -> float:
         ...
-    def set_learning_rate(self, rate: typing.SupportsFloat | typing.SupportsIndex) -> None:
+    def set_learning_rate(self, rate: float) -> None:
         ...
 class amlss_cc(sample_rule_block):
     """
     Sample-by-sample AMLSS.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex, learning_rate: typing.SupportsFloat | typing.SupportsIndex = 0.01, initial_mixing: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsComplex | typing.SupportsFloat | typing.SupportsIndex]] = [], track_subspace: bool = True, score: str = 'sub_gaussian') -> None:
+    def __init__(self, num_antennas: int, num_sources: int, learning_rate: float = 0.01, initial_mixing: list[list[complex]] = [], track_subspace: bool = True, score: str = 'sub_gaussian') -> None:
         ...
 class natural_gradient_cc(sample_rule_block):
     """
     The natural gradient rule on the demixing matrix.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex, learning_rate: typing.SupportsFloat | typing.SupportsIndex = 0.01, initial_mixing: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsComplex | typing.SupportsFloat | typing.SupportsIndex]] = [], score: str = 'sub_gaussian') -> None:
+    def __init__(self, num_antennas: int, num_sources: int, learning_rate: float = 0.01, initial_mixing: list[list[complex]] = [], score: str = 'sub_gaussian') -> None:
         ...
 class easi_cc(sample_rule_block):
     """
     Equivariant adaptive separation (EASI).
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex, learning_rate: typing.SupportsFloat | typing.SupportsIndex = 0.01, initial_mixing: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsComplex | typing.SupportsFloat | typing.SupportsIndex]] = [], score: str = 'sub_gaussian') -> None:
+    def __init__(self, num_antennas: int, num_sources: int, learning_rate: float = 0.01, initial_mixing: list[list[complex]] = [], score: str = 'sub_gaussian') -> None:
         ...
 class ula_channel_cc(gnuradio.gr.gr_python.sync_block):
     """
     Simulates an array: one input per angle, one output per antenna.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, angles_deg: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], snr_db: typing.SupportsFloat | typing.SupportsIndex = 20, spacing: typing.SupportsFloat | typing.SupportsIndex = 0.5, seed: typing.SupportsInt | typing.SupportsIndex = 0, positions: collections.abc.Sequence[typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(2)"]] = []) -> None:
+    def __init__(self, num_antennas: int, angles_deg: list[float], snr_db: float = 20, spacing: float = 0.5, seed: int = 0, positions: list[list[float[2]]] = [], oracle: bool = False) -> None:
         ...
     def angles(self) -> list[float]:
         """
@@ -151,41 +153,61 @@ class ula_channel_cc(gnuradio.gr.gr_python.sync_block):
         """
     def latency(self) -> int:
         """
-        Samples that fractional delays add to every delay.
+        Samples that fractional delays and clocks add to every delay.
         """
     def mixing(self) -> list[list[complex]]:
         """
         Antennas x sources: the direct paths' true gains now.
         """
-    def set_angle_rates(self, degrees_per_sample: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_adc(self, full_scales: list[float], bits: list[float] = []) -> None:
+        """
+        Clip I and Q and, with bits, quantise them.
+        """
+    def set_angle_rates(self, degrees_per_sample: list[float]) -> None:
         ...
-    def set_angles(self, angles_deg: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_angles(self, angles_deg: list[float]) -> None:
         ...
-    def set_antenna_delays(self, samples: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_antenna_delays(self, samples: list[float]) -> None:
         ...
-    def set_antenna_gains_db(self, gains_db: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_antenna_gains_db(self, gains_db: list[float]) -> None:
         """
         They scale the noise too. -inf is a dead antenna.
         """
-    def set_antenna_phases_deg(self, phases_deg: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_antenna_phases_deg(self, phases_deg: list[float]) -> None:
         ...
-    def set_carrier_offsets(self, cycles_per_sample: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_carrier_offsets(self, cycles_per_sample: list[float]) -> None:
         ...
-    def set_dc_offsets(self, offsets: collections.abc.Sequence[typing.SupportsComplex | typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_clock_offsets_ppm(self, ppm: list[float]) -> None:
         ...
-    def set_echoes(self, echoes: collections.abc.Sequence[tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsComplex | typing.SupportsFloat | typing.SupportsIndex]]) -> None:
+    def set_dc_offsets(self, offsets: list[complex]) -> None:
+        ...
+    def set_delay_profiles(self, names: list[str]) -> None:
         """
-        Further paths, each (source, angle in degrees, delay in samples, complex gain).
+        flat, EPA, EVA or ETU. They need a sample rate.
         """
-    def set_impulse_power_db(self, power_db: typing.SupportsFloat | typing.SupportsIndex) -> None:
+    def set_echoes(self, echoes: list[tuple[int, float, float, complex]]) -> None:
+        """
+        Further paths, each (source, angle in degrees, delay, complex gain).
+        """
+    def set_fading(self, dopplers: list[float], k_factors: list[float] = [], spreads_deg: list[float] = []) -> None:
+        """
+        By default Rayleigh, and independent between antennas. No dopplers end it.
+        """
+    def set_impulse_power_db(self, power_db: float) -> None:
         ...
-    def set_impulse_rate(self, per_sample: typing.SupportsFloat | typing.SupportsIndex) -> None:
+    def set_impulse_rate(self, per_sample: float) -> None:
         ...
-    def set_snr_db(self, snr_db: typing.SupportsFloat | typing.SupportsIndex) -> None:
+    def set_iq_imbalance(self, gains_db: list[float], phases_deg: list[float] = []) -> None:
+        ...
+    def set_sample_rate(self, hertz: float) -> None:
+        """
+        Rates are then per second and delays in seconds, not in samples. Call it first.
+        """
+    def set_snr_db(self, snr_db: float) -> None:
         """
         inf turns the noise off.
         """
-    def set_source_gains_db(self, gains_db: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_source_gains_db(self, gains_db: list[float]) -> None:
         """
         -inf turns a source off.
         """
@@ -195,7 +217,7 @@ class Channel:
     """
     ula_channel_cc for arrays.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, angles_deg: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], snr_db: typing.SupportsFloat | typing.SupportsIndex = 20, spacing: typing.SupportsFloat | typing.SupportsIndex = 0.5, seed: typing.SupportsInt | typing.SupportsIndex = 0, positions: collections.abc.Sequence[typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(2)"]] = []) -> None:
+    def __init__(self, num_antennas: int, angles_deg: list[float], snr_db: float = 20, spacing: float = 0.5, seed: int = 0, positions: list[list[float[2]]] = [], oracle: bool = False) -> None:
         ...
     def angles(self) -> list[float]:
         """
@@ -203,59 +225,137 @@ class Channel:
         """
     def latency(self) -> int:
         """
-        Samples that fractional delays add to every delay.
+        Samples that fractional delays and clocks add to every delay.
         """
     def mixing(self) -> list[list[complex]]:
         """
         Antennas x sources: the direct paths' true gains now.
         """
-    def process(self, sources: typing.Annotated[numpy.typing.ArrayLike, numpy.complex64]) -> numpy.typing.NDArray[numpy.complex64]:
+    def process(self, sources: numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]:
         """
-        The next (sources, samples) in; (antennas, samples) out.
+        The next (sources, samples) in; (antennas, samples) out, and any oracle's rows.
         """
-    def set_angle_rates(self, degrees_per_sample: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_adc(self, full_scales: list[float], bits: list[float] = []) -> None:
+        """
+        Clip I and Q and, with bits, quantise them.
+        """
+    def set_angle_rates(self, degrees_per_sample: list[float]) -> None:
         ...
-    def set_angles(self, angles_deg: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_angles(self, angles_deg: list[float]) -> None:
         ...
-    def set_antenna_delays(self, samples: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_antenna_delays(self, samples: list[float]) -> None:
         ...
-    def set_antenna_gains_db(self, gains_db: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_antenna_gains_db(self, gains_db: list[float]) -> None:
         """
         They scale the noise too. -inf is a dead antenna.
         """
-    def set_antenna_phases_deg(self, phases_deg: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_antenna_phases_deg(self, phases_deg: list[float]) -> None:
         ...
-    def set_carrier_offsets(self, cycles_per_sample: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_carrier_offsets(self, cycles_per_sample: list[float]) -> None:
         ...
-    def set_dc_offsets(self, offsets: collections.abc.Sequence[typing.SupportsComplex | typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_clock_offsets_ppm(self, ppm: list[float]) -> None:
         ...
-    def set_echoes(self, echoes: collections.abc.Sequence[tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsComplex | typing.SupportsFloat | typing.SupportsIndex]]) -> None:
+    def set_dc_offsets(self, offsets: list[complex]) -> None:
+        ...
+    def set_delay_profiles(self, names: list[str]) -> None:
         """
-        Further paths, each (source, angle in degrees, delay in samples, complex gain).
+        flat, EPA, EVA or ETU. They need a sample rate.
         """
-    def set_impulse_power_db(self, power_db: typing.SupportsFloat | typing.SupportsIndex) -> None:
+    def set_echoes(self, echoes: list[tuple[int, float, float, complex]]) -> None:
+        """
+        Further paths, each (source, angle in degrees, delay, complex gain).
+        """
+    def set_fading(self, dopplers: list[float], k_factors: list[float] = [], spreads_deg: list[float] = []) -> None:
+        """
+        By default Rayleigh, and independent between antennas. No dopplers end it.
+        """
+    def set_impulse_power_db(self, power_db: float) -> None:
         ...
-    def set_impulse_rate(self, per_sample: typing.SupportsFloat | typing.SupportsIndex) -> None:
+    def set_impulse_rate(self, per_sample: float) -> None:
         ...
-    def set_snr_db(self, snr_db: typing.SupportsFloat | typing.SupportsIndex) -> None:
+    def set_iq_imbalance(self, gains_db: list[float], phases_deg: list[float] = []) -> None:
+        ...
+    def set_sample_rate(self, hertz: float) -> None:
+        """
+        Rates are then per second and delays in seconds, not in samples. Call it first.
+        """
+    def set_snr_db(self, snr_db: float) -> None:
         """
         inf turns the noise off.
         """
-    def set_source_gains_db(self, gains_db: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def set_source_gains_db(self, gains_db: list[float]) -> None:
         """
         -inf turns a source off.
         """
-    def skip(self, samples: typing.SupportsInt | typing.SupportsIndex) -> None:
+    def skip(self, samples: int) -> None:
         """
-        Move the carriers and the sources on, as that many samples would.
+        Move the carriers, the sources and the fading on, as that many samples would.
         """
     def snr_db(self) -> float:
         ...
+class Score:
+    """
+    How well one sent signal came out.
+    """
+    def __repr__(self) -> str:
+        ...
+    @property
+    def bit_error_rate(self) -> float:
+        ...
+    @property
+    def bit_errors(self) -> int:
+        ...
+    @property
+    def bits(self) -> int:
+        ...
+    @property
+    def delay(self) -> float:
+        """
+        In samples.
+        """
+    @property
+    def port(self) -> int:
+        """
+        -1 for none.
+        """
+    @property
+    def port_changes(self) -> int:
+        ...
+    @property
+    def sinr_db(self) -> float:
+        ...
+    @property
+    def symbol_error_rate(self) -> float:
+        ...
+    @property
+    def symbol_errors(self) -> int:
+        ...
+    @property
+    def symbols(self) -> int:
+        ...
+class scorer_c(gnuradio.gr.gr_python.block, gnuradio.gr.gr_python.basic_block):
+    """
+    Scores a separator. The inputs are the sent signals, then its ports.
+    """
+    def __init__(self, num_sources: int, num_ports: int, constellation: list[complex] = [], samples_per_symbol: int = 1, excess_bw: float = 0.35, max_delay: int = 4096, piece: int = 128, skip: int = 0, print_report: bool = False) -> None:
+        ...
+    def report(self) -> str:
+        """
+        Those scores as a table.
+        """
+    def reset(self) -> None:
+        """
+        Score only what comes from now on.
+        """
+    def scores(self) -> list[Score]:
+        """
+        For each source, over all samples so far.
+        """
 class align_cc(gnuradio.gr.gr_python.sync_block):
     """
     Finds and removes whole and fractional delays between antennas.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, max_delay: typing.SupportsInt | typing.SupportsIndex = 1024) -> None:
+    def __init__(self, num_antennas: int, max_delay: int = 1024) -> None:
         ...
     def delays(self) -> list[float]:
         """
@@ -283,13 +383,13 @@ class Aligner:
     """
     align_cc for (antennas, samples) arrays.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, max_delay: typing.SupportsInt | typing.SupportsIndex = 1024) -> None:
+    def __init__(self, num_antennas: int, max_delay: int = 1024) -> None:
         ...
     def delays(self) -> list[float]:
         """
         How late each antenna is, in samples, relative to the first.
         """
-    def flush(self) -> numpy.typing.NDArray[numpy.complex64]:
+    def flush(self) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]:
         """
         The last latency() samples of a stream.
         """
@@ -303,15 +403,15 @@ class Aligner:
         """
         Which antennas were found to share a signal.
         """
-    def prime(self, x: typing.Annotated[numpy.typing.ArrayLike, numpy.complex64]) -> None:
+    def prime(self, x: numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]) -> None:
         """
         Find the delays in a record, or its beginning, before streaming it.
         """
-    def process(self, x: typing.Annotated[numpy.typing.ArrayLike, numpy.complex64]) -> numpy.typing.NDArray[numpy.complex64]:
+    def process(self, x: numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]:
         """
         Align the next samples, latency() late.
         """
-    def process_record(self, x: typing.Annotated[numpy.typing.ArrayLike, numpy.complex64]) -> numpy.typing.NDArray[numpy.complex64]:
+    def process_record(self, x: numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]:
         """
         Align a whole record from its first sample, in step with its first antenna.
         """
@@ -327,35 +427,35 @@ class joint_detector_cc(separator_block):
     """
     Soft symbols of synchronous sources; `constellation` is a list of points.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex, constellation: collections.abc.Sequence[typing.SupportsComplex | typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def __init__(self, num_antennas: int, num_sources: int, constellation: list[complex]) -> None:
         ...
 class spectral_cc(separator_block):
     """
     Separates signals that overlap only partly in time and frequency.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex, fft_size: typing.SupportsInt | typing.SupportsIndex = 512) -> None:
+    def __init__(self, num_antennas: int, num_sources: int, fft_size: int = 512) -> None:
         ...
 class spectral_ff(separator_block):
     """
     Separates signals that overlap only partly in time and frequency.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex, fft_size: typing.SupportsInt | typing.SupportsIndex = 512) -> None:
+    def __init__(self, num_antennas: int, num_sources: int, fft_size: int = 512) -> None:
         ...
 class nonsparse_cc(separator_block):
     """
     Separates non-Gaussian signals, whose distributions it learns.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex) -> None:
+    def __init__(self, num_antennas: int, num_sources: int) -> None:
         ...
 class nonsparse_ff(separator_block):
     """
     Separates non-Gaussian signals, whose distributions it learns.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex) -> None:
+    def __init__(self, num_antennas: int, num_sources: int) -> None:
         ...
 class constant_envelope_cc(separator_block):
     """
     Separates FM, FSK and GMSK.
     """
-    def __init__(self, num_antennas: typing.SupportsInt | typing.SupportsIndex, num_sources: typing.SupportsInt | typing.SupportsIndex) -> None:
+    def __init__(self, num_antennas: int, num_sources: int) -> None:
         ...

@@ -54,7 +54,8 @@ public:
         SampleArray outputs;
         const auto allocate = [&](size_t count) {
             const py::gil_scoped_acquire acquire; // safe: nothing waits for the core with the GIL
-            outputs = SampleArray({py::ssize_t(core_.unlocked().num_outputs()), py::ssize_t(count)});
+            outputs =
+                SampleArray({py::ssize_t(core_.unlocked().num_outputs()), py::ssize_t(count)});
             return rows_to_fill(outputs);
         };
         {
@@ -80,7 +81,8 @@ template <typename Class, typename Constructor>
 void bind_controls(Class& bound, Constructor constructor)
 {
     bound.def(std::move(constructor), "num_antennas"_a, "angles_deg"_a, "snr_db"_a = 20,
-              "spacing"_a = 0.5, "seed"_a = 0, "positions"_a = amlss::Positions(), "oracle"_a = false);
+              "spacing"_a = 0.5, "seed"_a = 0, "positions"_a = amlss::Positions(),
+              "oracle"_a = false);
     const auto method = [&](const char* name, auto function, const auto&... extras) {
         bound.def(name, function, without_gil(), extras...);
     };
@@ -114,7 +116,8 @@ void bind_controls(Class& bound, Constructor constructor)
     method("angles", &Controls::angles, "Where the sources are now, in degrees.");
     method("snr_db", &Controls::snr_db);
     method("mixing", &Controls::mixing, "Antennas x sources: the direct paths' true gains now.");
-    method("latency", &Controls::latency, "Samples that fractional delays and clocks add to every delay.");
+    method("latency", &Controls::latency,
+           "Samples that fractional delays and clocks add to every delay.");
 }
 } // namespace
 
@@ -128,8 +131,9 @@ void bind_channel(py::module_& module)
     bind_controls(block, py::init(&Block::make));
 
     py::class_<ArrayChannel> channel(module, "Channel", "ula_channel_cc for arrays.");
-    bind_controls(channel,
-                  py::init<int, std::vector<double>, double, double, int64_t, amlss::Positions, bool>());
+    bind_controls(
+        channel,
+        py::init<int, std::vector<double>, double, double, int64_t, amlss::Positions, bool>());
     channel
         .def("process", &ArrayChannel::process, "sources"_a,
              "The next (sources, samples) in; (antennas, samples) out, and any oracle's rows.")

@@ -19,7 +19,8 @@ using antenna_position = std::array<double, 2>;
 
 /*!
  * A simulated scene. A list has a value for each source or antenna, one for all, or none for no
- * such flaw. Rates are per second and delays in seconds; at the sample rate 1, a second is a sample.
+ * such flaw. Rates are per second and delays in seconds; at the sample rate 1, a second is a
+ * sample.
  */
 struct channel_settings {
     std::vector<double> angles_deg;
@@ -96,7 +97,8 @@ public:
     /*!
      * Makes each path of a source fade on its own, with Clarke's spectrum and its mean power.
      * \param dopplers The largest shift, in hertz. 0 holds the gains; no list ends the fading.
-     * \param k_factors Steady over scattered power: 0, the default, is Rayleigh; infinity is steady.
+     * \param k_factors Steady over scattered power: 0, the default, is Rayleigh; infinity is
+     * steady.
      * \param spreads_deg The RMS spread of the rays' angles. By default antennas are independent.
      */
     void set_fading(const values& dopplers, const values& k_factors = {},
@@ -114,7 +116,10 @@ public:
         set(&channel_settings::delay_profiles, names);
     }
     //! A source with a fast clock is read faster than the antennas are written.
-    void set_clock_offsets_ppm(const values& ppm) { set(&channel_settings::clock_offsets_ppm, ppm); }
+    void set_clock_offsets_ppm(const values& ppm)
+    {
+        set(&channel_settings::clock_offsets_ppm, ppm);
+    }
     //! Of each antenna's Q branch against its I branch.
     void set_iq_imbalance(const values& gains_db, const values& phases_deg = {})
     {

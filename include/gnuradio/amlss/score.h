@@ -7,8 +7,8 @@ namespace gr::amlss
 
 //! How well one sent signal came out.
 struct score {
-    int port = -1;     //!< Where it last was; -1 for none.
-    double delay = 0;  //!< Of that port, in samples.
+    int port = -1;      //!< Where it last was; -1 for none.
+    double delay = 0;   //!< Of that port, in samples.
     double sinr_db = 0; //!< Within 150 dB of 0.
     uint64_t symbols = 0, symbol_errors = 0;
     uint64_t bits = 0, bit_errors = 0; //!< Point k carries the bits of k.

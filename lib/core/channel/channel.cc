@@ -126,14 +126,14 @@ void Channel::lay_paths(const ChannelSettings& paces)
         const double size = amplitude(paces.source_gains_db[source]);
         const double share = shares.emplace_back(scattered_share(paces, source, taps));
         for (size_t tap = 0; tap < (share ? taps.size() : 1); ++tap)
-            (tap ? paths_.emplace_back() : paths_[source]) = {
-                source,
-                false,
-                sources_[source].bearing,
-                in_samples(taps[tap].seconds, settings_.sample_rate),
-                tap ? 0 : size * std::sqrt(1 - share),
-                size * std::sqrt(share * taps[tap].power),
-                share ? scattering(paces, source, false, tap) : nullptr};
+            (tap ? paths_.emplace_back()
+                 : paths_[source]) = {source,
+                                      false,
+                                      sources_[source].bearing,
+                                      in_samples(taps[tap].seconds, settings_.sample_rate),
+                                      tap ? 0 : size * std::sqrt(1 - share),
+                                      size * std::sqrt(share * taps[tap].power),
+                                      share ? scattering(paces, source, false, tap) : nullptr};
     }
     std::vector<size_t> counts(sources_.size());
     for (const auto& [source, angle, delay, gain] : paces.echoes) {
@@ -349,12 +349,9 @@ void Channel::follow_leg(Outputs out, size_t count)
 void Channel::receive(int index, Sample* out, size_t count)
 {
     Antenna& antenna = antennas_[index];
-    Mixture mixture{path_samples_.data(),
-                    paths_.size(),
-                    antenna.gains.data(),
-                    moving_,
-                    size_t(position_ % leg_),
-                    noise_.data() + index * kFrame + position_ % kFrame,
+    Mixture mixture{path_samples_.data(),     paths_.size(),
+                    antenna.gains.data(),     moving_,
+                    size_t(position_ % leg_), noise_.data() + index * kFrame + position_ % kFrame,
                     antenna.noise_gain};
     if (oracle_)
         mix(mixture, oracle_->heard(index), count);

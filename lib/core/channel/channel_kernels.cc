@@ -151,10 +151,13 @@ Complex sum_rays(const Rays& rays, const Arrivals& arrivals, Complex place, doub
     float fractions[kRays];
     for (size_t ray = 0; ray < kRays; ray += hn::Lanes(kWide)) {
         auto turns = hn::LoadU(kWide, rays.phases + ray);
-        turns = hn::MulAdd(hn::LoadU(kWide, arrivals.cosines + ray), hn::Set(kWide, place.real()), turns);
-        turns = hn::MulAdd(hn::LoadU(kWide, arrivals.sines + ray), hn::Set(kWide, place.imag()), turns);
+        turns = hn::MulAdd(hn::LoadU(kWide, arrivals.cosines + ray), hn::Set(kWide, place.real()),
+                           turns);
+        turns =
+            hn::MulAdd(hn::LoadU(kWide, arrivals.sines + ray), hn::Set(kWide, place.imag()), turns);
         turns = hn::MulAdd(hn::LoadU(kWide, rays.shifts + ray), hn::Set(kWide, travelled), turns);
-        hn::StoreU(hn::DemoteTo(kNarrow, hn::Sub(turns, hn::Round(turns))), kNarrow, fractions + ray);
+        hn::StoreU(hn::DemoteTo(kNarrow, hn::Sub(turns, hn::Round(turns))), kNarrow,
+                   fractions + ray);
     }
     Pair sum = zero_pair();
     for (size_t ray = 0; ray < kRays; ray += kLanes) {

@@ -1,4 +1,5 @@
-// Clarke's model of a fading path: many equal rays, which leave the moving source in all directions.
+// Clarke's model of a fading path: many equal rays, which leave the moving source in all
+// directions.
 #pragma once
 
 #include "core/channel/channel_kernels.h"

@@ -24,10 +24,11 @@ constexpr double kWidestIqGainDb = 20;  // on top of the widest gains, it still 
 constexpr double kLeastScale = 1e-18;   // a step of the finest ADC is still a float
 constexpr int kMostBits = 24;           // as many as a float has
 constexpr double kSampleRates[] = {1e-6, 1e12};
-constexpr double kFinestDelay = 1e-9;   // samples; more than the rounding of seconds times hertz
+constexpr double kFinestDelay = 1e-9; // samples; more than the rounding of seconds times hertz
 
 template <typename Value>
-void fill(const char* name, std::vector<Value>& values, size_t size, const char* owner, const Value& usual = Value())
+void fill(const char* name, std::vector<Value>& values, size_t size, const char* owner,
+          const Value& usual = Value())
 {
     if (values.size() <= 1)
         values.assign(size, values.empty() ? usual : Value(values[0]));
@@ -40,7 +41,8 @@ struct Lists {
     size_t size;
     const char* owner;
 
-    void operator()(const char* name, std::vector<double>& values, double lowest, double highest, double usual = 0) const
+    void operator()(const char* name, std::vector<double>& values, double lowest, double highest,
+                    double usual = 0) const
     {
         fill(name, values, size, owner, usual);
         for (const double value : values)
@@ -128,7 +130,8 @@ ChannelSettings completed(ChannelSettings settings, size_t num_antennas, size_t 
     require(settings.angles_deg.size() == num_sources, "angles_deg must keep its ", num_sources,
             " angles, one for each input, but has ", settings.angles_deg.size());
     in_range("snr_db", settings.snr_db, -kWidestGainDb, INFINITY);
-    const double rate = in_range("sample_rate", settings.sample_rate, kSampleRates[0], kSampleRates[1]);
+    const double rate =
+        in_range("sample_rate", settings.sample_rate, kSampleRates[0], kSampleRates[1]);
     in_range("impulse_rate", settings.impulse_rate, 0, rate);
     in_range("impulse_power_db", settings.impulse_power_db, -kWidestGainDb, kWidestGainDb);
     complete_sources(settings, num_sources);

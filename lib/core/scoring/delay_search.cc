@@ -11,7 +11,7 @@ namespace
 {
 constexpr int64_t kShortestBlock = 4096; // shows a signal 20 dB under the rest of its port
 constexpr size_t kMostBlocks = 4;        // of a long record, the loudest are enough
-constexpr int64_t kTurnLag = 17;         // samples; oversampled signals change in it, and gains do not
+constexpr int64_t kTurnLag = 17; // samples; oversampled signals change in it, and gains do not
 
 double energy_in(const Signal& signal, Span span)
 {
@@ -41,8 +41,8 @@ std::array<int64_t, 2> DelaySearch::peaks(const Signal& sent, const Signal& port
     const int64_t longest = std::min(span.size(), std::max(kShortestBlock, reach) * 2);
     const size_t size = linear::power_of_two(longest + 2 * reach);
     const int64_t room = size - 2 * reach; // cut() may add a quarter
-    const auto blocks = loudest(
-        sent, port, cut(span, span.size() <= room ? room : room * 4 / 5), centre, reach);
+    const auto blocks =
+        loudest(sent, port, cut(span, span.size() <= room ? room : room * 4 / 5), centre, reach);
     std::array<int64_t, 2> found = {centre, centre};
     if (blocks.empty())
         return found;

@@ -60,11 +60,11 @@ Timing Fitter::refined(const Signal& sent, const Signal& port, Span span, Timing
         const Line step = sums.fit(piece_ > 0);
         if (!(sums.explained(step) * count > kSignificant * energy(other_residual_.data(), count)))
             break;
-        const Timing next = {
-            timing.at(middle) + std::clamp(step.middle.real(), -kLongestStep, kLongestStep),
-            std::clamp(timing.drift + step.slope.real() / count, -Resampler::kLargestOffset,
-                       Resampler::kLargestOffset),
-            middle};
+        const Timing next = {timing.at(middle) +
+                                 std::clamp(step.middle.real(), -kLongestStep, kLongestStep),
+                             std::clamp(timing.drift + step.slope.real() / count,
+                                        -Resampler::kLargestOffset, Resampler::kLargestOffset),
+                             middle};
         delay_sent(sent, next);
         const Loss next_loss = fit_gains();
         if (next_loss.lost >= loss.lost)
@@ -133,7 +133,8 @@ void Fitter::remove_carrier()
     heard_ = turned_.data();
 }
 
-/// Each piece counts by what was sent in it, so that neither a port's level nor muting hides a loss.
+/// Each piece counts by what was sent in it, so that neither a port's level nor muting hides a
+/// loss.
 Loss Fitter::fit_gains()
 {
     Loss loss;

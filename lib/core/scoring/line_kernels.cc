@@ -95,8 +95,8 @@ void ReferToInput(const Sample* x, const Sample* residual, const Line line, Samp
 {
     for (size_t at = 0; at < count; at += kLanes) {
         const Pair gain = along(line, times_from(at, count)), sent = load_until(x, at, count);
-        const Pair error = times(times(conjugate(gain), all(1.f) / power(gain)),
-                                 load_until(residual, at, count));
+        const Pair error =
+            times(times(conjugate(gain), all(1.f) / power(gain)), load_until(residual, at, count));
         const Mask known = power(error) < all(INFINITY);
         store_until({hn::IfThenElse(known, error.re, hn::Neg(sent.re)),
                      hn::IfThenElse(known, error.im, hn::Neg(sent.im))},

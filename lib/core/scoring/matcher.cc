@@ -66,8 +66,9 @@ Matcher::Losses Matcher::score(const Signals& sent, const Signals& ports, Span s
         const int port = assigned[source];
         if (port < 0)
             silence_.resize(span.size());
-        const Fit fit = port < 0 ? fitter_.fit(sent[source], {silence_.data(), span}, span, {})
-                                 : settle(sent[source], ports[port], span, table[source][port].timing);
+        const Fit fit = port < 0
+                            ? fitter_.fit(sent[source], {silence_.data(), span}, span, {})
+                            : settle(sent[source], ports[port], span, table[source][port].timing);
         tally(sent[source], fit, track, resolved ? resolved[source] : nullptr);
         if (fit.loss.sent > 0)
             follow(track, port, fit);

@@ -24,7 +24,8 @@ std::vector<Score> score_record(const Matcher::Signals& sent, const Matcher::Sig
 {
     const Span whole = sent[0].span;
     const int64_t longest = std::max(whole.size(), ports.empty() ? 0 : ports[0].span.size());
-    options.max_delay = std::min(options.max_delay, longest - whole.size() / 2); // half must overlap
+    options.max_delay =
+        std::min(options.max_delay, longest - whole.size() / 2); // half must overlap
     if (options.piece >= whole.size())
         options.piece = 0;
     Matcher matcher(options);

@@ -71,7 +71,8 @@ int64_t Scorer::progress(int input) const
 /// the last of a stream is never short.
 Span Scorer::needed(int input) const
 {
-    const Span own = Span{position_, position_ + matcher_.window() * 5 / 4}.widened(Fitter::kMargin);
+    const Span own =
+        Span{position_, position_ + matcher_.window() * 5 / 4}.widened(Fitter::kMargin);
     if (input < num_sources())
         return own;
     int64_t least = INT64_MAX, most = INT64_MIN;

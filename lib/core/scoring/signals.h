@@ -15,7 +15,10 @@ struct Span {
     int64_t size() const { return std::max<int64_t>(end - first, 0); }
     Span moved(int64_t by) const { return {first + by, end + by}; }
     Span widened(int64_t by) const { return {first - by, end + by}; }
-    Span within(Span other) const { return {std::max(first, other.first), std::min(end, other.end)}; }
+    Span within(Span other) const
+    {
+        return {std::max(first, other.first), std::min(end, other.end)};
+    }
 };
 
 /// Spans of `size` samples. The last takes a remainder, unless that is a quarter as long or more.

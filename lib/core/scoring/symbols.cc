@@ -14,8 +14,8 @@ namespace
 constexpr int kPulseSymbols = 11;    // as in GNU Radio's modulator
 constexpr size_t kMostPoints = 4096; // each costs time at every symbol
 constexpr int kMostSamplesPerSymbol = 256;
-constexpr size_t kClockPhases = 16;  // the nearest is then within 0.01 dB of the best
-constexpr float kNear = 1. / 9;      // of the least squared gap between points: a third of the way
+constexpr size_t kClockPhases = 16; // the nearest is then within 0.01 dB of the best
+constexpr float kNear = 1. / 9;     // of the least squared gap between points: a third of the way
 
 double root_raised_cosine(double time, double excess)
 {
@@ -73,7 +73,8 @@ void SymbolCounter::count(const Sample* sent, const Sample* errors, float error_
     const std::vector<Sample> own = filtered(sent, count, symbols.phase);
     double sent_energy = 0, point_energy = 0;
     for (size_t index = 0; index < symbols.values.size(); ++index)
-        if (const Nearest found = nearest(symbols.values[index]); found.distance < kNear * least_gap_) {
+        if (const Nearest found = nearest(symbols.values[index]);
+            found.distance < kNear * least_gap_) {
             sent_energy += std::norm(own[index]);
             point_energy += std::norm(points_[found.point]);
         }

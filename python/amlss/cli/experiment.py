@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..interruption import interruptibly
+from ..progress import progress
 from ..recordings.staging import staged
 from .options import add_overwrite, whole
-from .terminal import progress, table
+from .terminal import curve_tables
 
 NAMES = ("binary", "array", "voices", "mixed")
 
@@ -33,6 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     if unknown := [name for name in arguments.names if name not in NAMES]:
         raise ValueError(f"there is no experiment {unknown[0]!r}: choose from {', '.join(NAMES)}")
     from ..experiments import overdetermined, report, underdetermined
+    from ..experiments.study import generator
 
     makers = {
         "binary": overdetermined.binary,
@@ -48,21 +50,14 @@ def run(arguments: argparse.Namespace) -> None:
     voices = arguments.voices if "voices" in studies else ()
     with staged(arguments.output, is_result, arguments.overwrite, voices) as staging:
         for name, study in studies.items():
-            csv, curves = staging.path(f"{name}.csv"), staging.path(f"{name}.png")
+            paths = report.paths(staging, name)
             study = replace(study, runs=arguments.runs or study.runs)
-            with progress(study.runs * len(study.snrs_db), name, "run") as bar:
-                means = interruptibly(study.run, arguments.seed, bar.update)
-            report.write_csv(csv, study, means)
-            report.draw_curves(curves, study, means)
+            with progress(study.runs * len(study.values), name, "run") as bar:
+                curves = study.run(arguments.seed, bar.update)
+            report.write(curves, *paths)
             if study.waveforms:
+                waveforms = interruptibly(study.waveforms, generator(arguments.seed, 0))
                 path = staging.path(f"{name}_waveforms.png")
-                report.draw_waveforms(path, study.title, study.waveforms)
-
-            print(f"{name}: {study.title}, mean of {study.runs} runs\n")
-            for row, measure in enumerate(study.measures):
-                heading = [f"{measure.name} at SNR", *(f"{snr} dB" for snr in study.snrs_db)]
-                rows = [
-                    [method, *(f"{v:.3g}" for v in values[row])] for method, values in means.items()
-                ]
-                print(table([heading, *rows]), end="\n\n", flush=True)
+                report.draw_waveforms(path, study.title, waveforms)
+            print(f"{name}: {study.title}\n\n{curve_tables(curves)}\n", flush=True)
     print(f"The plots and tables are in {arguments.output}")

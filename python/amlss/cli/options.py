@@ -34,3 +34,16 @@ def whole(low: int, high: int = LARGEST_COUNT) -> Callable[[str], int]:
 
 def add_overwrite(parser: Any) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
+
+
+def add_fading(parser: Any, doppler_unit: str) -> None:
+    add = parser.add_argument
+    add("--doppler", type=number, metavar=doppler_unit, help="makes the sources fade")
+    add("--k-factor", type=float, metavar="K", help="steady over scattered power (default: 0)")
+    add(
+        "--spread",
+        dest="spread_deg",
+        type=float,
+        metavar="DEG",
+        help="of the rays' angles (default: the antennas fade independently)",
+    )

@@ -14,13 +14,14 @@ from ..batch.separation import Settings, separate_capture
 from ..interruption import interruptibly
 from ..methods import METHODS
 from ..modulation import CONSTELLATIONS
+from ..progress import progress
 from ..recordings import open_capture
 from ..recordings.formats import ENDINGS
 from ..recordings.ownership import is_own_picture, is_own_recording
 from ..recordings.staging import staged
 from . import report, trace_files
 from .options import add_overwrite, number, whole
-from .terminal import progress, tell
+from .terminal import tell
 
 PICTURE = "overview.png"
 # The command line's name for each option of a method.

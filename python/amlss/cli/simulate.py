@@ -3,27 +3,21 @@
 import argparse
 import re
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from .. import amlss_python
+from .. import amlss_python, traffic
 from ..arrays import MAX_ANTENNAS
-from ..modulation import CONSTELLATIONS, EXCESS_BANDWIDTH, PULSE_SYMBOLS
+from ..progress import progress
 from ..recordings.capture import Segment, hertz
 from ..recordings.ownership import is_own_recording
 from ..recordings.sigmf_writer import SigmfWriter
 from ..recordings.staging import staged
-from .options import add_overwrite, number, whole
-from .terminal import progress
+from ..signals import CHUNK_SYMBOLS, SIGNALS
+from .options import add_fading, add_overwrite, number, whole
+from .terminal import table
 
-# Bounds the memory. A seed gives other symbols if it changes.
-CHUNK_SYMBOLS = 8192
-# In cycles per symbol: crystals a few parts per million apart.
-WIDEST_CARRIER_OFFSET = 0.004
-# The RMS phase step of an FM source, in radians per symbol of its message.
-FM_DEVIATION = 1.2
 # How every release has begun the description, by which --overwrite knows a simulated capture.
 DESCRIPTION = "Simulated: "
 
@@ -31,17 +25,31 @@ DESCRIPTION = "Simulated: "
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("output", type=Path, nargs="?", default=Path("capture"), help="default: %(default)s")
+    add(
+        "--scene",
+        choices=traffic.SCENES,
+        default="steady",
+        help="sources that stay on one channel (the default), short packets that collide there, "
+        "or a crowded band",
+    )
     add("--antennas", type=whole(1, MAX_ANTENNAS), default=4, metavar="N", help="default: 4")
-    add("--angles", type=float, nargs="+", default=[0, 20], metavar="DEG", help="default: 0 20")
+    add(
+        "--angles",
+        type=float,
+        nargs="+",
+        metavar="DEG",
+        help="one for each source (default: 0 20; 8 senders of packets; 12 in a band)",
+    )
     add("--snr", type=float, default=20, metavar="DB", help="default: 20")
-    add("--signal", choices=[*CONSTELLATIONS, "fm"], default="qpsk", help="default: qpsk")
+    add("--signal", choices=SIGNALS, help="default: qpsk; in a band, qpsk, 16qam and fm")
     add(
         "--samples-per-symbol",
         type=whole(1, 64),
-        default=4,
         metavar="N",
-        help="default: 4; at 1 the sources share a clock and a carrier",
+        help="default: 4, and 1 for ofdm; at 1 the sources share a clock and a carrier",
     )
+    add_fading(parser, "HZ")
+    add("--profile", type=str.upper, choices=("EPA", "EVA", "ETU"), help="3GPP's multipath")
     add("--delays", type=float, nargs="+", default=[], metavar="SAMPLES", help="of each antenna")
     add("--samples", type=whole(1), default=200_000, metavar="N", help="default: 200000")
     add("--sample-rate", type=number, default=1e6, metavar="HZ", help="default: 1e6")
@@ -53,24 +61,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     rate = hertz(arguments.sample_rate, "--sample-rate", positive=True)
     segment = Segment(frequency=hertz(arguments.frequency, "--frequency"))
-    rng, count = np.random.default_rng(arguments.seed), len(arguments.angles)
-    sps, length = arguments.samples_per_symbol, arguments.samples
-    channel = amlss_python.Channel(
-        arguments.antennas, arguments.angles, arguments.snr, seed=arguments.seed
+    rng, length = np.random.default_rng(arguments.seed), arguments.samples
+    senders = traffic.SCENES[arguments.scene](
+        rng, arguments.angles, arguments.signal, arguments.samples_per_symbol
     )
-    earliest = min([0, *arguments.delays])  # a lead is a delay of all the others
-    channel.set_antenna_delays([delay - earliest for delay in arguments.delays])
-    if sps > 1:
-        channel.set_carrier_offsets(rng.uniform(-1, 1, count) * WIDEST_CARRIER_OFFSET / sps)
-    sources = [_transmitter(rng, arguments.signal, sps) for _ in range(count)]
+    channel, description = _channel(arguments, senders, rate), _description(arguments, senders)
+    chunk = CHUNK_SYMBOLS * min(sender.samples_per_symbol for sender in senders)
 
     folder = arguments.output.parent
     name = re.sub(r"\.sigmf(-meta|-data)?$", "", arguments.output.name) or "capture"
-    angles = ", ".join(f"{angle:g}" for angle in arguments.angles)
-    description = (
-        f"{DESCRIPTION}{arguments.signal} at {angles} degrees on {arguments.antennas} antennas "
-        f"half a wavelength apart, SNR {arguments.snr:g} dB"
-    )
 
     def is_result(path: Path) -> bool:
         return path.stem == name and is_own_recording(path, DESCRIPTION)
@@ -80,35 +79,63 @@ def run(arguments: argparse.Namespace) -> None:
         progress(length, "Simulating", "S") as bar,
     ):
         recording = SigmfWriter(staging, name, arguments.antennas)
-        for start in range(0, length, CHUNK_SYMBOLS * sps):
-            x = channel.process(np.array([next(source)[: length - start] for source in sources]))
+        for start in range(0, length, chunk):
+            count = min(chunk, length - start)
+            x = channel.process(np.array([sender.stream.take(count) for sender in senders]))
             recording.write(start, x.T)
-            bar.update(x.shape[1])
+            bar.update(count)
         recording.finish(length, rate, [segment], description)
+    print(f"{description}.")
+    if arguments.scene == "band":
+        print(_band_plan(senders, rate))
     written = shlex.quote(str(folder / f"{name}.sigmf-meta"))
-    print(f"{description}.\nSeparate it with: gr_amlss separate {written} -o separated")
+    print(f"Separate it with: gr_amlss separate {written} -o separated")
 
 
-def _transmitter(rng: np.random.Generator, signal: str, sps: int) -> Iterator[np.ndarray]:
-    """An endless source of unit power, a chunk at a time."""
-    from gnuradio.filter import firdes
+def _channel(
+    arguments: argparse.Namespace, senders: list[traffic.Sender], rate: float
+) -> amlss_python.Channel:
+    angles = [sender.angle_deg for sender in senders]
+    channel = amlss_python.Channel(arguments.antennas, angles, arguments.snr, seed=arguments.seed)
+    channel.set_sample_rate(rate)
+    earliest = min([0, *arguments.delays])  # a lead is a delay of all the others
+    channel.set_antenna_delays([(delay - earliest) / rate for delay in arguments.delays])
+    channel.set_carrier_offsets([sender.carrier * rate for sender in senders])
+    channel.set_source_gains_db([sender.gain_db for sender in senders])
+    channel.set_delay_profiles([arguments.profile or "flat"])
+    k_factors, spreads = (
+        [] if v is None else [v] for v in (arguments.k_factor, arguments.spread_deg)
+    )
+    if arguments.doppler is not None or arguments.profile:
+        channel.set_fading([arguments.doppler or 0], k_factors, spreads)
+    elif k_factors or spreads:
+        raise ValueError("--k-factor and --spread need fading: give --doppler")
+    return channel
 
-    pulse = np.ones(1)
-    if sps > 1:
-        pulse = np.array(
-            firdes.root_raised_cosine(1, sps, 1, EXCESS_BANDWIDTH, PULSE_SYMBOLS * sps)
-        )
-        pulse = np.pad(pulse * np.sqrt(sps / np.sum(pulse**2)), (rng.integers(sps), 0))
-    past, phase = np.zeros(len(pulse) - 1), 0.0
-    while True:
-        impulses = np.zeros(CHUNK_SYMBOLS * sps, complex)
-        if signal == "fm":
-            impulses[::sps] = rng.normal(size=CHUNK_SYMBOLS)
-        else:
-            impulses[::sps] = rng.choice(CONSTELLATIONS[signal], CHUNK_SYMBOLS)
-        joined = np.concatenate([past, impulses])
-        past, shaped = joined[len(impulses) :], np.convolve(joined, pulse, "valid")
-        if signal == "fm":
-            phases = phase + np.cumsum(shaped.real) * FM_DEVIATION / sps
-            phase, shaped = phases[-1], np.exp(1j * phases)
-        yield shaped
+
+def _description(arguments: argparse.Namespace, senders: list[traffic.Sender]) -> str:
+    kinds = ", ".join(dict.fromkeys(sender.signal for sender in senders))
+    what = {"steady": kinds, "packets": f"packets of {kinds}", "band": f"a band of {kinds}"}
+    angles = ", ".join(f"{sender.angle_deg:g}" for sender in senders)
+    parts = [
+        f"{DESCRIPTION}{what[arguments.scene]} at {angles} degrees on {arguments.antennas} antennas "
+        f"half a wavelength apart, SNR {arguments.snr:g} dB",
+        arguments.profile and f"{arguments.profile} multipath",
+        arguments.doppler is not None and f"fading at {arguments.doppler:g} Hz",
+        arguments.k_factor and f"K = {arguments.k_factor:g}",
+        arguments.spread_deg is not None and f"spread {arguments.spread_deg:g} degrees",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _band_plan(senders: list[traffic.Sender], rate: float) -> str:
+    rows = [
+        [
+            s.signal,
+            f"{s.angle_deg:g}",
+            f"{s.carrier * rate:.6g}",
+            f"{rate / s.samples_per_symbol:.6g}",
+        ]
+        for s in sorted(senders, key=lambda sender: sender.carrier)
+    ]
+    return table([["signal", "degrees", "offset (Hz)", "symbols a second"], *rows])

@@ -1,13 +1,9 @@
-"""Messages, tables and progress bars."""
+"""Messages and tables."""
 
 import sys
 from collections.abc import Sequence
-from typing import Any
 
-# A job that ends sooner needs no bar.
-PROGRESS_DELAY_S = 0.5
-# A log file gets a line this often, where a terminal is redrawn all the time.
-LOG_INTERVAL_S = 5
+from ..experiments.curves import Curves
 
 
 def tell(message: str) -> None:
@@ -26,18 +22,11 @@ def table(rows: Sequence[Sequence[object]]) -> str:
     )
 
 
-def progress(total: int, description: str, unit: str, quiet: bool = False) -> Any:
-    """A bar on the standard error stream."""
-    from tqdm import tqdm
-
-    on_terminal = sys.stderr.isatty()
-    return tqdm(
-        total=total,
-        desc=description,
-        unit=unit,
-        unit_scale=total >= 10_000,
-        leave=False,
-        disable=quiet,
-        delay=PROGRESS_DELAY_S if on_terminal else LOG_INTERVAL_S,
-        mininterval=0.1 if on_terminal else LOG_INTERVAL_S,
-    )
+def curve_tables(curves: Curves) -> str:
+    """The means: a table for each measure, with a row for each method."""
+    tables = []
+    for measure, methods in curves.estimates.items():
+        heading = [curves.axis.name, *(f"{value:g}" for value in curves.values)]
+        rows = [[name, *(f"{point.mean:.3g}" for point in methods[name])] for name in methods]
+        tables.append(f"{measure}\n{table([heading, *rows, ['Runs', *curves.runs]])}")
+    return "\n\n".join(tables)

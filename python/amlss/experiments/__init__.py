@@ -1,1 +1,1 @@
-"""The experiments of the two papers, with the printed rules, our methods and the oracle."""
+"""Monte Carlo studies: sweeps, and the experiments of the two papers."""

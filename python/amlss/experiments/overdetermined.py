@@ -9,7 +9,8 @@ from .. import metrics
 from ..arrays import Separator
 from ..direction.geometry import Geometry, linear_array
 from ..modulation import CONSTELLATIONS
-from .study import Measure, Scores, Study
+from .curves import Errors, Measure
+from .study import Scores, Study
 
 # The paper gives no lengths. These are thirty time constants of each learning rate.
 BINARY_RATE, BINARY_SAMPLES = 0.001, 30_000
@@ -43,7 +44,7 @@ def _binary_trial(rng: np.random.Generator, snr_db: float) -> Scores:
     mixing, sent = rng.normal(size=(3, 2)), rng.choice(bits, (2, BINARY_SAMPLES))
     scored = np.s_[:, -int(SCORED_SHARE * BINARY_SAMPLES) :]
     return {
-        name: (metrics.bit_error_rate(sent[scored], y[scored], bits).mean(),)
+        name: (Errors.in_bits(metrics.score(sent[scored], y[scored], bits, max_delay=0)),)
         for name, y, _ in _separations(rng, mixing, sent, snr_db, BINARY_RATE)
     }
 
@@ -55,7 +56,7 @@ def _array_trial(rng: np.random.Generator, snr_db: float) -> Scores:
     return {
         name: (
             metrics.performance_index(demixing, mixing),
-            metrics.sinr_db(sent[scored], y[scored]).min(),
+            metrics.sinr_db(sent[scored], y[scored], max_delay=0).min(),
         )
         for name, y, demixing in _separations(rng, mixing, sent, snr_db, ARRAY_RATE)
     }

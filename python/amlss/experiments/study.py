@@ -1,44 +1,123 @@
-"""An experiment's form: random trials at each SNR, and the curves that they give."""
+"""The Monte Carlo loop: random trials at each value of one setting, and the curves they give."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-#: For each method, one value for each of the study's measures.
-Scores = dict[str, tuple[float, ...]]
+from ..interruption import result_of
+from .curves import Curves, Errors, Measure, Outcome, estimate
+
+#: For each method, one outcome for each of the study's measures.
+Scores = dict[str, tuple[Outcome, ...]]
 #: For each label, (signals, samples).
 Waveforms = dict[str, np.ndarray]
 
+# One fade or one failure can bring all the errors wanted, so they must come from this many runs.
+LEAST_RUNS_WITH_ERRORS = 10
+# Trials handed out ahead for each worker, so that a slow one does not hold up the others.
+TRIALS_AHEAD = 2
 
-@dataclass(frozen=True)
-class Measure:
-    name: str
-    logarithmic: bool = False
+
+def all_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
 class Study:
     title: str
-    snrs_db: Sequence[float]
-    runs: int
+    values: Sequence[float]
+    runs: int  # at each value, at most
     measures: Sequence[Measure]
     trial: Callable[[np.random.Generator, float], Scores]
-    #: What the trials keep to be drawn beside the curves.
-    waveforms: Waveforms = field(default_factory=dict)
+    axis: Measure = Measure("SNR (dB)")
+    #: A value needs no more runs once every method has made this many errors.
+    errors: int | None = None
+    #: Draws the signals of one trial, to be shown beside the curves.
+    waveforms: Callable[[np.random.Generator], Waveforms] | None = None
 
-    def run(self, seed: int, advance: Callable[[], Any]) -> dict[str, np.ndarray]:
-        """Each method's mean over the runs, of shape (measures, SNRs)."""
-        means: dict[str, np.ndarray] = defaultdict(
-            lambda: np.zeros((len(self.measures), len(self.snrs_db)))
-        )
+    def run(
+        self, seed: int, advance: Callable[[int], Any] = int, workers: int | None = None
+    ) -> Curves:
+        """`advance` is told of each run that is made or saved. The workers change no result."""
+        points = [_Point(self) for _ in self.values]
+        workers = workers or all_cores()
+        pool = ThreadPoolExecutor(workers)
+        pending: deque[tuple[_Point, Future]] = deque()
+
+        def collect() -> None:
+            point, trial = pending.popleft()
+            if point.is_done():
+                trial.cancel()
+                return
+            point.add(result_of(trial))
+            advance(1 + point.is_done() * (self.runs - point.runs))
+
+        try:
+            for point, value, run in self._trials(points):
+                pending.append((point, pool.submit(self.trial, generator(seed, run), value)))
+                if len(pending) > TRIALS_AHEAD * workers:
+                    collect()
+            while pending:
+                collect()
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C need not wait for a trial
+            raise
+        pool.shutdown()
+        return self._curves(points)
+
+    def _trials(self, points: list["_Point"]) -> Iterator[tuple["_Point", float, int]]:
         for run in range(self.runs):
-            for column, snr_db in enumerate(self.snrs_db):
-                # A run keeps its scene at every SNR, so that the curves show the SNR alone.
-                scores = self.trial(np.random.default_rng([seed, run]), snr_db)
-                for method, values in scores.items():
-                    means[method][:, column] += np.array(values) / self.runs
-                advance()
-        return dict(means)
+            wanted = [
+                pair for pair in zip(points, self.values, strict=True) if not pair[0].is_done()
+            ]
+            if not wanted:
+                return
+            yield from ((point, value, run) for point, value in wanted)
+
+    def _curves(self, points: list["_Point"]) -> Curves:
+        estimates = {
+            measure.name: {
+                method: [
+                    estimate([run[index] for run in point.outcomes[method]]) for point in points
+                ]
+                for method in points[0].outcomes
+            }
+            for index, measure in enumerate(self.measures)
+        }
+        runs = [point.runs for point in points]
+        return Curves(self.title, self.axis, list(self.values), runs, self.measures, estimates)
+
+
+def generator(seed: int, run: int) -> np.random.Generator:
+    """A run keeps its scene at every value, so that the curves show that setting alone."""
+    return np.random.default_rng([seed, run])
+
+
+class _Point:
+    """The runs at one value."""
+
+    def __init__(self, study: Study) -> None:
+        self.runs = 0
+        self.outcomes: dict[str, list[tuple[Outcome, ...]]] = {}
+        self._study = study
+        self._errors: dict[str, np.ndarray] = {}  # by method: errors, and runs that had any
+
+    def add(self, scores: Scores) -> None:
+        self.runs += 1
+        for method, outcomes in scores.items():
+            self.outcomes.setdefault(method, []).append(outcomes)
+            wrong = sum(outcome.wrong for outcome in outcomes if isinstance(outcome, Errors))
+            self._errors[method] = self._errors.get(method, 0) + np.array([wrong, wrong > 0])
+
+    def is_done(self) -> bool:
+        if self._study.errors is None or not self.runs:
+            return False
+        enough = (self._study.errors, LEAST_RUNS_WITH_ERRORS)
+        return all((counts >= enough).all() for counts in self._errors.values())

@@ -8,7 +8,8 @@ import numpy as np
 from .. import metrics
 from ..arrays import separate
 from ..recordings import open_capture
-from .study import Measure, Scores, Study, Waveforms
+from .curves import Measure
+from .study import Scores, Study, Waveforms
 
 SPEECH_FOLDER = Path("/usr/share/codec2/wav")
 SPEECH_FILES = ("hts1a.wav", "hts2a.wav", "vk5qi.wav")
@@ -30,17 +31,17 @@ MEASURES = (Measure("Performance index"), Measure("Mean SINR (dB)"))
 
 def voices(files: Sequence[Path] = ()) -> Study:
     speech = _load_speech(files)
-    waveforms: Waveforms = {}
 
     def trial(rng: np.random.Generator, snr_db: float) -> Scores:
-        x, estimates = _separations(rng, speech, snr_db, TURN_DEG)
-        if snr_db == PICTURED_SNR_DB and not waveforms:
-            waveforms.update({"Voices": speech, f"Sensors, SNR {snr_db} dB": x})
-            waveforms.update({name: metrics.resolve(speech, y) for name, y in estimates.items()})
-        return _scores(speech, estimates)
+        return _scores(speech, _separations(rng, speech, snr_db, TURN_DEG)[1])
+
+    def waveforms(rng: np.random.Generator) -> Waveforms:
+        x, estimates = _separations(rng, speech, PICTURED_SNR_DB, TURN_DEG)
+        resolved = {name: metrics.resolve(speech, y, max_delay=0) for name, y in estimates.items()}
+        return {"Voices": speech, f"Sensors, SNR {PICTURED_SNR_DB} dB": x, **resolved}
 
     title = f"Three voices on two sensors, turning by {TURN_DEG} degrees"
-    return Study(title, (5, PICTURED_SNR_DB, 25), 4, MEASURES, trial, waveforms)
+    return Study(title, (5, PICTURED_SNR_DB, 25), 4, MEASURES, trial, waveforms=waveforms)
 
 
 def mixed() -> Study:
@@ -107,6 +108,9 @@ def _separations(
 
 def _scores(sources: np.ndarray, estimates: Waveforms) -> Scores:
     return {
-        name: (metrics.waveform_index(sources, y), metrics.sinr_db(sources, y).clip(LOST_DB).mean())
+        name: (
+            metrics.waveform_index(sources, y, max_delay=0),
+            metrics.sinr_db(sources, y, max_delay=0).clip(LOST_DB).mean(),
+        )
         for name, y in estimates.items()
     }
