@@ -20,6 +20,9 @@ FLAWS = {
     "antenna_delays": [0, 3.3, 1500],
     "dc_offsets": [0.1, 0.2j, 0],
     "impulse_rate": 0.01,
+    "fading": [1e-4, 3e-3],
+    "iq_imbalance": [1, 0, -2],
+    "adc": [3],
 }
 
 
@@ -153,6 +156,71 @@ def test_impulses_hit_all_antennas_at_their_rate_and_power():
     assert np.mean(abs(x[:, hit]) ** 2) == pytest.approx(100, rel=0.05)
 
 
+def test_iq_imbalance_puts_an_image_where_the_textbook_does():
+    channel, tone = noiseless(2, [0]), rotation(0.125, 1000)
+    channel.set_iq_imbalance([0, 1], [0, 5])
+    x, branch = channel.process(tone[None]), 10 ** (1 / 20) * np.exp(1j * np.radians(5))
+    assert np.allclose(x[0], tone, atol=1e-6)
+    image = abs(np.vdot(tone.conj(), x[1]) / np.vdot(tone, x[1]))
+    assert image == pytest.approx(abs((1 - branch) / (1 + branch)), rel=1e-3)
+
+
+def test_an_adc_clips_and_quantises(rng):
+    s, channel = gaussian(rng, 1, 20_001), noiseless(3, [0])
+    channel.set_adc([0.5, 4, 1], [0, 8, 1])
+    clipped, fine, signs = channel.process(s).view(np.float32)
+    parts = s[0].astype(np.complex64).view(np.float32)
+    assert np.array_equal(clipped, parts.clip(-0.5, 0.5))
+    assert np.all(fine * 64 % 2 == 1)
+    assert np.var(fine - parts) == pytest.approx((8 / 256) ** 2 / 12, rel=0.05)
+    assert np.array_equal(signs, np.sign(parts) / 2)
+    with pytest.raises(ValueError, match="finite full scale"):
+        channel.set_adc([], [8])
+
+
+@pytest.mark.parametrize("ppm", [0, 20, -35.5, 1000, -1000])
+def test_a_clock_offset_resamples_only_its_source(ppm):
+    channel, length = noiseless(2, [0, 90], clock_offsets_ppm=[ppm, 0]), 300_000
+    x = channel.process(np.array([rotation(0.4, length), rotation(-0.1, length)]))
+    time = np.arange(x.shape[1])
+    assert (x.shape[1], channel.latency()) == (
+        pytest.approx(length / (1 + max(ppm, 0) / 1e6), abs=2),
+        16,
+    )
+    expected = np.exp(
+        2j * np.pi * np.array([0.4 * (time * (1 + ppm / 1e6) - 16), -0.1 * (time - 16)])
+    )
+    assert abs(x - ula(2, [0, 90]) @ expected)[:, 40:].max() < 1e-3
+
+
+def test_clocks_do_not_depend_on_buffer_sizes_and_carry_their_tags(rng):
+    def make(kind):
+        return configured(kind(3, [0, 20], oracle=True), **FLAWS, clock_offsets_ppm=[900, -700])
+
+    s = gaussian(rng, 2, 6000)
+    whole, channel = make(amlss.Channel).process(s), make(amlss.Channel)
+    pieces = [channel.process(piece) for piece in np.split(s, [1, 1, 1112, 3000], axis=1)]
+    assert np.allclose(np.hstack(pieces), whole, 1e-5, 1e-5)
+    for max_items in (3, 4096):
+        ran = run(make(amlss.ula_channel_cc), s, 5, max_items, tags=[tag(5000, "mark", 1)])
+        assert np.allclose(ran.y, whole, 1e-5, 1e-5)
+        assert [offset - 48 for offset, *_ in ran.tags[4]] == [4995, 5003]
+
+
+def test_hertz_and_seconds_are_samples_at_their_rate(rng):
+    rate, s = 3.3e6, gaussian(rng, 2, 3000)
+    scaled = FLAWS | {
+        name: np.multiply(FLAWS[name], rate)
+        for name in ("angle_rates", "carrier_offsets", "impulse_rate", "fading")
+    }
+    scaled["antenna_delays"] = np.divide(FLAWS["antenna_delays"], rate)
+    scaled["echoes"] = [(k, angle, lag / rate, gain) for k, angle, lag, gain in FLAWS["echoes"]]
+    channel = configured(amlss.Channel(3, [0, 20], seed=5), sample_rate=rate, **scaled)
+    assert np.allclose(channel.process(s), flawed().process(s), atol=1e-5)
+    whole = noiseless(sample_rate=rate, antenna_delays=np.array([0, 7, 29]) / rate)
+    assert whole.latency() == 0
+
+
 def test_positions_replace_the_line():
     line = amlss.Channel(3, [25], positions=[(0, 0), (0.5, 0), (1, 0)])
     assert np.allclose(line.mixing(), ula(3, [25]), atol=1e-6)
@@ -169,10 +237,12 @@ def test_tags_arrive_once_and_with_their_sample(rng):
 @given(st.integers(1, 32), st.integers(0, 600), st.integers(0, 2**32))
 def test_any_bits_in_give_finite_samples_out(num_antennas, length, seed):
     s = np.random.default_rng(seed).integers(2**32, size=(2, 2 * length), dtype=np.uint32)
-    channel = noiseless(num_antennas, source_gains_db=[120], antenna_gains_db=[120])
+    channel = amlss.Channel(num_antennas, [0, 20], oracle=True)
+    configured(channel, source_gains_db=[120], antenna_gains_db=[120], iq_imbalance=[20])
+    configured(channel, fading=[0.01], clock_offsets_ppm=[0])
     configured(channel, echoes=[(0, 0, 0.5, 100)], carrier_offsets=[0.1], snr_db=-120)
     x = channel.process(s.view(np.complex64))
-    assert x.shape == (num_antennas, length)
+    assert x.shape == (num_antennas + 2, length)
     assert np.isfinite(x).all()
 
 
@@ -185,8 +255,8 @@ def test_setters_are_safe_while_it_runs():
     runner = Thread(target=graph.run)
     runner.start()
     while runner.is_alive():
-        configured(block, **FLAWS)
-        configured(block, echoes=[], antenna_delays=[], angles=[5, 10])
+        configured(block, **FLAWS, clock_offsets_ppm=[900, -900])
+        configured(block, echoes=[], antenna_delays=[], angles=[5, 10], clock_offsets_ppm=[])
     assert np.isfinite(probe.level())
     assert probe.level() != 0
 
@@ -220,6 +290,12 @@ def test_bad_arguments_name_the_cause(options, cause):
         ("antenna_delays", [-1]),
         ("dc_offsets", [np.inf]),
         ("impulse_rate", 2),
+        ("sample_rate", 0),
+        ("delay_profiles", ["EXA"]),
+        ("delay_profiles", ["EVA"]),  # with no sample rate
+        ("clock_offsets_ppm", [2000]),
+        ("iq_imbalance", [0, 0]),
+        ("adc", [0]),
     ],
 )
 def test_a_refused_setting_changes_nothing(rng, name, value):

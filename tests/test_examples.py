@@ -194,6 +194,22 @@ def test_direction_finding_after_calibration(load, running):
     assert np.degrees(np.angle(graph.bearings.calibration()[1])) == pytest.approx(75, abs=2)
 
 
+def test_fading_is_scored_live(load, running):
+    graph = load("fading")
+
+    def sinr_now_db(monitor):
+        cells = [monitor.table.item(row, 1) for row in range(monitor.table.rowCount())]
+        return min((float(cell.text().split()[0]) for cell in cells), default=-np.inf)
+
+    with running(graph) as until:
+        until(lambda: sinr_now_db(graph.scores) > 12 and graph.scorer.scores()[0].symbols > 60_000)
+        graph.set_doppler(4000)
+        until(lambda: sinr_now_db(graph.scores) < 5 and sinr_now_db(graph.oracle_scores) > 12)
+        counted = graph.oracle_scorer.scores()[0].symbols
+        graph.clear.click()
+        until(lambda: graph.oracle_scorer.scores()[0].symbols < counted)
+
+
 def test_replay(load, running, tmp_path):
     assert cli.main(["simulate", str(tmp_path / "capture")]) == 0
     graph = load("replay", recording=str(tmp_path / "capture.sigmf-data"))

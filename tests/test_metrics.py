@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from gnuradio.amlss import metrics
-from scenes import QAM16, QPSK, gaussian, rotation, scene, ula
+from scenes import QAM16, QPSK, delay, gaussian, rotation, scene, ula, waveforms
+from scipy.optimize import linear_sum_assignment
 from scipy.stats import norm
 
 
@@ -40,6 +41,46 @@ def test_pieces_forgive_a_drifting_phase(rng):
     assert metrics.symbol_error_rate(s, y, QPSK, piece=100) == 0
 
 
+def test_the_pairing_is_the_best_of_all(rng):
+    for count, ports in rng.integers(1, 7, (20, 2)):
+        s, mixing = gaussian(rng, count, 500), gaussian(rng, ports, count)
+        y = mixing @ s + gaussian(rng, ports, 500)
+        power = np.outer(*(np.sum(abs(rows) ** 2, axis=1) for rows in (s, y)))
+        worth = -np.log(1 - abs(s.conj() @ y.T) ** 2 / power)
+        best = dict(zip(*linear_sum_assignment(worth, maximize=True), strict=True))
+        found = metrics.match(s, y, max_delay=0).ports
+        assert found.tolist() == [best.get(source, -1) for source in range(count)]
+
+
+@pytest.mark.parametrize("piece", [None, 64])
+def test_each_output_may_be_late_or_early(rng, piece):
+    s = rng.choice(QPSK, (3, 13_000))
+    noisy = s + gaussian(rng, *s.shape) * [[0.1], [0.01], [2]]
+    y = np.array([np.roll(row, lag) for row, lag in zip(noisy, (3000, -41, 700), strict=True)])
+    scores = metrics.score(s, y[::-1, :-5], QPSK, piece)
+    assert [(one.port, one.delay) for one in scores] == [(2, 3000), (1, -41), (0, 700)]
+    assert [one.sinr_db for one in scores] == pytest.approx([20, 40, -6], abs=0.5)
+    assert [one.symbols for one in scores] == [9995, 12_959, 12_295]
+    assert abs(metrics.resolve(s, y, piece) - s)[1, 41:].max() < 0.06
+    assert max(metrics.sinr_db(s, y, piece, max_delay=40)) < -15
+
+
+def test_a_fraction_of_a_sample_is_no_error(rng):
+    s = waveforms(rng, ["shaped"], 8192)
+    (score,) = metrics.score(s, delay(s, 100.4) + 0.01 * gaussian(rng, *s.shape))
+    assert score.delay == pytest.approx(100.4, abs=0.01)
+    assert score.sinr_db == pytest.approx(40, abs=0.3)
+
+
+def test_pieces_hide_neither_muting_nor_hopping_nor_noise(rng):
+    s = rng.choice(QPSK, (2, 32_768))
+    late = np.arange(s.shape[1]) >= 24_576
+    assert metrics.sinr_db(s, s * ~late, piece=32) == pytest.approx([4.77] * 2, abs=0.01)
+    for score in metrics.score(s, np.where(late, s[::-1], s), QPSK, piece=32):
+        assert (score.port_changes, score.sinr_db) == (1, pytest.approx(4.77, abs=0.2))
+    assert max(metrics.sinr_db(s, gaussian(rng, *s.shape), piece=16)) < -18
+
+
 def test_error_rates_agree_with_theory(rng):
     gray = QPSK[[0, 1, 3, 2]]
     s = rng.choice(gray, (2, 50_000))
@@ -66,7 +107,9 @@ def test_the_oracle_is_the_best_beamformer(rng):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda s: metrics.sinr_db(s, s[:, 1:]), "equally long"),
+        (lambda s: metrics.sinr_db(s, s, max_delay=-1), "max_delay"),
+        (lambda s: metrics.score(s, s, QPSK, samples_per_symbol=0), "samples_per_symbol"),
+        (lambda s: metrics.score(s, s, [1, 1]), "twice"),
         (lambda s: metrics.sinr_db(s.T, s.T), "channels, samples"),
         (lambda s: metrics.sinr_db(s, s * np.nan), "finite"),
         (lambda s: metrics.sinr_db(s, s, piece=0), "piece"),

@@ -33,8 +33,8 @@ pmt::pmt_t message(const Scorer::Report& report)
     const auto reals = [&](const std::vector<score>& scores, auto field) {
         return pmt::init_f32vector(size, column<float>(scores, field));
     };
-    const auto counts = [&](auto field) {
-        return pmt::init_u64vector(size, column<uint64_t>(report.totals, field));
+    const auto counts = [&](auto field) { // pmt.to_python refuses vectors of 64-bit integers
+        return pmt::init_f64vector(size, column<double>(report.totals, field));
     };
     return dictionary({
         {"position", pmt::from_uint64(position)},

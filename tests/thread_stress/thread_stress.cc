@@ -141,6 +141,8 @@ chores chores_for(ula_channel_cc& block)
             {kPause, [&](bool odd) { block.set_angles({0, odd ? 20. : 40.}); }},
             {kPause, [&](bool odd) { block.set_angle_rates({odd * 1e-3}); }},
             {kPause, [&](bool odd) { block.set_antenna_delays({0, odd * 20.5}); }},
+            {kPause, [&](bool odd) { block.set_fading(std::vector<double>(odd, 1e-3)); }},
+            {kPause, [&](bool odd) { block.set_clock_offsets_ppm(std::vector<double>(odd, 50)); }},
             {kPause, [&](bool odd) { block.set_echoes(std::vector<echo>(odd, {0, 9, 7.5, 1})); }}};
 }
 

@@ -35,6 +35,12 @@ int64_t Fitter::window() const
                   : INT64_MAX / 2;
 }
 
+double Fitter::chance(Span span) const
+{
+    const double terms = piece_ ? double(kLineTerms) * span.size() / piece_ : 0;
+    return kSignificant + std::sqrt(2 * kSignificant * terms);
+}
+
 Fit Fitter::fit(const Signal& sent, const Signal& port, Span span, const Timing& timing)
 {
     const bool is_whole = timing.drift == 0 && timing.delay == std::round(timing.delay);
@@ -46,7 +52,7 @@ Fit Fitter::fit(const Signal& sent, const Signal& port, Span span, const Timing&
 Timing Fitter::refined(const Signal& sent, const Signal& port, Span span, Timing timing)
 {
     listen(sent, port, span.within(sent.span.widened(-kEdge)), timing);
-    const int64_t count = span_.size(), middle = span_.first + count / 2;
+    const int64_t count = span_.size(), middle = span_.middle();
     Loss loss = fit_gains();
     for (int steps = 0; steps < kMostSteps && count > 2 * kEdge; ++steps) {
         residual_.swap(other_residual_);
@@ -77,7 +83,7 @@ Timing Fitter::refined(const Signal& sent, const Signal& port, Span span, Timing
 /// The port moves by whole samples only, since a fractional delay would colour its noise.
 void Fitter::listen(const Signal& sent, const Signal& port, Span span, const Timing& timing)
 {
-    whole_delay_ = std::llround(timing.at(span.first + span.size() / 2));
+    whole_delay_ = std::llround(timing.at(span.middle()));
     span_ = span.within(port.span.moved(-whole_delay_));
     if (!span_.size())
         return;
@@ -158,8 +164,7 @@ const Sample* Fitter::errors()
 {
     other_residual_.resize(span_.size());
     for (const auto& [span, gain] : pieces_)
-        refer_to_input(sent_ + span.first, &residual_[span.first], gain,
-                       &other_residual_[span.first], span.size());
+        divide(&residual_[span.first], gain, &other_residual_[span.first], span.size());
     return other_residual_.data();
 }
 

@@ -47,12 +47,16 @@ public:
     /// The span that one carrier offset and one drift are fitted to.
     int64_t window() const;
 
+    /// The evidence that a fit to an unrelated port hardly ever reaches.
+    double chance(Span span) const;
+
     Fit fit(const Signal& sent, const Signal& port, Span span, const Timing& timing);
 
     /// Moves the timing by fractions of a sample, while that helps more than chance would.
     Timing refined(const Signal& sent, const Signal& port, Span span, Timing timing);
 
-    /// All but the sent signal in the last fit's port, at the sent signal's scale and phase.
+    /// All but the sent signal in the last fit's port, at the sent signal's scale and phase. It is
+    /// not finite where the port is silent.
     const Sample* errors();
 
     /// Makes up for the share of the errors' amplitude that the gains have absorbed.

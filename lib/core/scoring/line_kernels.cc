@@ -90,17 +90,12 @@ double Subtract(const Sample* x, const Sample* y, const Line gain, Sample* out, 
     return sum;
 }
 
-void ReferToInput(const Sample* x, const Sample* residual, const Line line, Sample* out,
-                  size_t count)
+void Divide(const Sample* residual, const Line line, Sample* out, size_t count)
 {
     for (size_t at = 0; at < count; at += kLanes) {
-        const Pair gain = along(line, times_from(at, count)), sent = load_until(x, at, count);
-        const Pair error =
-            times(times(conjugate(gain), all(1.f) / power(gain)), load_until(residual, at, count));
-        const Mask known = power(error) < all(INFINITY);
-        store_until({hn::IfThenElse(known, error.re, hn::Neg(sent.re)),
-                     hn::IfThenElse(known, error.im, hn::Neg(sent.im))},
-                    out, at, count);
+        const Pair gain = along(line, times_from(at, count));
+        const Pair inverse = times(conjugate(gain), all(1.f) / power(gain));
+        store_until(times(inverse, load_until(residual, at, count)), out, at, count);
     }
 }
 } // namespace
@@ -112,7 +107,7 @@ namespace amlss
 {
 HWY_EXPORT(SumMoments);
 HWY_EXPORT(Subtract);
-HWY_EXPORT(ReferToInput);
+HWY_EXPORT(Divide);
 
 scoring::Line scoring::Moments::fit(bool sloped) const
 {
@@ -136,10 +131,9 @@ double scoring::subtract(const Sample* x, const Sample* y, const Line& gain, Sam
     return HWY_DYNAMIC_DISPATCH(Subtract)(x, y, gain, out, count);
 }
 
-void scoring::refer_to_input(const Sample* x, const Sample* residual, const Line& gain, Sample* out,
-                             size_t count)
+void scoring::divide(const Sample* residual, const Line& gain, Sample* out, size_t count)
 {
-    HWY_DYNAMIC_DISPATCH(ReferToInput)(x, residual, gain, out, count);
+    HWY_DYNAMIC_DISPATCH(Divide)(residual, gain, out, count);
 }
 } // namespace amlss
 #endif

@@ -34,8 +34,7 @@ inline double energy(const Sample* x, size_t count)
 /// out = y - gain x. Returns its energy.
 double subtract(const Sample* x, const Sample* y, const Line& gain, Sample* out, size_t count);
 
-/// out = residual / gain; or -x where there is no gain.
-void refer_to_input(const Sample* x, const Sample* residual, const Line& gain, Sample* out,
-                    size_t count);
+/// out = residual / gain, which is not finite where there is no gain.
+void divide(const Sample* residual, const Line& gain, Sample* out, size_t count);
 
 } // namespace amlss::scoring

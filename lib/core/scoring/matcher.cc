@@ -17,14 +17,15 @@ constexpr int64_t kLongestDelay = 1 << 21; // twice the separator's longest look
 void follow(Track& track, int port, const Fit& fit)
 {
     track.port = port;
-    track.share = fit.loss.share();
-    if (track.share < kHeld) {
+    track.last = fit;
+    const bool is_held = fit.loss.share() < kHeld;
+    if (is_held) {
         track.counts.port_changes += track.held_port >= 0 && track.held_port != port;
         track.held_port = port;
         track.timing = fit.timing;
     }
-    if (track.share < kHeld || track.held_port < 0)
-        track.counts.delay = fit.timing.at((fit.span.first + fit.span.end) / 2);
+    if (is_held || track.held_port < 0)
+        track.counts.delay = fit.timing.at(fit.span.middle());
 }
 } // namespace
 
@@ -39,7 +40,7 @@ Score Track::score() const
 void Track::clear_totals()
 {
     loss = {};
-    counts = {counts.port, counts.delay};
+    counts = {-1, counts.delay};
 }
 
 Matcher::Matcher(const Options& options)
@@ -73,24 +74,29 @@ Matcher::Losses Matcher::score(const Signals& sent, const Signals& ports, Span s
         if (fit.loss.sent > 0)
             follow(track, port, fit);
         if (fit.loss.share() >= kHeld) // a drift that nothing checks would lead the search astray
-            track.timing = {track.timing.at(span.first), 0, span.first};
+            for (Timing* timing : {&track.timing, &track.last.timing})
+                *timing = {timing->at(span.first), 0, span.first};
     }
     return losses;
 }
 
-/// A source that is as clear as before on its port is not looked for on the others.
+/// A source that is as clear as before on its port is not looked for on the others. Nor is it where
+/// that port ends, since any wrong delay with more overlap would then look better.
 std::vector<Fit> Matcher::fits(const Signal& sent, const Signals& ports, Span span,
                                const Track& track)
 {
     const double power = energy(sent.at(span.first), span.size());
-    std::vector<Fit> row(ports.size(), {track.timing, span, {power, power}});
+    std::vector<Fit> row(ports.size(), {track.last.timing, span, {power, power}});
     if (!(power > 0))
         return row;
-    if (track.port >= 0 && track.share < kHeld) {
-        const Fit fit = fitter_.fit(sent, ports[track.port], span, track.timing);
-        if (fit.loss.share() < std::min(kHeld, kWorsened * track.share)) {
-            row[track.port] = fit;
-            return row;
+    if (track.port >= 0) {
+        const Signal& port = ports[track.port];
+        const bool ends = span.middle() + track.last.timing.at(span.middle()) > port.span.end;
+        const double before = track.last.loss.share();
+        if (ends || before < kHeld) {
+            row[track.port] = fitter_.fit(sent, port, span, track.last.timing);
+            if (ends || row[track.port].loss.share() < std::min(kHeld, kWorsened * before))
+                return row;
         }
     }
     for (size_t port = 0; port < ports.size(); ++port)
@@ -105,7 +111,7 @@ Fit Matcher::search(const Signal& sent, const Signal& port, Span span, const Tim
         return best;
     const int64_t centre = std::llround(guess.at(span.first));
     const auto [plain, turning] = search_.peaks(sent, port, span, centre, max_delay_);
-    const double by_chance = best.evidence() + kSignificant + std::log(2 * max_delay_);
+    const double by_chance = best.evidence() + fitter_.chance(span) + std::log(2 * max_delay_);
     const auto try_delay = [&](int64_t delay) {
         const Fit fit = fitter_.fit(sent, port, span, {double(delay)});
         if (fit.evidence() > std::max(by_chance, best.evidence()))
@@ -133,7 +139,8 @@ void Matcher::tally(const Signal& sent, const Fit& fit, Track& track, Sample* re
     track.loss += fit.loss;
     counter_.count(own, errors, fitter_.error_scale(), fit.span.size(), track.counts);
     for (int64_t time = 0; resolved && time < fit.span.size(); ++time)
-        resolved[fit.span.first + time] = own[time] + errors[time];
+        resolved[fit.span.first + time] =
+            std::isfinite(std::norm(errors[time])) ? own[time] + errors[time] : 0;
 }
 
 } // namespace amlss::scoring

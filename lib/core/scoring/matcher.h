@@ -11,9 +11,9 @@ namespace amlss::scoring
 /// What is known of one sent signal.
 struct Track {
     int port = -1;      ///< In the last window in which it was sent.
+    Fit last;           ///< On that port.
     int held_port = -1; ///< The last that it made up most of.
-    Timing timing;      ///< On that port.
-    double share = 0;   ///< Of the last window, what was lost.
+    Timing timing;      ///< On that one. Searches start here.
     Loss loss;
     Score counts;
 

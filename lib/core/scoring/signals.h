@@ -13,6 +13,7 @@ struct Span {
     int64_t first, end;
 
     int64_t size() const { return std::max<int64_t>(end - first, 0); }
+    int64_t middle() const { return first + size() / 2; }
     Span moved(int64_t by) const { return {first + by, end + by}; }
     Span widened(int64_t by) const { return {first - by, end + by}; }
     Span within(Span other) const

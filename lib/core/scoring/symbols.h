@@ -16,7 +16,8 @@ public:
     explicit SymbolCounter(const Options& options);
 
     /// Adds to `score` the symbols in `count` samples, heard as sent + error_scale * errors. Where
-    /// what was sent is no point, as in a pause, there is no symbol.
+    /// what was sent is no point, as in a pause, there is no symbol. Where the error is not finite,
+    /// the decision is the first point.
     void count(const Sample* sent, const Sample* errors, float error_scale, size_t count,
                Score& score) const;
 

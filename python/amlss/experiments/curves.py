@@ -147,7 +147,7 @@ class Curves:
             axes.set_xscale("log")
         label = method.replace("$", r"\$").lstrip("_")
         axes.plot(x, mean, style, color=colour, label=label, fillstyle="none", linewidth=1.2)
-        shown = np.isfinite(mean + low + high)
+        shown = np.isfinite([mean, low, high]).all(axis=0)
         limits = axes.dataLim.frozen()  # a wide interval is not to squeeze the curves
         axes.vlines(x[shown], low[shown], high[shown], color=colour, linewidth=1, alpha=0.6)
         axes.dataLim.set(limits)

@@ -16,6 +16,8 @@ SHORTEST_PIECE = 16
 LONGEST_PIECE = 1024
 # Symbols, for flaws that are not known here; as in scorer_c.
 USUAL_PIECE = 128
+# Cycles per symbol. Beyond it, a line over the shortest piece errs by more than -25 dB.
+FASTEST_DOPPLER = 0.01
 # Samples. Each worker holds several copies of a record for each antenna.
 LONGEST_RECORD = 10**7
 
@@ -55,6 +57,11 @@ class Scene:
         if not shortest <= self.samples <= LONGEST_RECORD:
             raise ValueError(
                 f"samples must be from {shortest} to {LONGEST_RECORD}, not {self.samples}"
+            )
+        if self.doppler is not None and not 0 <= self.doppler <= FASTEST_DOPPLER:
+            raise ValueError(
+                f"doppler must be from 0 to {FASTEST_DOPPLER} cycles per symbol, not "
+                f"{self.doppler}: divide hertz by the symbol rate"
             )
         if self.doppler is None and (self.k_factor or self.spread_deg != np.inf):
             raise ValueError("a K factor or a spread needs fading: give a Doppler")

@@ -71,6 +71,6 @@ def _cells(fields: dict[str, Any], source: int) -> list[str]:
         f"{own['recent_sinr_db']:.1f} dB",
         f"{own['sinr_db']:.1f} dB",
         f"{own['recent_symbol_error_rate']:.2g}" if own["symbols"] else "",
-        f"{own['symbol_errors']:,} of {own['symbols']:,}" if own["symbols"] else "",
-        str(own["port_changes"]),
+        f"{own['symbol_errors']:,.0f} of {own['symbols']:,.0f}" if own["symbols"] else "",
+        f"{own['port_changes']:,.0f}",
     ]
