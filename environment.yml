@@ -25,3 +25,4 @@ dependencies:
   - matplotlib-base
   - h5py
   - tqdm
+  - cloudpickle

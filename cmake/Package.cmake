@@ -24,6 +24,6 @@ math(EXPR next_python "${Python_VERSION_MINOR} + 1")
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
        gnuradio "python3 (>= 3.${Python_VERSION_MINOR})" "python3 (<< 3.${next_python})"
        python3-scipy python3-matplotlib python3-pil python3-dateutil python3-h5py python3-tqdm
-       gir1.2-gtk-3.0)
+       python3-cloudpickle gir1.2-gtk-3.0)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS gnuradio-dev)
 include(CPack)

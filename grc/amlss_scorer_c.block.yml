@@ -35,7 +35,7 @@ parameters:
 - id: piece
   label: Piece (symbols)
   dtype: int
-  default: '128'
+  default: '0'
   hide: part
 - id: skip
   label: Skip (samples)
@@ -73,7 +73,7 @@ asserts:
 - ${ 1 <= samples_per_symbol <= 256 }
 - ${ 0 <= excess_bw <= 1 }
 - ${ 0 <= max_delay <= 2 ** 21 }
-- ${ 4 <= piece and piece * samples_per_symbol <= 16384 }
+- ${ piece == 0 or 4 <= piece and piece * samples_per_symbol <= 16384 }
 - ${ skip >= 0 }
 
 templates:
@@ -100,7 +100,7 @@ documentation: |-
 
   Constellation Object: the ID of the Constellation Object that was sent, or None to count no symbols. Above one sample per symbol, the pulses must be root-raised cosines, as the Constellation Modulator's are.
 
-  Piece: a port's gain and phase may move along a new straight line every so many symbols. In fading, keep it below a tenth of the symbol rate over the Doppler.
+  Piece: a port's gain and phase may move along a new straight line every so many symbols. 0 takes 128, and finds the length of a symbol from the bandwidth. In fast fading, give about a fifteenth of the symbol rate over the Doppler, but 16 or more.
 
   Skip: leaves out the start, while the separator acquires.
 

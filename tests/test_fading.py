@@ -58,7 +58,7 @@ def test_one_link_s_bit_errors_lie_on_the_textbook_curve(rng, antennas, snrs_db)
         graph.connect((channel, antennas), (scorer, 1))
         graph.run()
         assert scorer.scores()[0].bit_error_rate == pytest.approx(
-            rayleigh_ber(snr_db, antennas), rel=0.2
+            rayleigh_ber(snr_db, antennas), rel=0.15
         )
 
 
@@ -222,7 +222,7 @@ def test_grc_takes_hertz_and_seconds_and_scores_the_oracle(rng, tmp_path):
         assert compiled.returncode == 0, compiled.stdout
     code = (tmp_path / "graph" / "graph.cpp").read_text()
     assert "set_fading({70}, {2}, {10})" in code
-    assert "scorer_c::make(1, 1, {}, 1, 0.35, 4096, 128, 0, true)" in code
+    assert "scorer_c::make(1, 1, {}, 1, 0.35, 4096, 0, 0, true)" in code
     printed = subprocess.check_output([sys.executable, tmp_path / "graph.py"], text=True)
 
     channel = amlss.Channel(1, [9], oracle=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import amlss, blocks, channels, digital, gr
-from gnuradio.amlss import metrics
+from gnuradio.amlss import metrics, signals
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import QPSK, gaussian, rotation, waveforms
@@ -40,7 +40,8 @@ def test_it_removes_order_delay_carrier_and_gain(rng):
     assert (noisy.symbols, clean.symbols, clean.symbol_errors) == (49_993, 46_000, 0)
     assert noisy.bit_error_rate == pytest.approx(norm.sf(2), rel=0.1)
     assert [message["position"] for message in messages] == [16_384, 32_768]
-    assert messages[1]["recent_symbol_error_rate"] == pytest.approx([2 * norm.sf(2), 0], rel=0.2)
+    recent = messages[1]["recent_symbol_errors"] / messages[1]["recent_symbols"]
+    assert recent == pytest.approx([2 * norm.sf(2), 0], rel=0.2)
     assert messages[1]["symbols"].tolist() == [32_768] * 2
 
 
@@ -75,6 +76,35 @@ def test_silence_is_a_loss_unless_it_is_skipped(rng):
     assert (portless.port, portless.sinr_db) == (-1, -150)
     assert portless.symbol_error_rate == pytest.approx(0.75, abs=0.02)
     assert scored(s, y, skip=2048)[0][0].sinr_db > 100
+
+
+@pytest.mark.parametrize("piece", [64, 1000])
+def test_packets_are_scored_while_they_are_sent(rng, piece):
+    stream = signals.in_packets(rng, signals.transmitter(rng, "qpsk", 4), 700, 0.1)
+    s = stream.take(100_000)
+    (score,), _ = scored([s], [late(s, 512) + 0.1 * gaussian(rng, len(s))], piece=piece)
+    assert (score.delay, score.sinr_db) == pytest.approx((512, 20), abs=0.4)
+
+
+@pytest.mark.parametrize(("kind", "sps"), [("qpsk", 4), ("qpsk", 100), ("fm", 50)])
+def test_a_narrow_interferer_is_not_taken_for_a_drifting_gain(rng, kind, sps):
+    s, other = (signals.transmitter(rng, kind, sps).take(150_000) for _ in range(2))
+    sent, ports = [s, rng.choice(GRAY, len(s))], [s + 0.1 * other, gaussian(rng, len(s))]
+    scores = [scored(sent, ports, max_items)[0] for max_items in (1000, 100_000)]
+    assert scores[0][0].sinr_db == pytest.approx(20, abs=0.5)
+    assert repr(scores[0]) == repr(scores[1])
+
+
+def test_symbols_count_at_any_scale_but_only_if_they_are_the_constellation_s(rng):
+    s = np.array([0.3 * rng.choice(GRAY, 20_000), *waveforms(rng, ["shaped", "fm"], 20_000)])
+    graph, scorer = gr.top_block(), amlss.scorer_c(3, 3, GRAY)
+    for index, row in enumerate([*s, *(s + 0.15 * gaussian(rng, *s.shape))]):
+        graph.connect(blocks.vector_source_c(row.tolist()), (scorer, index))
+    graph.run()
+    scaled, *others = scorer.scores()
+    assert scaled.bit_error_rate == pytest.approx(norm.sf(2), rel=0.15)
+    assert all(one.symbols == 0 and np.isnan(one.bit_error_rate) for one in others)
+    assert scorer.report().count("does not fit the constellation") == 2
 
 
 @pytest.mark.parametrize("sps", [2, 5])
@@ -116,7 +146,8 @@ def test_any_bits_in_give_finite_scores(length, sps, seed):
     bits = np.random.default_rng(seed).integers(2**32, size=(3, 2 * length), dtype=np.uint32)
     rows = (bits >> seed % 3).view(np.complex64)
     for one in scored(rows[:2], rows[1:], constellation=GRAY, samples_per_symbol=sps)[0]:
-        assert np.isfinite([one.delay, one.sinr_db, one.bit_error_rate]).all()
+        assert np.isfinite([one.delay, one.sinr_db]).all()
+        assert one.symbol_errors <= one.symbols
 
 
 @pytest.mark.parametrize(
@@ -129,7 +160,7 @@ def test_any_bits_in_give_finite_scores(length, sps, seed):
         {"samples_per_symbol": 0},
         {"excess_bw": 2},
         {"max_delay": -1},
-        {"piece": 0},
+        {"piece": 3},
         {"skip": -1},
     ],
 )

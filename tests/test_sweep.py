@@ -1,6 +1,12 @@
 """Sweeps, and the scenes of `gr_amlss simulate`."""
 
 import csv
+import os
+import signal
+import subprocess
+import sys
+import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +25,7 @@ BER, SINR = "Bit error rate", "Worst SINR (dB)"
 
 @pytest.fixture
 def sweep(rng):
-    seed = int(rng.integers(2**32))
-    return lambda *arguments, **options: amlss.sweep(*arguments, **{"seed": seed, **options})
+    return partial(amlss.sweep, seed=int(rng.integers(2**32)), workers=1)
 
 
 def test_with_no_options_it_draws_the_paper_s_scene(command):
@@ -33,18 +38,55 @@ def test_with_no_options_it_draws_the_paper_s_scene(command):
         if row["Method"] != "One antenna" and int(row["Errors"]) > 500:
             sinr = 10 ** (metrics.oracle_sinr_db(ula(4, [0, 20]), float(row["SNR (dB)"]))[0] / 10)
             assert float(row[BER]) == pytest.approx(norm.sf(np.sqrt(sinr)), rel=0.15)
-    assert (len(rows), rows[0]["Runs"], rows[-1]["Runs"]) == (21, "10", "20")
+    assert (len(rows), rows[0]["Runs"], rows[-1]["Runs"]) == (21, "17", "20")
     assert "--overwrite" in command("sweep")[2]
     assert command("sweep", "antennas", 2, "--runs", 1, "--overwrite")[0] == 0
 
 
 def test_a_seed_repeats_it_with_any_number_of_workers(sweep):
+    methods = {"ours": "amlss", "random": lambda x, n: np.random.randn(n, len(x)) @ x}  # noqa: NPY002
     one, many, other = (
-        sweep("snr", [0, 5], samples=2000, doppler=1e-4, errors=1000, runs=30, **options)
-        for options in ({"workers": 1}, {"workers": 5}, {"seed": 2**40})
+        sweep("snr", [0, 5], methods, samples=2000, doppler=1e-4, runs=60, **options)
+        for options in ({"workers": 1}, {"workers": 3}, {"seed": 2**40})
     )
     assert one == many != other
-    assert one.runs[0] < 30
+    assert one.runs[0] < 60
+
+
+def test_a_point_ends_at_its_errors_unless_a_few_runs_made_them(sweep):
+    one_link = partial(sweep, "snr", methods=[], antennas=1, angles_deg=[0], samples=1000)
+    steady = one_link([6], errors=5000)
+    assert 5000 <= steady.estimates[BER]["Oracle"][0].errors.wrong < 5100
+    (faded,) = one_link([20], errors=10, doppler=0).estimates[BER]["Oracle"]
+    assert faded.mean == pytest.approx((1 - np.sqrt(50 / 51)) / 2, rel=0.8)
+    assert faded.errors.total > 100 * 2000
+
+
+def test_workers_are_processes_whose_troubles_are_named(sweep):
+    parent, block = os.getpid(), amlss.separator_cc(4, 2)
+    with pytest.raises(ValueError, match="crashed"):
+        sweep(methods=lambda x, _: x if os.getpid() == parent else os._exit(1), workers=2)
+    with pytest.raises(ValueError, match="cannot be copied"):
+        sweep(methods=lambda x, _: block and x, workers=2)
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_ctrl_c_ends_the_workers_and_leaves_nothing(send):
+    Path("slow.py").write_text(
+        "import time\ndef f(x, n):\n    open('busy', 'w')\n    time.sleep(100)\n"
+    )
+    command = "-m gnuradio.amlss sweep --workers 2 --methods slow.py:f"
+    with subprocess.Popen(
+        [sys.executable, *command.split()],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not Path("busy").exists():
+            time.sleep(0.01)
+        send(process.pid, signal.SIGINT)
+        assert process.stderr.read() == b"gr_amlss: interrupted\n"  # the workers hold it open too
+    assert not Path("sweep").exists()
 
 
 @pytest.mark.parametrize(
@@ -58,7 +100,7 @@ def test_a_seed_repeats_it_with_any_number_of_workers(sweep):
     ],
 )
 def test_each_setting_reaches_the_scene(sweep, vary, value, scene, mixing):
-    curves = sweep(vary, [value], runs=3, **scene)
+    curves = sweep(vary, [value], runs=3, snr_db=10, **scene)
     best = metrics.oracle_sinr_db(mixing, 10).min()
     assert curves.means(SINR, "Oracle") == pytest.approx([best], abs=0.3)
     assert curves.means(SINR, "amlss") == pytest.approx([best], abs=2)
@@ -99,7 +141,8 @@ def test_intervals_hold_the_truth_though_errors_come_in_bursts(rng):
         return np.mean([each.low <= truth <= each.high for each in found])
 
     assert covered(lambda: Errors(rng.binomial(1000, 1e-4), 1000), 1e-4) > 0.92
-    assert 0.88 < covered(lambda: Errors(50 * rng.poisson(0.5), 10_000), 0.0025) < 0.995
+    assert covered(lambda: Errors(50 * rng.poisson(0.5), 10_000), 0.0025) > 0.92
+    assert covered(lambda: Errors(int(1000 * rng.random() ** 9), 10_000), 0.01) > 0.9
     assert 0.9 < covered(lambda: rng.normal(3), 3) < 0.99
 
 
@@ -108,6 +151,7 @@ def test_intervals_hold_the_truth_though_errors_come_in_bursts(rng):
     [
         ("sweep speed", "invalid choice"),
         ("sweep antennas 2.5", "whole"),
+        ("sweep --snr 3", "what varies"),
         ("sweep samples 3", "samples must"),
         ("sweep angle --angles 0", "two angles"),
         ("sweep doppler 70", "per symbol"),
@@ -124,7 +168,9 @@ def test_intervals_hold_the_truth_though_errors_come_in_bursts(rng):
     ],
 )
 def test_mistakes_get_one_line_and_leave_nothing(command, arguments, words):
-    status, _, errors = command(*arguments.split())
+    status, _, errors = command(
+        *arguments.split(), *["--workers", 1] * arguments.startswith("sweep")
+    )
     assert status != 0 and words in errors and errors.count("\n") == 1
     assert not Path("sweep").exists()
 

@@ -33,25 +33,27 @@ pmt::pmt_t message(const Scorer::Report& report)
     const auto reals = [&](const std::vector<score>& scores, auto field) {
         return pmt::init_f32vector(size, column<float>(scores, field));
     };
-    const auto counts = [&](auto field) { // pmt.to_python refuses vectors of 64-bit integers
-        return pmt::init_f64vector(size, column<double>(report.totals, field));
+    // pmt.to_python refuses vectors of 64-bit integers.
+    const auto counts = [&](const std::vector<score>& scores, auto field) {
+        return pmt::init_f64vector(size, column<double>(scores, field));
     };
     return dictionary({
         {"position", pmt::from_uint64(position)},
         {"port", pmt::init_s32vector(size, column<int32_t>(totals, &score::port))},
         {"delay", reals(totals, &score::delay)},
         {"sinr_db", reals(totals, &score::sinr_db)},
-        {"symbols", counts(&score::symbols)},
-        {"symbol_errors", counts(&score::symbol_errors)},
-        {"bits", counts(&score::bits)},
-        {"bit_errors", counts(&score::bit_errors)},
-        {"port_changes", counts(&score::port_changes)},
+        {"symbols", counts(totals, &score::symbols)},
+        {"symbol_errors", counts(totals, &score::symbol_errors)},
+        {"bits", counts(totals, &score::bits)},
+        {"bit_errors", counts(totals, &score::bit_errors)},
+        {"port_changes", counts(totals, &score::port_changes)},
         {"recent_sinr_db", reals(recent, &score::sinr_db)},
-        {"recent_symbol_error_rate", reals(recent, &score::symbol_error_rate)},
+        {"recent_symbols", counts(recent, &score::symbols)},
+        {"recent_symbol_errors", counts(recent, &score::symbol_errors)},
     });
 }
 
-std::string table(const std::vector<score>& scores)
+std::string table(const std::vector<score>& scores, bool counts_symbols)
 {
     std::ostringstream text;
     const auto cell = [&](int width, auto value) { text << std::setw(width) << value; };
@@ -67,18 +69,22 @@ std::string table(const std::vector<score>& scores)
         one.bits ? cell(10, one.bit_error_rate()) : cell(10, '-');
         cell(14, one.port_changes);
     }
+    for (size_t source = 0; counts_symbols && source < scores.size(); ++source)
+        if (!scores[source].symbols && scores[source].port >= 0)
+            text << "\nSource " << source
+                 << " does not fit the constellation, samples_per_symbol and excess_bw given.";
     return text.str();
 }
 
 class scorer_impl : public scorer_c
 {
 public:
-    scorer_impl(std::unique_ptr<Scorer> core, bool print_report)
+    scorer_impl(std::unique_ptr<Scorer> core, bool counts_symbols, bool print_report)
         : gr::block(
               "scorer_c",
               gr::io_signature::make(core->num_inputs(), core->num_inputs(), sizeof(gr_complex)),
               gr::io_signature::make(0, 0, 0)),
-          d_core(std::move(core)), d_print_report(print_report)
+          d_core(std::move(core)), d_counts_symbols(counts_symbols), d_print_report(print_report)
     {
         set_tag_propagation_policy(TPP_DONT);
         message_port_register_out(d_scores_port);
@@ -127,7 +133,7 @@ public:
         return d_core->scores();
     }
 
-    std::string report() const override { return table(scores()); }
+    std::string report() const override { return table(scores(), d_counts_symbols); }
 
     void reset() override
     {
@@ -137,7 +143,7 @@ public:
 
 private:
     const std::unique_ptr<Scorer> d_core;
-    const bool d_print_report;
+    const bool d_counts_symbols, d_print_report;
     const pmt::pmt_t d_scores_port = pmt::mp("scores");
     mutable fair_mutex d_mutex;
 };
@@ -151,7 +157,8 @@ scorer_c::sptr scorer_c::make(int num_sources, int num_ports,
     const ::amlss::scoring::Options options = {constellation, samples_per_symbol, excess_bw,
                                                max_delay, piece};
     return gnuradio::make_block_sptr<scorer_impl>(
-        std::make_unique<Scorer>(num_sources, num_ports, options, skip), print_report);
+        std::make_unique<Scorer>(num_sources, num_ports, options, skip), !constellation.empty(),
+        print_report);
 }
 
 } // namespace gr::amlss

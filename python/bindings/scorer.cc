@@ -69,7 +69,7 @@ void bind_scorer(py::module_& module)
         py::multiple_inheritance())
         .def(py::init(&Block::make), "num_sources"_a, "num_ports"_a,
              "constellation"_a = std::vector<amlss::Sample>(), "samples_per_symbol"_a = 1,
-             "excess_bw"_a = 0.35, "max_delay"_a = 4096, "piece"_a = 128, "skip"_a = 0,
+             "excess_bw"_a = 0.35, "max_delay"_a = 4096, "piece"_a = 0, "skip"_a = 0,
              "print_report"_a = false)
         .def("scores", &Block::scores, without_gil(), "For each source, over all samples so far.")
         .def("report", &Block::report, without_gil(), "Those scores as a table.")

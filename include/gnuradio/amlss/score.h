@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 namespace gr::amlss
@@ -14,8 +15,9 @@ struct score {
     uint64_t bits = 0, bit_errors = 0; //!< Point k carries the bits of k.
     uint64_t port_changes = 0;
 
-    double symbol_error_rate() const { return symbols ? double(symbol_errors) / symbols : 0; }
-    double bit_error_rate() const { return bits ? double(bit_errors) / bits : 0; }
+    //! The rates are NaN while nothing has been counted.
+    double symbol_error_rate() const { return symbols ? double(symbol_errors) / symbols : NAN; }
+    double bit_error_rate() const { return bits ? double(bit_errors) / bits : NAN; }
 };
 
 } // namespace gr::amlss

@@ -26,14 +26,15 @@ public:
      * \param samples_per_symbol Above 1, the pulses are root-raised cosines.
      * \param excess_bw Of those pulses.
      * \param max_delay The most samples by which a port is late or early.
-     * \param piece Symbols in which a port's gain and phase move along a straight line.
+     * \param piece Symbols in which a port's gain and phase move along a straight line. With 0
+     * it is 128, and a symbol of a narrow signal is as long as its bandwidth shows.
      * \param skip Samples to leave out at the start.
      * \param print_report Prints report() when the flowgraph stops.
      */
     static sptr make(int num_sources, int num_ports,
                      const std::vector<gr_complex>& constellation = {}, int samples_per_symbol = 1,
-                     double excess_bw = 0.35, int max_delay = 4096, int piece = 128,
-                     int64_t skip = 0, bool print_report = false);
+                     double excess_bw = 0.35, int max_delay = 4096, int piece = 0, int64_t skip = 0,
+                     bool print_report = false);
 
     //! For each source, over all samples so far.
     virtual std::vector<score> scores() const = 0;

@@ -152,8 +152,9 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
     prior.keeps_dc =
         has_scene_ && !retuned_ && !(prior.is_stale && scene_.dc.size()) &&
         length < kSurveyLength / 2 * scene_.crop.decimation &&
-        std::any_of(roster_.members().begin(), roster_.members().end(),
-                    [](const Roster::Member& member) { return member.last.source.established; });
+        std::any_of(
+            roster_.members().begin(), roster_.members().end(),
+            [](const Roster::Member& member) { return member.last.source.established; });
     decision_.samples = length;
     auto found = search_.run(in, length, prior, decision_);
     if (!found)

@@ -83,7 +83,7 @@ void Roster::dismiss(bool keeps_present)
     members_.erase(std::remove_if(members_.begin(), members_.end(),
                                   [&](const Member& known) {
                                       return !(keeps_present && known.present) &&
- known.last.source.heard_for < longest / 8;
+                                             known.last.source.heard_for < longest / 8;
                                   }),
                    members_.end());
     for (Member& known : members_) {
@@ -167,7 +167,8 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             const Complex turn = combiner.weights.col(i).dot(column);
             // A level is the source's state, so the port keeps its gain.
             const double level = scene.columns.col(i).squaredNorm() / column.squaredNorm();
-            const bool has_sunk = level < 8 * kNegligible && source.noise < kUnknown && !source.varies;
+            const bool has_sunk =
+                level < 8 * kNegligible && source.noise < kUnknown && !source.varies;
             const bool keeps_gain = old.established && !stepped && level < kLoudest / 2 &&
                                     !has_sunk && when.drift < kSameColumn;
             scene.columns.col(i) *=

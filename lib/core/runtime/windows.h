@@ -34,8 +34,10 @@ inline bool anything(const Source&)
 inline bool is_known(const Source& source, double raw_samples, const Crop& crop)
 {
     // A ring shows the column in each sample, however slowly it turns.
-    const double span = std::min(source.span, source.is_thin_ring() ? kSurveyLength / 48.0 : HUGE_VAL);
-    const double needed = std::max<double>(kFewestIndependent * span, kRecentWindows * kShortestWindow);
+    const double span =
+        std::min(source.span, source.is_thin_ring() ? kSurveyLength / 48.0 : HUGE_VAL);
+    const double needed =
+        std::max<double>(kFewestIndependent * span, kRecentWindows * kShortestWindow);
     return source.is_resolved() &&
            raw_samples >=
                std::min<double>(needed * crop.decimation,

@@ -27,7 +27,8 @@ Evidence velocity_between(const Evidence& early, const Evidence& late, double ap
             scale * (first * late.floor_pull.col(j) - second * early.floor_pull.col(j));
         velocity.floor_stiffness[j] = scale * apart * first * second;
         for (int i = 0; i < j; ++i) {
-            const Eigen::Matrix2d ridge = 1e-3 * Eigen::Matrix2d::Identity(); // either may be singular
+            const Eigen::Matrix2d ridge =
+                1e-3 * Eigen::Matrix2d::Identity(); // either may be singular
             const Eigen::Matrix2d before = early.stiffness_of(i, j) + ridge;
             const Eigen::Matrix2d after = late.stiffness_of(i, j) + ridge;
             const Eigen::Matrix2d spread = apart * (before + after).inverse();

@@ -65,8 +65,8 @@ void Meter::listen(const Window& window, Scene& scene, const Combiner& combiner)
     measure_floor(scene);
 }
 
-/// Minimum-error weights let a little of each source into the other outputs. This turns the outputs'
-/// powers into what they would be if every other source were at its usual level.
+/// Minimum-error weights let a little of each source into the other outputs. This turns the
+/// outputs' powers into what they would be if every other source were at its usual level.
 void Meter::remove_crosstalk(RealVector& powers)
 {
     levels_.setOnes(powers.size());
@@ -149,9 +149,13 @@ double Meter::shared_noise_gain(const Cells& cells) const
     Matrix modelled, root = Matrix::Zero(noise.rows(), noise.cols());
     const auto gain_at = [&](const auto& powers) {
         modelled = noise;
-        modelled.diagonal() = powers.cwiseMax((1 + kSharpError) * noise.diagonal().real()).array() + kLoading;
+        modelled.diagonal() =
+            powers.cwiseMax((1 + kSharpError) * noise.diagonal().real()).array() + kLoading;
         whiten(modelled, root);
-        return (root.diagonal().cwiseAbs2().cwiseProduct(modelled.diagonal().real())).array().log().sum();
+        return (root.diagonal().cwiseAbs2().cwiseProduct(modelled.diagonal().real()))
+            .array()
+            .log()
+            .sum();
     };
     double total = 0;
     for (int k = 0; k < cells.size(); ++k)
@@ -250,8 +254,8 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
         const bool own = has_own_level(i);
         const double spill = own && !counts_spans ? kSpill * power(i) : 0;
         // A cell that holds only noise says nothing of the columns, even if that is misjudged.
-        levels_[i] = own ? level_from(own_powers_[i] - spill, signal, 1 + signal)
-                         : scene.sources[i].level;
+        levels_[i] =
+            own ? level_from(own_powers_[i] - spill, signal, 1 + signal) : scene.sources[i].level;
         powers_[i] = std::max(powers_[i], signal * (1 - signal)) + spill +
                      kNegligible * kNegligible * power(i);
     }
@@ -260,7 +264,8 @@ void Meter::add_cell(const Scene& scene, const Eigen::Ref<const Matrix>& moments
             const double b_i = combiner_->signal(i), b_j = combiner_->signal(j);
             const double span = std::min(scene.sources[i].span, scene.sources[j].span);
             // With no floor the noise is a guess, and so is the correlation that it gives.
-            const double guessed = scene.has_floor ? 0 : kUnknown * std::norm(combiner_->error(i, j));
+            const double guessed =
+                scene.has_floor ? 0 : kUnknown * std::norm(combiner_->error(i, j));
             const double weight =
                 1 / ((counts_spans ? span : 1) * powers_[i] * powers_[j] / count + guessed);
             Complex excess =

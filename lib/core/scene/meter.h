@@ -41,8 +41,8 @@ public:
     /// The sum of what each output's structure gains. What two outputs share counts once.
     double joint_gain(RealVector gains) const;
 
-    /// What cells gain beyond their outputs' own levels: where those are low, their noise correlates
-    /// them.
+    /// What cells gain beyond their outputs' own levels: where those are low, their noise
+    /// correlates them.
     double shared_noise_gain(const Cells& cells) const;
 
     const Cells& time_cells(const Scene& scene);

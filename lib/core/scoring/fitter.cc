@@ -1,6 +1,7 @@
 #include "core/scoring/fitter.h"
 
 #include "core/channel/resampler.h"
+#include "core/scoring/activity.h"
 
 #include <cmath>
 
@@ -29,10 +30,10 @@ double Loss::information() const
     return -std::log(std::max(share(), kLeastShare));
 }
 
-int64_t Fitter::window() const
+int64_t Fitter::window(int64_t piece)
 {
-    return piece_ ? linear::power_of_two(std::max(kShortestWindow, kWindowPieces * piece_))
-                  : INT64_MAX / 2;
+    return piece ? linear::power_of_two(std::max(kShortestWindow, kWindowPieces * piece))
+                 : INT64_MAX / 2;
 }
 
 double Fitter::chance(Span span) const
@@ -85,8 +86,12 @@ void Fitter::listen(const Signal& sent, const Signal& port, Span span, const Tim
 {
     whole_delay_ = std::llround(timing.at(span.middle()));
     span_ = span.within(port.span.moved(-whole_delay_));
+    pieces_.clear();
     if (!span_.size())
         return;
+    for (const Span burst : piece_ ? bursts(sent, span_) : std::vector{span_})
+        for (const Span piece : cut(burst, piece_ ? piece_ : burst.size()))
+            pieces_.push_back({piece.moved(-span_.first), {}});
     heard_ = port.at(span_.first + whole_delay_);
     delay_sent(sent, timing);
     if (piece_)
@@ -112,7 +117,7 @@ void Fitter::delay_sent(const Signal& sent, const Timing& timing)
 /// The carrier is the strongest line of the port times the conjugate of what was sent.
 void Fitter::remove_carrier()
 {
-    const int64_t size = window(), count = span_.size();
+    const int64_t size = window(piece_), count = span_.size();
     Fft& fft = transforms_.of_size(size);
     const float scale = 1 / std::sqrt(energy(sent_, count) * energy(heard_, count));
     if (!std::isfinite(scale))
@@ -131,11 +136,12 @@ void Fitter::remove_carrier()
     if (line == 0)
         return;
 
-    for (int64_t time = turns_.size(); time < size; ++time)
-        turns_.push_back(Sample(std::polar(1.0, -2 * M_PI * time / size)));
+    std::vector<Sample>& turns = turns_[size];
+    for (int64_t time = turns.size(); time < size; ++time)
+        turns.push_back(Sample(std::polar(1.0, -2 * M_PI * time / size)));
     turned_.resize(count);
     for (int64_t time = 0; time < count; ++time)
-        turned_[time] = heard_[time] * turns_[line * time & (size - 1)];
+        turned_[time] = heard_[time] * turns[line * time & (size - 1)];
     heard_ = turned_.data();
 }
 
@@ -144,14 +150,13 @@ void Fitter::remove_carrier()
 Loss Fitter::fit_gains()
 {
     Loss loss;
-    pieces_.clear();
-    residual_.resize(span_.size());
-    for (const Span span : cut({0, span_.size()}, piece_ ? piece_ : span_.size())) {
+    residual_.assign(span_.size(), Sample());
+    for (auto& [span, gain] : pieces_) {
         const Sample *const sent = sent_ + span.first, *const heard = heard_ + span.first;
         const size_t count = span.size();
         const Moments sums = moments(sent, heard, count);
         const int terms = piece_ && count > kLineTerms ? kLineTerms : 0;
-        const Line gain = pieces_.emplace_back(Piece{span, sums.fit(terms)}).gain;
+        gain = sums.fit(terms);
         const double error = subtract(sent, heard, gain, &residual_[span.first], count);
         const double share = error / (error + sums.explained(gain)) * count / (count - terms);
         if (std::isfinite(sums.power[0]))
@@ -162,7 +167,7 @@ Loss Fitter::fit_gains()
 
 const Sample* Fitter::errors()
 {
-    other_residual_.resize(span_.size());
+    other_residual_.assign(span_.size(), Sample());
     for (const auto& [span, gain] : pieces_)
         divide(&residual_[span.first], gain, &other_residual_[span.first], span.size());
     return other_residual_.data();

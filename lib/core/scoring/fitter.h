@@ -41,11 +41,11 @@ public:
     /// A fit reads at most this far beyond its span and its first guess of the delay.
     static constexpr int64_t kMargin = 512;
 
-    /// `piece` is in samples; see Options.
-    explicit Fitter(int64_t piece) : piece_(piece) {}
+    /// The span that one carrier offset and one drift are fitted to, for pieces of so many samples.
+    static int64_t window(int64_t piece);
 
-    /// The span that one carrier offset and one drift are fitted to.
-    int64_t window() const;
+    /// In samples; see Options.
+    void set_piece(int64_t piece) { piece_ = piece; }
 
     /// The evidence that a fit to an unrelated port hardly ever reaches.
     double chance(Span span) const;
@@ -56,7 +56,7 @@ public:
     Timing refined(const Signal& sent, const Signal& port, Span span, Timing timing);
 
     /// All but the sent signal in the last fit's port, at the sent signal's scale and phase. It is
-    /// not finite where the port is silent.
+    /// not finite where the port is silent, and zero where the signal pauses.
     const Sample* errors();
 
     /// Makes up for the share of the errors' amplitude that the gains have absorbed.
@@ -73,12 +73,13 @@ private:
     void delay_sent(const Signal& sent, const Timing& timing);
     Loss fit_gains();
 
-    const int64_t piece_;
+    int64_t piece_ = 0;
     Span span_{};
     int64_t whole_delay_ = 0;
     const Sample *sent_ = nullptr, *heard_ = nullptr; // over the span
-    std::vector<Piece> pieces_;
-    std::vector<Sample> excerpt_, delayed_, turned_, turns_, residual_, other_residual_;
+    std::vector<Piece> pieces_;                       // counted from the start of the span
+    std::vector<Sample> excerpt_, delayed_, turned_, residual_, other_residual_;
+    std::map<int64_t, std::vector<Sample>> turns_; // once round, in so many steps
     linear::Transforms transforms_;
 };
 

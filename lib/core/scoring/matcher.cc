@@ -45,8 +45,16 @@ void Track::clear_totals()
 
 Matcher::Matcher(const Options& options)
     : counter_(options), max_delay_(in_range("max_delay", options.max_delay, 0, kLongestDelay)),
-      fitter_(options.piece * options.samples_per_symbol)
+      piece_(options.piece * options.samples_per_symbol)
 {
+}
+
+int64_t Matcher::window(const std::vector<Track>& tracks) const
+{
+    int64_t longest = 0;
+    for (const Track& track : tracks)
+        longest = std::max(longest, piece(track));
+    return Fitter::window(longest);
 }
 
 Matcher::Losses Matcher::score(const Signals& sent, const Signals& ports, Span span,
@@ -65,6 +73,7 @@ Matcher::Losses Matcher::score(const Signals& sent, const Signals& ports, Span s
     for (size_t source = 0; source < sent.size(); ++source) {
         Track& track = tracks[source];
         const int port = assigned[source];
+        fitter_.set_piece(piece(track));
         if (port < 0)
             silence_.resize(span.size());
         const Fit fit = port < 0
@@ -89,6 +98,7 @@ std::vector<Fit> Matcher::fits(const Signal& sent, const Signals& ports, Span sp
     std::vector<Fit> row(ports.size(), {track.last.timing, span, {power, power}});
     if (!(power > 0))
         return row;
+    fitter_.set_piece(piece(track));
     if (track.port >= 0) {
         const Signal& port = ports[track.port];
         const bool ends = span.middle() + track.last.timing.at(span.middle()) > port.span.end;

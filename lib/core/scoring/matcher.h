@@ -14,6 +14,7 @@ struct Track {
     Fit last;           ///< On that port.
     int held_port = -1; ///< The last that it made up most of.
     Timing timing;      ///< On that one. Searches start here.
+    int64_t piece = 0;  ///< In samples, if it has one of its own.
     Loss loss;
     Score counts;
 
@@ -29,7 +30,8 @@ public:
 
     explicit Matcher(const Options& options);
 
-    int64_t window() const { return fitter_.window(); }
+    /// The samples to score at a time.
+    int64_t window(const std::vector<Track>& tracks) const;
     int64_t max_delay() const { return max_delay_; }
 
     /// Adds the sent samples in `span` to the tracks. `resolved`, if given, gets each source's port
@@ -38,13 +40,14 @@ public:
                  Outputs resolved = nullptr);
 
 private:
+    int64_t piece(const Track& track) const { return std::max(piece_, track.piece); }
     std::vector<Fit> fits(const Signal& sent, const Signals& ports, Span span, const Track& track);
     Fit search(const Signal& sent, const Signal& port, Span span, const Timing& guess);
     Fit settle(const Signal& sent, const Signal& port, Span span, const Timing& guess);
     void tally(const Signal& sent, const Fit& fit, Track& track, Sample* resolved);
 
     SymbolCounter counter_;
-    const int64_t max_delay_;
+    const int64_t max_delay_, piece_;
     Fitter fitter_;
     DelaySearch search_;
     std::vector<Sample> silence_;

@@ -13,7 +13,7 @@ Score score_on_one_port(Matcher& matcher, const Signal& sent, const Matcher::Sig
     if (resolved)
         std::fill_n(*resolved, sent.span.size(), Sample());
     std::vector<Track> track(1);
-    for (const Span span : cut(sent.span, matcher.window()))
+    for (const Span span : cut(sent.span, matcher.window(track)))
         matcher.score({sent}, port, span, track, resolved);
     return track[0].score();
 }
@@ -34,7 +34,7 @@ std::vector<Score> score_record(const Matcher::Signals& sent, const Matcher::Sig
     std::vector<std::vector<int>> visited(sent.size());
     std::vector<std::vector<double>> worth(sent.size(), std::vector<double>(ports.size()));
     Matcher::Losses totals(sent.size(), std::vector<Loss>(ports.size()));
-    for (const Span span : cut(whole, matcher.window())) {
+    for (const Span span : cut(whole, matcher.window(tracks))) {
         const Matcher::Losses losses = matcher.score(sent, ports, span, tracks, resolved);
         for (size_t source = 0; source < sent.size(); ++source) {
             visited[source].push_back(tracks[source].port);

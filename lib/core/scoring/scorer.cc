@@ -2,6 +2,7 @@
 
 #include "core/align/delay_kernels.h"
 #include "core/checks.h"
+#include "core/scoring/activity.h"
 
 #include <cmath>
 
@@ -12,14 +13,18 @@ namespace
 {
 constexpr int kMostStreams = 64;           // of each kind: as many as any separator has ports
 constexpr int kShortestPiece = 4;          // a line would fit fewer symbols, whatever they are
+constexpr int kUsualPiece = 128;           // symbols; a line absorbs 0.07 dB of an interferer
 constexpr int kLongestPiece = 1 << 14;     // samples; a drift over its window stays in the margin
 constexpr int64_t kReportInterval = 16384; // samples, as for a separator's status
 constexpr int64_t kLongestLead = 1 << 20;  // samples; bounds the memory if an input runs free
 
-const Options& checked(const Options& options)
+Options completed(Options options)
 {
-    in_range("piece", options.piece, kShortestPiece,
-             kLongestPiece / std::max(options.samples_per_symbol, 1));
+    const int longest = kLongestPiece / std::max(options.samples_per_symbol, 1);
+    if (options.piece)
+        in_range("piece, unless it is 0,", options.piece, kShortestPiece, longest);
+    else
+        options.piece = std::min(kUsualPiece, longest);
     return options;
 }
 
@@ -34,8 +39,9 @@ Score since(const Track& before, Track now)
 } // namespace
 
 Scorer::Scorer(int num_sources, int num_ports, const Options& options, int64_t skip)
-    : matcher_(checked(options)), tracks_(in_range("num_sources", num_sources, 1, kMostStreams)),
-      reported_(tracks_), streams_(num_sources + in_range("num_ports", num_ports, 1, kMostStreams)),
+    : sizes_pieces_(options.piece == 0), matcher_(completed(options)),
+      tracks_(in_range("num_sources", num_sources, 1, kMostStreams)), reported_(tracks_),
+      streams_(num_sources + in_range("num_ports", num_ports, 1, kMostStreams)),
       position_(in_range("skip", skip, 0, 0x1p60)), reported_at_(skip)
 {
 }
@@ -72,7 +78,7 @@ int64_t Scorer::progress(int input) const
 Span Scorer::needed(int input) const
 {
     const Span own =
-        Span{position_, position_ + matcher_.window() * 5 / 4}.widened(Fitter::kMargin);
+        Span{position_, position_ + matcher_.window(tracks_) * 5 / 4}.widened(Fitter::kMargin);
     if (input < num_sources())
         return own;
     int64_t least = INT64_MAX, most = INT64_MIN;
@@ -95,8 +101,22 @@ void Scorer::push(int input, const Sample* samples, size_t count)
     copy_finite(samples, stream.samples.data() + stream.samples.size() - count, count);
 }
 
-bool Scorer::has_window() const
+/// Over a piece in which a narrow signal hardly changes, a line would turn any other into it.
+void Scorer::size_pieces(std::vector<Track>& tracks) const
 {
+    const Span next = {position_, std::min(position_ + Fitter::window(1), sent_end())};
+    for (int source = 0; sizes_pieces_ && source < num_sources(); ++source)
+        if (const double time = symbol_time(streams_[source].signal(), next); time > 0)
+            tracks[source].piece =
+                std::min<int64_t>(kUsualPiece * std::lround(time), kLongestPiece);
+}
+
+bool Scorer::has_window()
+{
+    if (sized_at_ != position_ && sent_end() >= position_ + Fitter::window(1)) {
+        size_pieces(tracks_);
+        sized_at_ = position_;
+    }
     for (int input = 0; input < num_inputs(); ++input)
         if (streams_[input].end() < needed(input).end)
             return false;
@@ -107,8 +127,7 @@ void Scorer::score(Span span, std::vector<Track>& tracks)
 {
     Matcher::Signals sent, ports;
     for (const Stream& stream : streams_)
-        (sent.size() < tracks.size() ? sent : ports)
-            .push_back({stream.samples.data(), {stream.first, stream.end()}});
+        (sent.size() < tracks.size() ? sent : ports).push_back(stream.signal());
     matcher_.score(sent, ports, span, tracks);
 }
 
@@ -116,8 +135,9 @@ std::vector<Scorer::Report> Scorer::advance()
 {
     std::vector<Report> reports;
     while (has_window()) {
-        score({position_, position_ + matcher_.window()}, tracks_);
-        position_ += matcher_.window();
+        const Span span = {position_, position_ + matcher_.window(tracks_)};
+        score(span, tracks_);
+        position_ = span.end;
         if (position_ - reported_at_ >= kReportInterval)
             reports.push_back(report());
     }
@@ -143,7 +163,8 @@ std::vector<Score> Scorer::scores()
         for (int source = 0; source < num_sources(); ++source)
             end = std::min(end, streams_[port].end() - std::min<int64_t>(delay(source), 0));
     std::vector<Track> tracks = tracks_;
-    for (const Span span : cut({position_, end}, matcher_.window()))
+    size_pieces(tracks);
+    for (const Span span : cut({position_, end}, matcher_.window(tracks)))
         score(span, tracks);
     std::vector<Score> made;
     for (const Track& track : tracks)

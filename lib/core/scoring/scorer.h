@@ -15,6 +15,7 @@ public:
         std::vector<Score> totals, recent; ///< The recent are since the report before.
     };
 
+    /// With the piece 0, each source gets one that suits its bandwidth.
     Scorer(int num_sources, int num_ports, const Options& options, int64_t skip);
 
     int num_inputs() const { return streams_.size(); }
@@ -39,6 +40,7 @@ private:
         int64_t first = 0;
 
         int64_t end() const { return first + samples.size(); }
+        Signal signal() const { return {samples.data(), {first, end()}}; }
         void forget_before(int64_t time);
     };
 
@@ -46,14 +48,16 @@ private:
     int64_t delay(int source) const;
     int64_t sent_end() const;
     Span needed(int input) const;
-    bool has_window() const;
+    void size_pieces(std::vector<Track>& tracks) const;
+    bool has_window();
     void score(Span span, std::vector<Track>& tracks);
     Report report();
 
+    const bool sizes_pieces_;
     Matcher matcher_;
     std::vector<Track> tracks_, reported_;
     std::vector<Stream> streams_;
-    int64_t position_, reported_at_;
+    int64_t position_, reported_at_, sized_at_ = -1;
 };
 
 } // namespace amlss::scoring

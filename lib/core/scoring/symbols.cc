@@ -16,6 +16,7 @@ constexpr size_t kMostPoints = 4096; // each costs time at every symbol
 constexpr int kMostSamplesPerSymbol = 256;
 constexpr size_t kClockPhases = 16; // the nearest is then within 0.01 dB of the best
 constexpr float kNear = 1. / 9;     // of the least squared gap between points: a third of the way
+constexpr double kMostStrays = 0.1; // of the symbols; a packet's edges give fewer
 
 double root_raised_cosine(double time, double excess)
 {
@@ -65,8 +66,10 @@ void SymbolCounter::count(const Sample* sent, const Sample* errors, float error_
 {
     if (points_.empty())
         return;
-    if (samples_per_symbol_ == 1)
-        return decide(sent, errors, error_scale, count, score);
+    if (samples_per_symbol_ == 1) {
+        const float scale = scale_to_points(sent, count);
+        return decide(sent, scale, errors, error_scale * scale, count, score);
+    }
 
     // The error is filtered on its own, so that the pulses' overlap does not count against a port.
     const Symbols symbols = find_symbols(sent, count);
@@ -79,8 +82,17 @@ void SymbolCounter::count(const Sample* sent, const Sample* errors, float error_
             point_energy += std::norm(points_[found.point]);
         }
     if (sent_energy > 0)
-        decide(symbols.values.data(), filtered(errors, count, symbols.phase).data(),
+        decide(symbols.values.data(), 1, filtered(errors, count, symbols.phase).data(),
                error_scale * std::sqrt(point_energy / sent_energy), symbols.values.size(), score);
+}
+
+/// 1 if the largest symbol is a point. Otherwise it is taken for one of the largest points.
+float SymbolCounter::scale_to_points(const Sample* symbols, size_t count) const
+{
+    const Sample largest = *std::max_element(
+        symbols, symbols + count, [](Sample a, Sample b) { return std::norm(a) < std::norm(b); });
+    const bool is_point = nearest(largest).distance < kNear * kNear * kNear * least_gap_;
+    return is_point || largest == Sample() ? 1 : std::sqrt(peak_ / std::norm(largest));
 }
 
 std::vector<Sample> SymbolCounter::filtered(const Sample* samples, size_t count, size_t phase) const
@@ -111,23 +123,29 @@ SymbolCounter::Symbols SymbolCounter::find_symbols(const Sample* sent, size_t co
     return best;
 }
 
-void SymbolCounter::decide(const Sample* sent, const Sample* errors, float error_scale,
-                           size_t count, Score& score) const
+void SymbolCounter::decide(const Sample* sent, float sent_scale, const Sample* errors,
+                           float error_scale, size_t count, Score& score) const
 {
-    uint64_t symbols = 0;
+    uint64_t symbols = 0, strays = 0, symbol_errors = 0, bit_errors = 0;
     for (size_t time = 0; time < count; ++time) {
-        const auto [point, distance] = nearest(sent[time]);
-        if (!(distance < kNear * least_gap_))
+        const auto [point, distance] = nearest(sent_scale * sent[time]);
+        if (!(distance < kNear * least_gap_)) {
+            strays += std::norm(sent_scale * sent[time]) > kNear * least_gap_;
             continue;
+        }
         ++symbols;
         const Sample error = error_scale * errors[time];
         if (4 * std::norm(error) < least_gap_)
             continue;
         const std::bitset<16> wrong = point ^ nearest(points_[point] + error).point;
-        score.symbol_errors += wrong.any();
-        score.bit_errors += bits_ ? wrong.count() : 0;
+        symbol_errors += wrong.any();
+        bit_errors += bits_ ? wrong.count() : 0;
     }
+    if (strays > kMostStrays * symbols)
+        return;
     score.symbols += symbols;
+    score.symbol_errors += symbol_errors;
+    score.bit_errors += bit_errors;
     score.bits += symbols * bits_;
 }
 

@@ -15,9 +15,9 @@ class SymbolCounter
 public:
     explicit SymbolCounter(const Options& options);
 
-    /// Adds to `score` the symbols in `count` samples, heard as sent + error_scale * errors. Where
-    /// what was sent is no point, as in a pause, there is no symbol. Where the error is not finite,
-    /// the decision is the first point.
+    /// Adds to `score` the symbols in `count` samples, heard as sent + error_scale * errors. A
+    /// pause holds no symbols, and nor does a signal that is not made of the points, at any scale.
+    /// Where the error is not finite, the decision is the first point.
     void count(const Sample* sent, const Sample* errors, float error_scale, size_t count,
                Score& score) const;
 
@@ -34,10 +34,11 @@ private:
     };
 
     Nearest nearest(Sample value) const;
+    float scale_to_points(const Sample* symbols, size_t count) const;
     std::vector<Sample> filtered(const Sample* samples, size_t count, size_t phase) const;
     Symbols find_symbols(const Sample* sent, size_t count) const;
-    void decide(const Sample* sent, const Sample* errors, float error_scale, size_t count,
-                Score& score) const;
+    void decide(const Sample* sent, float sent_scale, const Sample* errors, float error_scale,
+                size_t count, Score& score) const;
 
     std::vector<Sample> points_, pulse_;
     size_t samples_per_symbol_;

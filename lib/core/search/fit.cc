@@ -79,7 +79,8 @@ Candidate Fit::run(const Scene& start, const NoiseBounds& noise, bool has_narrow
                                                 !source.has_shape && source.noise < kSharpError / 2)
             source.id = -1, source.held = source.established = false;
     for (int i = 0; i < scene_.size(); ++i) // nor does a number go with a column that has wandered
-        if (std::norm(scene_.columns.col(i).normalized().dot(start.columns.col(i).normalized())) < 0.5)
+        if (std::norm(scene_.columns.col(i).normalized().dot(start.columns.col(i).normalized())) <
+            0.5)
             scene_.sources[i].id = -1, scene_.sources[i].established = false;
     // Each prefix that is found clears its source out of the other outputs.
     for (int round = 0; round <= scene_.size() && find_prefixes(); ++round)
@@ -275,7 +276,9 @@ bool Fit::find_copies()
             found.trail > 2 * kCopyShare &&
             scene_.columns.col(i).norm() < scene_.columns.colwise().norm().maxCoeff();
         const bool is_echo = found.echo > kCopyShare / (source.is_copy() ? 2 : 1);
-        if (const Role role = is_trail ? Role::trail : is_echo ? Role::copy : Role::sender;
+        if (const Role role = is_trail  ? Role::trail
+                              : is_echo ? Role::copy
+                                        : Role::sender;
             role != source.role) {
             source = Source();
             source.role = role;
@@ -357,7 +360,8 @@ bool Fit::bound_noise(const NoiseBounds& bounds)
     if (noise == HUGE_VAL)
         return false;
     // Sources that take turns leak less than the model has it, so outputs may prove too much.
-    const bool take_turns = std::count_if(scene_.sources.begin(), scene_.sources.end(), std::mem_fn(&Source::varies)) > 1;
+    const bool take_turns = std::count_if(scene_.sources.begin(), scene_.sources.end(),
+                                          std::mem_fn(&Source::varies)) > 1;
     if (take_turns && noise > kUnknown * bounds.measured)
         noise = bounds.measured;
     noise = std::min({noise, bounds.measured, bounds.most});
@@ -437,7 +441,8 @@ Candidate Fit::result()
     }
     Candidate candidate{scene_, meter_.gaussian_likelihood(scene_) + meter_.joint_gain(structures),
                         meter_.joint_gain(spectra), headroom};
-    if (std::count_if(scene_.sources.begin(), scene_.sources.end(), std::mem_fn(&Source::varies)) > 1)
+    if (std::count_if(scene_.sources.begin(), scene_.sources.end(), std::mem_fn(&Source::varies)) >
+        1)
         candidate.likelihood += meter_.shared_noise_gain(meter_.time_cells(scene_));
     if ((spectra.array() > 0).count() > 1)
         candidate.spectral_gain += meter_.shared_noise_gain(meter_.bands(scene_, transforms_));

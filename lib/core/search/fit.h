@@ -10,7 +10,7 @@ struct Candidate {
     Scene scene;
     double likelihood = 0;    ///< The logarithm, for one sample.
     double spectral_gain = 0; ///< What the outputs' spectra add to it.
-    double headroom = 0; ///< What all samples would gain if the held columns were turned too.
+    double headroom = 0;      ///< What all samples would gain if the held columns were turned too.
     int parameters = 0;       ///< The complex ones that the past did not give.
 
     bool uses_spectra() const;

@@ -40,7 +40,8 @@ bool is_known_carrier(const Vector& mean, const Prior& prior)
     return prior.scene && prior.scene->dc.size() == 0 && mean.size() > 1 &&
            std::any_of(prior.sources.begin(), prior.sources.end(), [&](const Remembered& known) {
                return known.source.established && known.source.span > kShortestWindow / 2 &&
-                      std::norm(known.column.normalized().dot(mean.normalized())) > 1 - kSharpError / 4;
+                      std::norm(known.column.normalized().dot(mean.normalized())) >
+                          1 - kSharpError / 4;
            });
 }
 
@@ -73,7 +74,7 @@ std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, D
         if (prior.keeps_dc)
             frame.dc = prior.scene->dc;
         else if (may_have_dc && !is_known_carrier(window_.mean(), prior) &&
- has_line_at_zero(window_, scratch_))
+                 has_line_at_zero(window_, scratch_))
             frame.dc = window_.mean();
         if (frame.dc.size())
             window_.subtract(frame.dc);
@@ -255,10 +256,13 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
         return recalled;
     // Levels that change leave only one peak. A fit to shapes may join two turns into one ring.
     if (is_sound &&
-        recalled.headroom < chance_gain(std::pow(remembered.size(), 2)) + kWorthChanging * window_.count() &&
-        all_senders(recalled.scene, [](const Source& source) {
-            return source.held && (source.varies || source.is_ring_in_noise());
-        }))
+        recalled.headroom <
+            chance_gain(std::pow(remembered.size(), 2)) + kWorthChanging * window_.count() &&
+        all_senders(
+            recalled.scene,
+            [](const Source& source) {
+                return source.held && (source.varies || source.is_ring_in_noise());
+            }))
         return recalled;
     const Candidate fresh = fit("afresh", frame);
     // An I and a Q would be likelier than a source and its image, whose likeness is not counted.

@@ -95,7 +95,8 @@ size_t Tracker::shortest_frame() const
     // Slow signals need long frames, unless their rings are known.
     const bool are_known =
         std::all_of(scene_.sources.begin(), scene_.sources.end(), [](const Source& source) {
-            return !source.is_sender() || source.quiet || source.is_thin_ring() || (source.established && source.has_shape);
+            return !source.is_sender() || source.quiet || source.is_thin_ring() ||
+                   (source.established && source.has_shape);
         });
     const double slow =
         are_known && !frame_.layout().real

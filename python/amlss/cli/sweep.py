@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--stream", action="store_true", help="run as the blocks do, and score the second half")
     add("--errors", type=whole(1), metavar="N", help="bit errors that end a point (default: 200)")
-    add("--runs", type=whole(1), metavar="N", help="at most, at each point (default: 200)")
+    add("--runs", type=whole(1), metavar="N", help="at most, at each point (default: 1000)")
     add("--workers", type=whole(1, 1024), metavar="N", help="default: all cores")
     add("--seed", type=whole(0), help="default: 0")
     add_overwrite(parser)
@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--signals", nargs="+", choices=SIGNALS, help="for each source, or for all (default: qpsk)")
     add("--angles", dest="angles_deg", type=float, nargs="+", metavar="DEG", help="default: 0 20")
     add("--antennas", type=whole(1, MAX_ANTENNAS), metavar="N", help="default: 4")
-    add("--snr", dest="snr_db", type=float, metavar="DB", help="of the first source (default: 10)")
+    add("--snr", dest="snr_db", type=float, metavar="DB", help="of the first source (default: 5)")
     add("--near-far", dest="near_far_db", type=float, metavar="DB", help="the others' excess power")
     add_fading(scene, "PER_SYMBOL")
     add("--samples", type=whole(1), metavar="N", help="in a record (default: 20000)")
@@ -79,13 +79,7 @@ def _method(name: str) -> Any:
     place, _, function_name = name.rpartition(":")
     if not place:
         return name
-    if place.endswith(".py"):
-        sys.path.append(str(Path(place).parent))  # for the modules beside it
-        names = runpy.run_path(place)
-    else:
-        sys.path.append("")
-        names = vars(import_module(place))
-    if not callable(function := names.get(function_name)):
+    if not callable(function := _names_in(place).get(function_name)):
         raise ValueError(f"{place} has no function {function_name!r}")
 
     def reporting(*arguments: Any) -> Any:
@@ -98,3 +92,12 @@ def _method(name: str) -> Any:
             raise ValueError(f"{name} failed{where}: {error!r}") from error
 
     return reporting
+
+
+def _names_in(place: str) -> dict[str, Any]:
+    is_file = place.endswith(".py")
+    sys.path.append(str(Path(place).parent) if is_file else "")  # for the modules beside it
+    try:
+        return runpy.run_path(place) if is_file else vars(import_module(place))
+    except Exception as error:
+        raise ValueError(f"cannot load {place}: {type(error).__name__}: {error}") from error

@@ -48,14 +48,17 @@ def estimate(outcomes: Sequence[Outcome]) -> Estimate:
     runs, tail = len(outcomes), (1 - CONFIDENCE) / 2
     student = stdtrit(runs - 1, 1 - tail) if runs > 1 else np.inf
     if isinstance(outcomes[0], Errors):
-        return _rate(np.array(outcomes), student, tail)
+        # Deep fades are rare, so the upper limit allows for one more run like the worst.
+        rate = _rate(np.array(outcomes), student, tail)
+        wary = _rate(np.array([*outcomes, max(outcomes)]), student, tail)
+        return rate._replace(high=max(rate.high, wary.high))
     values = np.array(outcomes, float)
     reach = student * values.std(ddof=1) / np.sqrt(runs) if runs > 1 else np.inf
     return Estimate(values.mean(), values.mean() - reach, values.mean() + reach)
 
 
 def _rate(counts: np.ndarray, student: float, tail: float) -> Estimate:
-    """Clopper and Pearson's interval, for as many independent trials as would scatter as the runs do.
+    """Clopper and Pearson's interval, for as many independent bits as scatter like the runs.
 
     Errors come in bursts, so the count of bits would give far too narrow an interval.
     """
@@ -65,7 +68,7 @@ def _rate(counts: np.ndarray, student: float, tail: float) -> Estimate:
     if not errors.total:
         return Estimate(np.nan, 0, 1, errors)
     rate, trials = errors.wrong / errors.total, float(errors.total)
-    if runs == 1:
+    if np.isinf(student):
         return Estimate(rate, 0, 1, errors)
     variance = np.var(counts[:, 0] - rate * counts[:, 1], ddof=1) * runs / errors.total**2
     if variance > 0:

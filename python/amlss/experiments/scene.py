@@ -24,12 +24,12 @@ LONGEST_RECORD = 10**7
 
 @dataclass(frozen=True)
 class Scene:
-    """Sources on a half-wavelength line. The defaults are the scene of the AMLSS paper."""
+    """Sources on a half-wavelength line. The defaults are the AMLSS paper's, with a few errors."""
 
     signals: str | Sequence[str] = "qpsk"  # for each source, or one for all
     angles_deg: Sequence[float] = (0, 20)
     antennas: int = 4
-    snr_db: float = 10  # of the first source at one antenna
+    snr_db: float = 5  # of the first source at one antenna
     near_far_db: float = 0  # by which the others are stronger
     doppler: float | None = None  # in cycles per symbol; None for no fading
     k_factor: float = 0

@@ -1,9 +1,8 @@
 """The Monte Carlo loop: random trials at each value of one setting, and the curves they give."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,22 +10,18 @@ import numpy as np
 
 from ..interruption import result_of
 from .curves import Curves, Errors, Measure, Outcome, estimate
+from .workers import all_cores, calls_of
 
 #: For each method, one outcome for each of the study's measures.
 Scores = dict[str, tuple[Outcome, ...]]
 #: For each label, (signals, samples).
 Waveforms = dict[str, np.ndarray]
 
-# One fade or one failure can bring all the errors wanted, so they must come from this many runs.
-LEAST_RUNS_WITH_ERRORS = 10
+# One fade or one failure can bring all the errors wanted, so they must be spread as evenly as
+# over this many runs. The rate's standard error is then under a quarter of it.
+LEAST_RUNS_WITH_ERRORS = 16
 # Trials handed out ahead for each worker, so that a slow one does not hold up the others.
-TRIALS_AHEAD = 2
-
-
-def all_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+TRIALS_AHEAD = 4
 
 
 @dataclass(frozen=True)
@@ -47,29 +42,23 @@ class Study:
     ) -> Curves:
         """`advance` is told of each run that is made or saved. The workers change no result."""
         points = [_Point(self) for _ in self.values]
-        workers = workers or all_cores()
-        pool = ThreadPoolExecutor(workers)
+        workers = min(workers or all_cores(), self.runs * len(points))
         pending: deque[tuple[_Point, Future]] = deque()
 
         def collect() -> None:
             point, trial = pending.popleft()
-            if point.is_done():
-                trial.cancel()
-                return
-            point.add(result_of(trial))
-            advance(1 + point.is_done() * (self.runs - point.runs))
+            scores = result_of(trial)
+            if not point.is_done():
+                point.add(scores)
+                advance(1 + point.is_done() * (self.runs - point.runs))
 
-        try:
+        with calls_of(self.trial, workers) as start:
             for point, value, run in self._trials(points):
-                pending.append((point, pool.submit(self.trial, generator(seed, run), value)))
+                pending.append((point, start(generator(seed, run), value)))
                 if len(pending) > TRIALS_AHEAD * workers:
                     collect()
             while pending:
                 collect()
-        except BaseException:
-            pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C need not wait for a trial
-            raise
-        pool.shutdown()
         return self._curves(points)
 
     def _trials(self, points: list["_Point"]) -> Iterator[tuple["_Point", float, int]]:
@@ -107,17 +96,21 @@ class _Point:
         self.runs = 0
         self.outcomes: dict[str, list[tuple[Outcome, ...]]] = {}
         self._study = study
-        self._errors: dict[str, np.ndarray] = {}  # by method: errors, and runs that had any
+        self._errors: dict[
+            str, np.ndarray
+        ] = {}  # by method: the sums of errors and of their squares
 
     def add(self, scores: Scores) -> None:
         self.runs += 1
         for method, outcomes in scores.items():
             self.outcomes.setdefault(method, []).append(outcomes)
             wrong = sum(outcome.wrong for outcome in outcomes if isinstance(outcome, Errors))
-            self._errors[method] = self._errors.get(method, 0) + np.array([wrong, wrong > 0])
+            self._errors[method] = self._errors.get(method, 0) + np.array([wrong, wrong**2], float)
 
     def is_done(self) -> bool:
         if self._study.errors is None or not self.runs:
             return False
-        enough = (self._study.errors, LEAST_RUNS_WITH_ERRORS)
-        return all((counts >= enough).all() for counts in self._errors.values())
+        return all(
+            total >= self._study.errors and total**2 >= LEAST_RUNS_WITH_ERRORS * squares
+            for total, squares in self._errors.values()
+        )

@@ -1,6 +1,7 @@
 """Error rates and SINRs against one setting of a simulated scene."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -56,7 +57,7 @@ def sweep(
     *,
     stream: bool = False,
     errors: int = 200,
-    runs: int = 200,
+    runs: int = 1000,
     seed: int = 0,
     workers: int | None = None,
     progress: bool = True,
@@ -66,12 +67,14 @@ def sweep(
 
     `vary` is snr, angle, near_far, doppler, antennas or samples, and `scene` holds the other
     settings; see `Scene`. A method is a name, or a function of (x, num_sources) that returns the
-    outputs; `workers` threads call it at once. With `stream`, named methods run as their blocks do,
-    and the second half of a record is scored. A value gets `runs` records, or fewer once every
-    method has made so many `errors`.
+    outputs; each of the `workers` gets a copy of it. With `stream`, named methods run as their
+    blocks do, and the second half of a record is scored. A value gets `runs` records, or fewer
+    once every method has made so many bit `errors`.
     """
     if vary not in AXES:
         raise ValueError(f"cannot vary {vary!r}: choose from {', '.join(AXES)}")
+    if vary != "angle" and AXES[vary].field in scene:
+        raise ValueError(f"{vary} is what varies: give it as the values, or vary something else")
     values = list(AXES[vary].values if values is None else values)
     if not values or min(errors, runs, 1 if workers is None else workers) < 1:
         raise ValueError("a sweep needs at least one of each: values, errors, runs and workers")
@@ -137,7 +140,7 @@ def _trial(
     rng: np.random.Generator, scene: Scene, methods: dict[str, Method], stream: bool
 ) -> Scores:
     sent, x, oracle = scene.draw(rng)
-    first = scene.samples // 2 if stream else 0
+    first, seed = scene.samples // 2 if stream else 0, int(rng.integers(2**32))
 
     def scored(sources: slice, y: np.ndarray, may_be_late: bool = False) -> list[metrics.Score]:
         reach = metrics.MAX_DELAY if may_be_late or scene.configure else 0
@@ -148,7 +151,9 @@ def _trial(
         if isinstance(method, str):
             results[name] = scored(everyone, _built_in(method, scene, x, stream))
         else:
-            results[name] = scored(everyone, _users(name, method, x, len(sent)), may_be_late=True)
+            with _global_seed(seed):
+                y = _users(name, method, x, len(sent))
+            results[name] = scored(everyone, y, may_be_late=True)
     results[ONE_ANTENNA] = [scored(slice(k, k + 1), x[:1])[0] for k in range(len(sent))]
     results[ORACLE] = scored(everyone, oracle)
     return {name: _outcomes(scene, scores) for name, scores in results.items()}
@@ -171,6 +176,17 @@ def _built_in(name: str, scene: Scene, x: np.ndarray, stream: bool) -> np.ndarra
     if 4 * separator.latency > x.shape[1]:
         raise ValueError(f"to stream method {name!r}, give {4 * separator.latency} samples or more")
     return separator.process(x)[:, separator.latency :]
+
+
+@contextmanager
+def _global_seed(seed: int) -> Iterator[None]:
+    """Makes a separator repeat that draws from NumPy's global generator, as FastICA does."""
+    state = np.random.get_state()  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(state)  # noqa: NPY002
 
 
 def _users(name: str, function: SeparatorFunction, x: np.ndarray, count: int) -> np.ndarray:

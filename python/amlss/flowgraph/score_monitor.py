@@ -66,11 +66,12 @@ class score_monitor(MessageBlock):
 
 def _cells(fields: dict[str, Any], source: int) -> list[str]:
     own = {key: values[source] for key, values in fields.items() if key != "position"}
+    recent = own["recent_symbols"]
     return [
         str(own["port"]) if own["port"] >= 0 else "none",
         f"{own['recent_sinr_db']:.1f} dB",
         f"{own['sinr_db']:.1f} dB",
-        f"{own['recent_symbol_error_rate']:.2g}" if own["symbols"] else "",
+        f"{own['recent_symbol_errors'] / recent:.2g}" if recent else "",
         f"{own['symbol_errors']:,.0f} of {own['symbols']:,.0f}" if own["symbols"] else "",
         f"{own['port_changes']:,.0f}",
     ]
