@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.special import comb
 from scipy.signal import lfilter
 
 QPSK = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j]) / np.sqrt(2)
@@ -146,3 +147,10 @@ def random_scene(rng, length=32768):
     if rng.random() < 0.5:
         made.x *= 10 ** rng.uniform(-0.3, 0.3, (antennas, 1))
     return made
+
+
+def rayleigh_ber(snr_db, antennas):
+    """Of QPSK behind a maximum-ratio combiner."""
+    per_bit, k = 10 ** (snr_db / 10) / 2, np.arange(antennas)
+    wrong = (1 - np.sqrt(per_bit / (1 + per_bit))) / 2
+    return wrong**antennas * np.sum(comb(antennas - 1 + k, k) * (1 - wrong) ** k)

@@ -9,13 +9,14 @@ from flowgraphs import stream
 from gnuradio import amlss, blocks, gr
 from gnuradio.amlss import metrics
 from grc_files import block, compile_graph
-from scenes import QPSK, gaussian, ula
+from scenes import QPSK, gaussian, rayleigh_ber, ula
 from scipy import special, stats
 
 # 3GPP TS 36.101, annex B.2.1: each tap's delay in nanoseconds, and its power in dB.
 PROFILES = {
     "EPA": {0: 0, 30: -1, 70: -2, 90: -3, 110: -8, 190: -17.2, 410: -20.8},
-    "EVA": {0: 0, 30: -1.5, 150: -1.4, 310: -3.6, 370: -0.6, 710: -9.1, 1090: -7, 1730: -12, 2510: -16.9},
+    "EVA": {0: 0, 30: -1.5, 150: -1.4, 310: -3.6, 370: -0.6, 710: -9.1, 1090: -7,
+            1730: -12, 2510: -16.9},
     "ETU": {0: -1, 50: -1, 120: -1, 200: 0, 230: 0, 500: 0, 1600: -3, 2300: -5, 5000: -7},
 }  # fmt: skip
 
@@ -28,13 +29,6 @@ def fading(rng, antennas, angles, *settings, snr_db=np.inf, kind=amlss.Channel, 
 
 def gains(channel, length):
     return channel.process(np.ones((1, length), np.complex64))
-
-
-def rayleigh_ber(snr_db, antennas):
-    """Of QPSK behind a maximum-ratio combiner."""
-    per_bit, k = 10 ** (snr_db / 10) / 2, np.arange(antennas)
-    wrong = (1 - np.sqrt(per_bit / (1 + per_bit))) / 2
-    return wrong**antennas * np.sum(special.comb(antennas - 1 + k, k) * (1 - wrong) ** k)
 
 
 @pytest.mark.parametrize(

@@ -118,8 +118,8 @@ def _description(arguments: argparse.Namespace, senders: list[traffic.Sender]) -
     what = {"steady": kinds, "packets": f"packets of {kinds}", "band": f"a band of {kinds}"}
     angles = ", ".join(f"{sender.angle_deg:g}" for sender in senders)
     parts = [
-        f"{DESCRIPTION}{what[arguments.scene]} at {angles} degrees on {arguments.antennas} antennas "
-        f"half a wavelength apart, SNR {arguments.snr:g} dB",
+        f"{DESCRIPTION}{what[arguments.scene]} at {angles} degrees on {arguments.antennas} "
+        f"antennas half a wavelength apart, SNR {arguments.snr:g} dB",
         arguments.profile and f"{arguments.profile} multipath",
         arguments.doppler is not None and f"fading at {arguments.doppler:g} Hz",
         arguments.k_factor and f"K = {arguments.k_factor:g}",
