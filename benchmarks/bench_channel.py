@@ -32,7 +32,9 @@ def fading(s: np.ndarray) -> Iterator[Row]:
     for doppler, oracle in ((1e-4, False), (1e-2, False), (1e-4, True)):
         block = partial(make, 4, 2, {"fading": [doppler]}, oracle)
         name = f"ula_channel_cc 4 x 2, Doppler {doppler}{', with the oracle' * oracle}"
-        yield Row(name, block_rate(block, s, 4 + 2 * oracle, 2_000_000), "MS/s", "8 fading_model", flat)
+        yield Row(
+            name, block_rate(block, s, 4 + 2 * oracle, 2_000_000), "MS/s", "8 fading_model", flat
+        )
     taps = np.linspace(0, 25, 9), np.full(9, 1 / 3), 32  # as many and as long as EVA's
     peer = partial(channels.selective_fading_model, 8, 1e-5, False, 4, 1, *taps)
     eva = {"sample_rate": 10e6, "fading": [70], "delay_profiles": ["EVA"]}

@@ -21,6 +21,7 @@ CASES = {
     "easi": ("easi", SPARE, -3),
     "joint": ("joint", CROWDED, 3),
     "constant_envelope": ("constant_envelope", CROWDED | {"signals": "fm"}, 3),
+    "nonsparse": ("nonsparse", CROWDED, 3),
 }
 
 

@@ -58,4 +58,6 @@ def measure() -> Iterator[Row]:
     for antennas, snr_db, doppler in ((1, 20, 1e-3), (2, 10, 0)):
         found = [one_link(antennas, snr_db, doppler, samples=2000, seed=k) for k in range(200)]
         share = np.mean([low <= 1 <= high for _, low, high in found])
-        yield Row(f"intervals that hold it, {antennas} antennas, Doppler {doppler}", 100 * share, "%")
+        yield Row(
+            f"intervals that hold it, {antennas} antennas, Doppler {doppler}", 100 * share, "%"
+        )

@@ -9,6 +9,7 @@
 
 #include <iomanip>
 #include <iostream>
+#include <utility>
 
 namespace gr::amlss
 {
@@ -114,6 +115,12 @@ public:
                                   : available[input];
             d_core->push(input, static_cast<const gr_complex*>(inputs[input]), count);
             consume(input, count);
+            if (!d_core->room(input) && !d_core->has_matched() &&
+                !std::exchange(d_has_warned, true))
+                d_logger->warn(
+                    "input {} is far ahead, and may stall the flowgraph: the sent signals "
+                    "and the ports must have one sample rate",
+                    input);
         }
         for (const Scorer::Report& report : d_core->advance())
             message_port_pub(d_scores_port, message(report));
@@ -144,6 +151,7 @@ public:
 private:
     const std::unique_ptr<Scorer> d_core;
     const bool d_counts_symbols, d_print_report;
+    bool d_has_warned = false;
     const pmt::pmt_t d_scores_port = pmt::mp("scores");
     mutable fair_mutex d_mutex;
 };

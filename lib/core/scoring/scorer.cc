@@ -93,6 +93,12 @@ int64_t Scorer::room(int input) const
     return std::max<int64_t>(ports_need + kLongestLead - progress(input), 0);
 }
 
+bool Scorer::has_matched() const
+{
+    return std::any_of(tracks_.begin(), tracks_.end(),
+                       [](const Track& track) { return track.held_port >= 0; });
+}
+
 void Scorer::push(int input, const Sample* samples, size_t count)
 {
     Stream& stream = streams_[input];

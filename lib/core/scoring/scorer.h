@@ -24,6 +24,8 @@ public:
     int64_t progress(int input) const;
     /// How many more samples of an input it will hold while it waits for the others.
     int64_t room(int input) const;
+    /// Whether any source has ever made up most of a port.
+    bool has_matched() const;
     void push(int input, const Sample* samples, size_t count);
 
     /// Scores the windows that all inputs have passed.

@@ -121,7 +121,7 @@ def _varied(scene: Scene, vary: str, value: float) -> Scene:
 def _title(scene: Scene, vary: str, stream: bool) -> str:
     angles = ", ".join(f"{angle:g}°" for angle in scene.angles_deg)
     fades = scene.doppler is not None or vary == "doppler"
-    kinds = " and ".join(dict.fromkeys(scene.kinds())).upper()
+    kinds = " and ".join(map(str.upper, dict.fromkeys(scene.kinds())))
     parts = {
         "signals": kinds if vary == "angle" else f"{kinds} from {angles}",
         "shaping": scene.samples_per_symbol > 1 and f"{scene.samples_per_symbol} samples a symbol",
