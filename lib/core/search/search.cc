@@ -4,6 +4,7 @@
 #include "core/samples/front_end.h"
 #include "core/scene/claims.h"
 #include "core/search/noise_gains.h"
+#include "core/search/pulses.h"
 #include "core/search/starts.h"
 
 namespace amlss::linear
@@ -80,6 +81,7 @@ std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, D
         window_.load(in, length);
         window_.drop_outages();
         window_.drop_impulses();
+        pulses_ = find_pulses(window_);
         // A burst drowns what follows it in rounding. And while a filter fills, a window has few
         // independent samples, however long it is.
         const double late = window_.late_share();
@@ -120,6 +122,7 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
     frame.noise_span = window_.noise_span();
     const Matrix outside = raw_moments - window_.moments();
     silence_ = window_.drop_silence() * frame.noise_span * frame.crop.decimation;
+    P("   count=%.0f of %zu silence=%.2e known=%.2e nspan=%.1f", window_.count(), window_.length(),
     bool is_any_live = false;
     for (int input = 0; input < window_.layout().inputs(); ++input)
         is_any_live |= !window_.is_faulty(input);
@@ -185,6 +188,13 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
 /// or, if the floor is small or unlike noise, in all of it.
 Candidate Search::best_of(const Subspace& subspace, const Scene& frame, const Prior& prior)
 {
+    if (prior.is_survey && !prior.scene->has_floor) {
+        Candidate full = propose(subspace.with_rank(subspace.live()), frame, prior);
+        if (!full.scene.has_floor && all_senders(full.scene, [](const Source& source) {
+                return source.held && source.is_sharp();
+            }))
+            return full;
+    }
     Candidate best = propose(subspace, frame, prior);
     if (subspace.floor_is_rounding())
         return best;
@@ -305,7 +315,8 @@ Candidate Search::propose(const Subspace& subspace, Scene frame, const Prior& pr
         all_senders(
             recalled.scene,
             [](const Source& source) {
-                return source.held && (source.varies || source.is_ring_in_noise());
+                return source.held &&
+                       (source.varies || source.is_ring_in_noise() || source.is_sharp());
             }))
         return recalled;
     const Candidate fresh = fit("afresh", frame);
