@@ -122,7 +122,6 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
     frame.noise_span = window_.noise_span();
     const Matrix outside = raw_moments - window_.moments();
     silence_ = window_.drop_silence() * frame.noise_span * frame.crop.decimation;
-    P("   count=%.0f of %zu silence=%.2e known=%.2e nspan=%.1f", window_.count(), window_.length(),
     bool is_any_live = false;
     for (int input = 0; input < window_.layout().inputs(); ++input)
         is_any_live |= !window_.is_faulty(input);
