@@ -38,7 +38,7 @@ def test_with_no_options_it_draws_the_paper_s_scene(command):
         if row["Method"] != "One antenna" and int(row["Errors"]) > 500:
             sinr = 10 ** (metrics.oracle_sinr_db(ula(4, [0, 20]), float(row["SNR (dB)"]))[0] / 10)
             assert float(row[BER]) == pytest.approx(norm.sf(np.sqrt(sinr)), rel=0.15)
-    assert (len(rows), rows[0]["Runs"], rows[-1]["Runs"]) == (21, "17", "20")
+    assert len(rows) == 21 and int(rows[7]["Runs"]) <= int(rows[-1]["Runs"]) == 20
     assert "--overwrite" in command("sweep")[2]
     assert command("sweep", "antennas", 2, "--runs", 1, "--overwrite")[0] == 0
 

@@ -50,6 +50,12 @@ SETTERS = {
     "set_dc_offsets": [([1j, 1],), ([],)],
     "set_impulse_rate": [(0.01,), (0,)],
     "set_impulse_power_db": [(20,)],
+    "set_sample_rate": [(1e6,)],
+    "set_fading": [([100], [2], [10]), ([],)],
+    "set_delay_profiles": [(["EVA"],), ([],)],
+    "set_clock_offsets_ppm": [([50, -50],), ([],)],
+    "set_iq_imbalance": [([1], [3]), ([],)],
+    "set_adc": [([4], [8]), ([],)],
 }
 COMMANDS = ["reset", {"freeze": True}, {"freeze": False}, {"demixing": [1j, 0, 0, 1]}]
 

@@ -337,7 +337,7 @@ class scorer_c(gnuradio.gr.gr_python.block, gnuradio.gr.gr_python.basic_block):
     """
     Scores a separator. The inputs are the sent signals, then its ports.
     """
-    def __init__(self, num_sources: int, num_ports: int, constellation: list[complex] = [], samples_per_symbol: int = 1, excess_bw: float = 0.35, max_delay: int = 4096, piece: int = 128, skip: int = 0, print_report: bool = False) -> None:
+    def __init__(self, num_sources: int, num_ports: int, constellation: list[complex] = [], samples_per_symbol: int = 1, excess_bw: float = 0.35, max_delay: int = 4096, piece: int = 0, skip: int = 0, print_report: bool = False) -> None:
         ...
     def report(self) -> str:
         """

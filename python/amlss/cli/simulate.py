@@ -59,7 +59,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    rate = hertz(arguments.sample_rate, "--sample-rate", positive=True)
+    rate: float = arguments.sample_rate
+    hertz(rate, "--sample-rate", positive=True)
     segment = Segment(frequency=hertz(arguments.frequency, "--frequency"))
     rng, length = np.random.default_rng(arguments.seed), arguments.samples
     senders = traffic.SCENES[arguments.scene](
@@ -125,7 +126,7 @@ def _description(arguments: argparse.Namespace, senders: list[traffic.Sender]) -
         arguments.k_factor and f"K = {arguments.k_factor:g}",
         arguments.spread_deg is not None and f"spread {arguments.spread_deg:g} degrees",
     ]
-    return ", ".join(filter(None, parts))
+    return ", ".join(part for part in parts if part)
 
 
 def _band_plan(senders: list[traffic.Sender], rate: float) -> str:

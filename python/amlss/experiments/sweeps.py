@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import metrics
-from ..arrays import Separator, separate
+from ..arrays import Result, Separator, separate
 from ..methods import find_method
 from ..modulation import CONSTELLATIONS
 from ..progress import progress as progress_bar
@@ -191,7 +191,7 @@ def _global_seed(seed: int) -> Iterator[None]:
 
 def _users(name: str, function: SeparatorFunction, x: np.ndarray, count: int) -> np.ndarray:
     result = function(x.copy(), count)  # it may work in place
-    y = np.atleast_2d(getattr(result, "sources", result))
+    y = np.atleast_2d(result.sources if isinstance(result, Result) else result)
     if y.dtype.kind not in "iufc" or y.ndim != 2 or 4 * y.shape[1] < 3 * x.shape[1]:
         raise ValueError(
             f"{name} must return numbers of the shape (outputs, {x.shape[1]} samples), not "
