@@ -45,11 +45,13 @@ def test_with_no_options_it_draws_the_paper_s_scene(command):
 
 def test_a_seed_repeats_it_with_any_number_of_workers(sweep):
     methods = {"ours": "amlss", "random": lambda x, n: np.random.randn(n, len(x)) @ x}  # noqa: NPY002
-    one, many, other = (
+    one, two, many, other = (
         sweep("snr", [0, 5], methods, samples=2000, doppler=1e-4, runs=60, **options)
-        for options in ({"workers": 1}, {"workers": 3}, {"seed": 2**40})
+        for options in ({"workers": 1}, {"workers": 2}, {"workers": 3}, {"seed": 2**40})
     )
-    assert one == many != other
+    assert two == many != other
+    for name in methods:  # GNU Radio's FFTW wisdom may change the rounding in this process
+        assert one.means(BER, name) == pytest.approx(many.means(BER, name), rel=0.01)
     assert one.runs[0] < 60
 
 

@@ -69,7 +69,9 @@ def _compare(
         return [], s
     if piece is not None and piece < SHORTEST_PIECE:
         raise ValueError(f"piece must be at least {SHORTEST_PIECE}, or None, not {piece}")
-    points = np.zeros(0) if constellation is None else _matrix("constellation", constellation).ravel()
+    points = (
+        np.zeros(0) if constellation is None else _matrix("constellation", constellation).ravel()
+    )
     scales = 1 if len(points) else _peaks(s)
     scores, resolved = amlss_python._score_record(
         s / scales,
