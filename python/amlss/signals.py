@@ -47,11 +47,16 @@ def transmitter(rng: np.random.Generator, signal: str, samples_per_symbol: int) 
     return Stream(_frequency_modulated(chunks, samples_per_symbol) if signal == "fm" else chunks)
 
 
-def carrier_offsets(rng: np.random.Generator, count: int, samples_per_symbol: int) -> np.ndarray:
-    """In cycles per sample. At one sample per symbol, sources share a clock and a carrier."""
-    if samples_per_symbol == 1:
-        return np.zeros(count)
-    return rng.uniform(-1, 1, count) * WIDEST_CARRIER_OFFSET / samples_per_symbol
+def has_own_carrier(signal: str, samples_per_symbol: int) -> bool:
+    """At one sample per symbol, all but OFDM share a clock and a carrier."""
+    return samples_per_symbol > 1 or signal == "ofdm"
+
+
+def carrier_offset(rng: np.random.Generator, signal: str, samples_per_symbol: int) -> float:
+    """In cycles per sample."""
+    if not has_own_carrier(signal, samples_per_symbol):
+        return 0
+    return rng.uniform(-1, 1) * WIDEST_CARRIER_OFFSET / samples_per_symbol
 
 
 def in_packets(rng: np.random.Generator, source: Stream, length: int, duty: float) -> Stream:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .signals import Stream, carrier_offsets, in_packets, transmitter
+from .signals import Stream, carrier_offset, in_packets, transmitter
 
 USUAL_SAMPLES_PER_SYMBOL = 4
 # A line array tells angles apart poorly beyond this.
@@ -40,7 +40,7 @@ def steady(
     """Sources that stay on one channel."""
     angles, signal = angles or (0, 20), signal or "qpsk"
     sps = sps or (1 if signal == "ofdm" else USUAL_SAMPLES_PER_SYMBOL)
-    carriers = carrier_offsets(rng, len(angles), sps)
+    carriers = [carrier_offset(rng, signal, sps) for _ in angles]
     return [
         Sender(signal, sps, transmitter(rng, signal, sps), angle, carrier)
         for angle, carrier in zip(angles, carriers, strict=True)
@@ -66,7 +66,7 @@ def band(
     for index, (angle, centre) in enumerate(zip(angles, centres, strict=True)):
         kind = signal or BAND_SIGNALS[index % len(BAND_SIGNALS)]
         own = sps or int(rng.choice(BAND_SAMPLES_PER_SYMBOL))
-        carrier = centre + carrier_offsets(rng, 1, own)[0]
+        carrier = centre + carrier_offset(rng, kind, own)
         stream = transmitter(rng, kind, own)
         senders.append(Sender(kind, own, stream, angle, carrier, -10 * np.log10(own)))
     return senders

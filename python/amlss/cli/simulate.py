@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--samples-per-symbol",
         type=whole(1, 64),
         metavar="N",
-        help="default: 4, and 1 for ofdm; at 1 the sources share a clock and a carrier",
+        help="default: 4, and 1 for ofdm; at 1 the others share a clock and a carrier",
     )
     add_fading(parser, "HZ")
     add("--profile", type=str.upper, choices=("EPA", "EVA", "ETU"), help="3GPP's multipath")

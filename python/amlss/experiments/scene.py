@@ -86,7 +86,8 @@ class Scene:
             return int(np.clip(PIECE_TIMES_DOPPLER / self.doppler, SHORTEST_PIECE, LONGEST_PIECE))
         if self.configure:
             return USUAL_PIECE
-        return LONGEST_PIECE if self.samples_per_symbol > 1 else None
+        turns = any(signals.has_own_carrier(k, self.samples_per_symbol) for k in self.kinds())
+        return LONGEST_PIECE if turns else None
 
     def _channel(self, rng: np.random.Generator) -> amlss_python.Channel:
         count, sps = len(self.angles_deg), self.samples_per_symbol
@@ -95,7 +96,7 @@ class Scene:
             self.antennas, list(self.angles_deg), self.snr_db, seed=seed, oracle=True
         )
         channel.set_source_gains_db([0] + [self.near_far_db] * (count - 1))
-        channel.set_carrier_offsets(signals.carrier_offsets(rng, count, sps).tolist())
+        channel.set_carrier_offsets([signals.carrier_offset(rng, k, sps) for k in self.kinds()])
         if self.doppler is not None:
             channel.set_fading([self.doppler / sps], [self.k_factor], [self.spread_deg])
         if self.configure:
