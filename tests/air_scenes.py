@@ -32,6 +32,7 @@ class Case:
     bands: list | None = None  # each source's (centre, width), in which it is judged
     piece: int = 1024  # samples of that band for which a port's gain must hold
     plenty_db: float = 20
+    first: int = 0  # the sample from which a record is judged
 
     def table_db(self, y, start):
         """Each source's SINR in each row of `y`."""
@@ -52,7 +53,7 @@ class Case:
         if form == "stream":
             y, start = amlss.Separator(antennas, antennas).process(self.x), length // 2
         else:
-            y, start = amlss.separate(self.x, antennas).sources, 0
+            y, start = amlss.separate(self.x, antennas).sources, self.first
         table = self.table_db(y, start).clip(-30, self.plenty_db)
         best = np.diag(self.table_db(self.oracle, start)).clip(-30, self.plenty_db)
         return best - table[linear_sum_assignment(table, maximize=True)]
@@ -234,6 +235,14 @@ def looped(rng):
     return received(rng, antennas, loops)
 
 
+def one_preamble(rng):
+    """Two transmitters start with the same symbols, which makes them one signal for a while."""
+    sources = waveforms(rng, [rng.choice(KINDS)] * 2, LENGTH)
+    shared = int(2 ** rng.uniform(6, 12))
+    sources[1, :shared] = sources[0, :shared]
+    return received(rng, rng.integers(2, 6), sources, first=shared + 1024)
+
+
 def cheap_receivers(rng):
     """Each has its own gain, a DC offset, and eight bits."""
     case = ordinary(rng)
@@ -276,6 +285,7 @@ FAMILIES = {
     "sideband voices": sideband_voices,
     "at the noise": at_the_noise,
     "looped symbols": looped,
+    "one preamble": one_preamble,
     "cheap receivers": cheap_receivers,
     "shared gain control": shared_gain_control,
 }

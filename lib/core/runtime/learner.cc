@@ -180,13 +180,28 @@ void Learner::on_frame()
     }
 }
 
+/// Whether the null that is kept on a source is what drowns another in noise.
+bool Learner::is_in_the_way(int index) const
+{
+    const Matrix& error = tracker_.combiner().error;
+    for (int i = 0; i < scene_.size(); ++i)
+        if (const Source& source = scene_.sources[i];
+            i != index && source.is_sender() && !source.quiet && source.noise > kUnknown &&
+            2 * std::norm(error(i, index)) > source.noise * error(index, index).real())
+            return true;
+    return false;
+}
+
 void Learner::let_quiet_sources_go()
 {
     for (int i = scene_.size() - 1; i >= 0; --i) {
         if (scene_.sources[i].id < 0)
             continue;
         Roster::Member& member = roster_.member(scene_.sources[i].id);
-        if (!member.quiet_since || position_ - *member.quiet_since < member.hold)
+        const uint64_t hold = is_in_the_way(i)
+                                  ? std::min(member.hold, kFirstHold * scene_.crop.decimation)
+                                  : member.hold;
+        if (!member.quiet_since || position_ - *member.quiet_since < hold)
             continue;
         scene_.sources[i].quiet = false;
         scene_.sources[i].level = 1;
@@ -203,7 +218,7 @@ void Learner::let_quiet_sources_go()
             on_change(position_, position_);
         tracker_.drop(i);
         left_at_ = position_;
-        decision_.samples = member.hold;
+        decision_.samples = hold;
         note("source left");
     }
 }
@@ -284,7 +299,7 @@ bool Learner::in_doubt() const
 {
     for (int i = 0; i < scene_.size(); ++i)
         if (const Source& source = scene_.sources[i]; source.is_sender())
-            if (!source.established ||
+            if (!source.established || source.has_changed_shape() ||
                 (!source.quiet && (claim(i).doubt == Doubt::mixture || source.leak > kSharpError)))
                 return true;
     return has_doubtful_floor(scene_) || !scene_.count(&Source::is_sender);

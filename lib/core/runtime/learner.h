@@ -82,6 +82,7 @@ private:
     std::optional<Scene> search(Inputs in, size_t length, bool is_last, bool is_survey);
     void commit(Scene found, size_t length, uint64_t from);
     bool only_confirms(const Scene& found, size_t length) const;
+    bool is_in_the_way(int index) const;
     void let_quiet_sources_go();
     void welcome(int id);
     void post_sentry();

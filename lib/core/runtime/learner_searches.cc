@@ -132,8 +132,9 @@ void Learner::take_long(Scene found, const Span& span, bool is_last)
     // If it has nothing new to say of the past, that stays as it was.
     const bool is_news =
         in_doubt() || count_heard(found, [](const Source& source) { return !source.held; });
-    const bool has_new_levels =
-        count_heard(found, [](const Source& source) { return !source.held && source.varies; });
+    const bool has_new_levels = count_heard(found, [&](const Source& source) {
+        return source.varies && (!source.held || scene_.fitted_on < length);
+    });
     recent_.reset();
     changed_at_ = span.changed_at; // one scene explains what seemed to change since
     commit(std::move(found), length, is_news ? span.changed_at : position_);

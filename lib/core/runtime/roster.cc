@@ -10,9 +10,6 @@ namespace amlss::linear
 
 namespace
 {
-/// A source has left after this many quiet samples, or four times its longest pause up to a limit.
-constexpr uint64_t kFirstHold = 1024, kLongestHold = 1 << 20;
-
 /// Beyond this many, those gone longest are forgotten.
 constexpr size_t kMostMembers = 2 * kMaxAntennas;
 

@@ -7,6 +7,9 @@
 namespace amlss::linear
 {
 
+/// A source has left after this many quiet samples, or four times its longest pause up to a limit.
+constexpr uint64_t kFirstHold = 1024, kLongestHold = 1 << 20;
+
 /// Every transmitter that was heard: its number, its port, and how long it pauses.
 class Roster
 {

@@ -16,6 +16,7 @@ struct Scene {
     Vector dc;                     ///< Empty if there is none.
     std::vector<int> mirrored;     ///< The inputs that are faulty by having I and Q swapped.
     Crop crop;
+    size_t fitted_on = 0; ///< The raw samples of the window in which it was found.
 
     Matrix columns; ///< For sources of unit power.
     Sources sources;

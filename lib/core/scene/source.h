@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/matrix.h"
+#include "core/numerics/chance.h"
 #include "core/samples/crop.h"
 #include "core/sources/prefix.h"
 #include "core/sources/score.h"
@@ -90,6 +91,15 @@ struct Source {
 
     /// Its structure proves that it holds little more than the noise.
     bool is_sharp() const { return proven_error < std::min(kSharpError, 4 * noise); }
+
+    /// Its amplitudes are no longer those that it was found by, as after a preamble that it shared.
+    bool has_changed_shape() const
+    {
+        return has_shape && !varies && !quiet &&
+               !is_within((kurtosis(history) - 1 + kSharpError) /
+                              (proven_kurtosis - 1 + kSharpError),
+                          1.5);
+    }
 
     bool has_structure() const { return has_shape || varies || prefix; }
 

@@ -155,6 +155,8 @@ Candidate Contest::fit(const char* name, const Subspace& subspace, Scene start) 
 bool Contest::is_at_the_peak(const Candidate& recalled) const
 {
     const Scene& scene = recalled.scene;
+    if (scene.is_entangled) // as a wrong column makes it
+        return false;
     if (scene.all_senders([](const Source& source) {
             return source.is_ring_in_noise() &&
                    (!source.held || source.noise * 4 > kurtosis(source.history) - 1);

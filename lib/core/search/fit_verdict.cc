@@ -42,7 +42,6 @@ void Fit::prove(bool with_clocks)
         if (with_clocks && source.has_shape && error > 4 * kNegligible && source.span > 1.5)
             error = std::min(error, error_proven_by_clock(y, window_.length(), transforms_));
         source.proven_error = std::min(error, 1.0);
-        source.proven_kurtosis = kurtosis(source.history);
     }
 }
 
@@ -85,6 +84,7 @@ void Fit::assign_roles()
         Source& source = scene_.sources[i];
         const Occupancy found = find_occupancy(meter_.spectra()[i], power_of_two(window_.length()),
                                                source.noise, scene_.crop);
+        source.proven_kurtosis = kurtosis(source.history);
         source.band = found.band;
         source.band_share = found.share;
         source.outside_band = found.outside;

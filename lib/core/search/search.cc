@@ -50,6 +50,7 @@ std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, D
         if (!load(in, length, prior))
             return {};
         Scene frame;
+        frame.fitted_on = length;
         frame.mirrored = window_.drop_mirrored_inputs();
         if (prior.keeps_dc)
             frame.dc = prior.scene->dc;
@@ -134,7 +135,8 @@ bool Search::shows_nothing_new(const Subspace& subspace, const Scene& frame, con
     const Scene& old = *prior.scene;
     for (int i = 0; i < old.size(); ++i)
         if (const Source& source = old.sources[i];
-            !source.is_sender() || (source.varies && !source.quiet) || old.may_be_noise(i))
+            !source.is_sender() || (source.varies && !source.quiet) || old.may_be_noise(i) ||
+            (old.fitted_on < frame.fitted_on && !source.quiet && !source.is_ring_in_noise()))
             return false;
     return old.has_floor && subspace.floor_size() > 1 &&
            subspace.rank + subspace.floor_is_uneven() <= old.size() &&
