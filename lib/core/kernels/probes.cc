@@ -43,6 +43,18 @@ HWY_INLINE void form_beams(const Sample* weights, const Probes& probes, Real (*s
     }
 }
 
+/// Stores the total of the even lanes, and then that of the odd.
+template <typename D>
+HWY_INLINE void store_pair_totals(D d, hn::Vec<D> lanes, float* totals)
+{
+    if constexpr (hn::MaxLanes(D()) == 2)
+        hn::StoreU(lanes, d, totals);
+    else {
+        const hn::Half<D> half;
+        store_pair_totals(half, hn::LowerHalf(half, lanes) + hn::UpperHalf(half, lanes), totals);
+    }
+}
+
 void Probe(const Sample* weights, const Probes& probes, BeamPair& pair, float most,
            bool is_reference, Sample* reference, float* distances)
 {
@@ -50,6 +62,10 @@ void Probe(const Sample* weights, const Probes& probes, BeamPair& pair, float mo
     Real samples[kMostProbes * kVectors][2];
     form_beams(weights, probes, samples);
     float* const parts = reinterpret_cast<float*>(reference);
+    Real products[2][2];
+    for (int row = 0; row < 2; ++row)
+        for (int turn = 0; turn < 2; ++turn)
+            products[row][turn] = load(pair.products[row][turn]);
     for (int probe = 0; probe < probes.count; ++probe) {
         Real sum = all(0.f);
         for (int v = 0, at = probe * kVectors; v < kVectors; ++v, ++at) {
@@ -62,14 +78,15 @@ void Probe(const Sample* weights, const Probes& probes, BeamPair& pair, float mo
                 store(a, parts + at * kLanes);
             const Real plain = load(parts + at * kLanes), swapped = hn::Reverse2(kTag, plain);
             for (int row = 0; row < 2; ++row)
-                for (int turn = 0; turn < 2; ++turn) {
-                    float* const lanes = pair.products[row][turn] + v * kLanes;
-                    store(hn::MulAdd(samples[at][row], turn ? swapped : plain, load(lanes)), lanes);
-                }
+                for (int turn = 0; turn < 2; ++turn)
+                    products[row][turn] =
+                        hn::MulAdd(samples[at][row], turn ? swapped : plain, products[row][turn]);
         }
-        *distances++ = total(hn::OddEven(all(0.f), sum)) / kProbeLength;
-        *distances++ = total(hn::OddEven(sum, all(0.f))) / kProbeLength;
+        store_pair_totals(kTag, sum * all(1.f / kProbeLength), distances + 2 * probe);
     }
+    for (int row = 0; row < 2; ++row)
+        for (int turn = 0; turn < 2; ++turn)
+            store(products[row][turn], pair.products[row][turn]);
 }
 
 } // namespace amlss::kernels::HWY_NAMESPACE

@@ -15,7 +15,7 @@ namespace
 /// No window holds more raw samples, of all inputs together: 64 MiB.
 constexpr size_t kMostRawSamples = 1 << 23;
 
-/// The longest wait between such searches.
+/// The usual longest wait between searches: two seconds of a cheap radio.
 constexpr uint64_t kLongestRest = 1 << 22;
 
 } // namespace
@@ -160,12 +160,14 @@ void Learner::plan_long(const Span& span, bool is_urgent)
         return;
     }
     gave_up_ = in_doubt();
-    // With no floor and no thin ring, a change can go unnoticed until the next search.
+    // With no floor, only thin rings show a change, and they show any. Without them it can go
+    // unnoticed until the next search.
     const bool is_blind = has_soft_square();
-    rest_ = std::min(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 16),
-                     is_blind && !gave_up_ ? kLongestRest / 8 : kLongestRest);
+    const double patience = gave_up_ || scene_.floor_size() > 0 ? 1 : is_blind ? 1 / 8.0 : 4;
+    rest_ = std::min<uint64_t>(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 16),
+                               patience * kLongestRest);
     const uint64_t start = position_ + rest_ - length;
-    const size_t next = power_of_two(std::min(survey, most) * M_SQRT1_2);
+    const size_t next = power_of_two((gave_up_ ? most : std::min(survey, most)) * M_SQRT1_2);
     long_ = {start, start + std::max(next, first_window()), start};
 }
 

@@ -13,7 +13,7 @@ namespace
 constexpr size_t kLongestFrame = 1024, kSettledFrame = 256;
 
 /// Frames thin out to this interval while the weights' errors cost under 0.04 dB.
-constexpr size_t kLongestInterval = 1 << 17;
+constexpr size_t kLongestInterval = 1 << 18;
 constexpr double kSettledLoss = 0.01;
 
 /// In this many cycles of Doppler a column moves by 10%: fixed weights then leak 32 dB down.
