@@ -29,11 +29,11 @@ bool is_connected(gr::block& block, const pmt::pmt_t& port)
 }
 } // namespace
 
-engine_host::engine_host(gr::block& block, std::unique_ptr<::amlss::Engine> engine)
-    : d_block(block), d_engine(std::move(engine)),
+engine_host::engine_host(gr::block& block, std::unique_ptr<::amlss::Engine> engine, int decimation)
+    : d_block(block), d_engine(std::move(engine)), d_decimation(decimation),
       d_float_ports(block.input_signature()->sizeof_stream_item(0) == sizeof(float)),
       d_spare_inputs(d_engine->num_antennas(), d_float_ports ? kPiece : 0),
-      d_spare_outputs(d_engine->num_outputs(), kPiece)
+      d_spare_outputs(d_engine->num_outputs(), kPiece), d_outputs(d_engine->num_outputs())
 {
     block.set_tag_propagation_policy(gr::block::TPP_DONT);
     block.message_port_register_out(status_port());
@@ -59,8 +59,9 @@ void engine_host::on_command(const pmt::pmt_t& command)
 
 int engine_host::work(int count, gr_vector_const_void_star& inputs, gr_vector_void_star& outputs)
 {
-    for (int done = 0; done < count; done += kPiece)
-        run_piece(inputs, outputs, done, std::min(count - done, kPiece));
+    const int taken = count * d_decimation, piece = kPiece / d_decimation * d_decimation;
+    for (int done = 0; done < taken; done += piece)
+        run_piece(inputs, outputs, done, std::min(taken - done, piece));
     return count;
 }
 
@@ -72,23 +73,27 @@ void engine_host::run_piece(const gr_vector_const_void_star& inputs,
     d_tags.read(d_block, first, count, d_engine->latency());
     d_engine->set_tracing(is_connected(d_block, trace_port()));
     int done = 0;
-    for (const int retune : d_tags.retunes()) {
-        separate(inputs, outputs, first + done, retune - done);
-        if (!d_engine->frozen())
+    d_tags.sift([&](gr::tag_t& tag, int index, bool is_retune) {
+        if (index > done)
+            separate(inputs, outputs, first + done, index - done);
+        done = index;
+        if (is_retune && !d_engine->frozen())
             d_engine->reacquire();
-        done = retune;
-    }
+        return take_tag(tag);
+    });
     separate(inputs, outputs, first + done, count - done);
-    d_tags.write(d_block, first, count);
+    d_tags.write(d_block, first, count, d_decimation);
 
     const bool status_due =
         !d_engine->events().empty() || position + count - d_last_status >= d_status_interval;
-    tag_events(first, position, outputs.size());
+    d_piece_position = position / d_decimation;
+    d_piece_first = first / d_decimation;
+    tag_events();
     pmt::pmt_t status;
     if (status_due) {
         d_last_status = position + count;
         if (is_connected(d_block, status_port()))
-            status = status_message(d_engine->status(), d_last_status);
+            status = completed(status_message(d_engine->status(), d_last_status / d_decimation));
     }
     const auto decisions = std::exchange(d_engine->decisions(), {});
     lock.unlock();
@@ -104,7 +109,7 @@ void engine_host::separate(const gr_vector_const_void_star& inputs,
     const size_t num_ports = d_engine->num_outputs();
     const size_t direct_ports = d_float_ports ? 0 : outputs.size();
     std::array<const gr_complex*, ::amlss::kMaxAntennas> in;
-    std::array<gr_complex*, ::amlss::kMaxOutputs> out;
+    std::vector<gr_complex*>& out = d_outputs;
     for (size_t port = 0; port < inputs.size(); ++port) {
         if (d_float_ports)
             std::copy_n(static_cast<const float*>(inputs[port]) + first, count,
@@ -113,7 +118,7 @@ void engine_host::separate(const gr_vector_const_void_star& inputs,
                                  : static_cast<const gr_complex*>(inputs[port]) + first;
     }
     for (size_t port = 0; port < num_ports; ++port)
-        out[port] = port < direct_ports ? static_cast<gr_complex*>(outputs[port]) + first
+        out[port] = port < direct_ports ? static_cast<gr_complex*>(outputs[port]) + first / d_decimation
                                         : d_spare_outputs[port];
     d_engine->process(in.data(), out.data(), count);
     for (size_t port = direct_ports; port < outputs.size(); ++port)
@@ -121,27 +126,32 @@ void engine_host::separate(const gr_vector_const_void_star& inputs,
                        [](gr_complex sample) { return sample.real(); });
 }
 
-void engine_host::tag_events(int first, uint64_t position, size_t connected_ports)
+void engine_host::tag_events()
 {
     static const pmt::pmt_t start = pmt::intern("source_start"), end = pmt::intern("source_end"),
                             id = pmt::intern("source_id");
     for (const ::amlss::Event& event : d_engine->events()) {
-        if (size_t(event.port) >= connected_ports)
-            continue;
-        gr::tag_t tag;
-        tag.offset = d_block.nitems_written(event.port) + first +
-                     std::max(event.position, position) - position;
-        tag.srcid = d_block.alias_pmt();
-        const auto add = [&](const pmt::pmt_t& key, int value) {
-            tag.key = key;
-            tag.value = pmt::from_long(value);
-            d_block.detail()->add_item_tag(event.port, tag);
-        };
         if (event.appeared)
-            add(id, event.source);
-        add(event.appeared ? start : end, event.port);
+            add_tag(event.port, event.position, id, pmt::from_long(event.source));
+        add_tag(event.port, event.position, event.appeared ? start : end,
+                pmt::from_long(event.port));
     }
     d_engine->events().clear();
+    add_tags();
+}
+
+void engine_host::add_tag(int port, uint64_t position, const pmt::pmt_t& key,
+                          const pmt::pmt_t& value)
+{
+    if (port >= d_block.detail()->noutputs())
+        return;
+    gr::tag_t tag;
+    tag.offset = d_block.nitems_written(port) + d_piece_first +
+                 std::max(position, d_piece_position) - d_piece_position;
+    tag.srcid = d_block.alias_pmt();
+    tag.key = key;
+    tag.value = value;
+    d_block.detail()->add_item_tag(port, tag);
 }
 
 } // namespace gr::amlss

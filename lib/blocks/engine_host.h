@@ -16,7 +16,9 @@ namespace gr::amlss
 class engine_host
 {
 public:
-    engine_host(gr::block& block, std::unique_ptr<::amlss::Engine> engine);
+    /// The engine takes `decimation` samples for each that it puts out.
+    engine_host(gr::block& block, std::unique_ptr<::amlss::Engine> engine, int decimation = 1);
+    virtual ~engine_host() = default;
 
     int work(int count, gr_vector_const_void_star& inputs, gr_vector_void_star& outputs);
 
@@ -30,20 +32,34 @@ public:
         return action(*d_engine);
     }
 
+protected:
+    /// Sees each tag from upstream just before its sample. Returns whether to pass it on.
+    virtual bool take_tag(gr::tag_t&) { return true; }
+
+    /// May call add_tag() for the samples just put out.
+    virtual void add_tags() {}
+    void add_tag(int port, uint64_t position, const pmt::pmt_t& key, const pmt::pmt_t& value);
+
+    virtual pmt::pmt_t completed(pmt::pmt_t status) const { return status; }
+
 private:
     void run_piece(const gr_vector_const_void_star& inputs, const gr_vector_void_star& outputs,
                    int first, int count);
     void separate(const gr_vector_const_void_star& inputs, const gr_vector_void_star& outputs,
                   int first, int count);
-    void tag_events(int first, uint64_t position, size_t connected_ports);
+    void tag_events();
     void on_command(const pmt::pmt_t& command);
 
     gr::block& d_block;
     const std::unique_ptr<::amlss::Engine> d_engine;
+    const int d_decimation;
     const bool d_float_ports;
     mutable fair_mutex d_mutex;
     tag_relay d_tags;
     ::amlss::Channels d_spare_inputs, d_spare_outputs; // for float and unconnected ports
+    std::vector<gr_complex*> d_outputs;
+    uint64_t d_piece_position = 0; // the first output sample of this piece, as the engine counts
+    int d_piece_first = 0;         // and as this call of work() does
     uint64_t d_status_interval = 16384;
     uint64_t d_last_status = 0;
 };

@@ -11,7 +11,7 @@ namespace gr::amlss
 
 /// Implements the public block `Interface` with an engine of type `Core`. A block with no
 /// settings of its own is one call of make_shell(); others derive from this and use with_core().
-template <typename Interface, typename Core = ::amlss::Engine>
+template <typename Interface, typename Core = ::amlss::Engine, typename Host = engine_host>
 class separator_shell : public long_inputs<Interface>
 {
 public:
@@ -73,7 +73,7 @@ protected:
     }
 
 private:
-    engine_host d_host;
+    Host d_host;
 };
 
 template <typename Interface>

@@ -53,6 +53,8 @@ void tag_relay::read(gr::block& block, int first, int count, uint64_t delay)
         if (d_merged.size() > from_other_ports)
             std::stable_sort(d_merged.begin(), d_merged.end(), earlier);
     }
+    d_delay = delay;
+    d_first_read = d_pending.size();
     for (gr::tag_t& tag : d_merged) {
         tag.offset += d_position + delay;
         d_pending.push_back(tag);
@@ -76,7 +78,7 @@ void tag_relay::note_frequency(size_t port, int index, const pmt::pmt_t& frequen
     last.frequencies.push_back(frequency);
 }
 
-void tag_relay::write(gr::block& block, int first, int count)
+void tag_relay::write(gr::block& block, int first, int count, int decimation)
 {
     for (; !d_pending.empty() && d_pending.front().offset < d_position + count;
          d_pending.pop_front()) {
@@ -84,7 +86,7 @@ void tag_relay::write(gr::block& block, int first, int count)
         gr::tag_t tag = d_pending.front();
         const uint64_t index = tag.offset - std::min(tag.offset, d_position);
         for (int port = 0; port < detail->noutputs(); ++port) {
-            tag.offset = detail->nitems_written(port) + first + index;
+            tag.offset = detail->nitems_written(port) + (first + index) / decimation;
             detail->add_item_tag(port, tag);
         }
     }

@@ -9,9 +9,15 @@
 namespace amlss
 {
 
+namespace
+{
+/// Of a whole band. The other methods refuse far fewer.
+constexpr int kMostPorts = 64;
+} // namespace
+
 Engine::Engine(int num_antennas, int num_sources)
     : num_antennas_(in_range("num_antennas", num_antennas, 1, kMaxAntennas)),
-      num_sources_(in_range("num_sources", num_sources, 1, kMaxAntennas))
+      num_sources_(in_range("num_sources", num_sources, 1, kMostPorts))
 {
 }
 

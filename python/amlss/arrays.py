@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import whole_band
 from .methods import check_options, find_method, make_engine
 from .trace import Decision, take_decisions
 
 MAX_ANTENNAS = 32
+MAX_PORTS = 64
 
 
 class _Change(NamedTuple):
@@ -108,7 +110,7 @@ def separate(
             f"x has {len(x)} antennas but only {x.shape[1]} samples: pass x.T if its rows are "
             "samples, or a longer record"
         )
-    if num_sources is None and method != "amlss":
+    if num_sources is None and method not in ("amlss", "wideband"):
         if not find_method(method).linear:
             raise ValueError(f"method {method!r} cannot count the sources: give num_sources")
         check_options(method, options)
@@ -118,15 +120,22 @@ def separate(
         num_sources = len(counted.sources)
 
     ports = len(x) if num_sources is None else num_sources
+    if method == "wideband":
+        ports = MAX_PORTS if num_sources is None else num_sources
+        options = whole_band.record_options(x.shape[1], options)
     has_rest = "rest" in find_method(method).options
     engine = make_engine(
         method, len(x), ports, real, **options | ({"rest": True} if has_rest else {})
     )
     engine.set_tracing(trace)
-    outputs = engine.process_record(x)
+    if method == "wideband":
+        decimation = options.get("decimation", 1)
+        outputs, changes = whole_band.process_record(engine, x, decimation, num_sources or 0)
+    else:
+        outputs, changes = engine.process_record(x), engine.take_events()
     sources = outputs[:ports]
     status = engine.status()
-    events = [Event(*event) for event in engine.take_events()]
+    events = [Event(*change) for change in changes]
     used = sorted({event.port for event in events})
     kept: slice | list[int] = slice(None)
     if num_sources is None:

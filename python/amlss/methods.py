@@ -19,6 +19,9 @@ _SAMPLE_RULE_OPTIONS = ("learning_rate", "initial_mixing", "score")
 
 METHODS = {
     "amlss": Method("_separator_engine", ("num_taps", "lookahead", "rest"), linear=True),
+    "wideband": Method(
+        "_wideband_engine", ("decimation", "sample_rate", "frequency", "lookahead"), linear=True
+    ),
     "amlss_sample": Method("_amlss_engine", (*_SAMPLE_RULE_OPTIONS, "track_subspace"), linear=True),
     "natural_gradient": Method("_natural_gradient_engine", _SAMPLE_RULE_OPTIONS, linear=True),
     "easi": Method("_easi_engine", _SAMPLE_RULE_OPTIONS, linear=True),

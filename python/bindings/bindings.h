@@ -25,6 +25,7 @@ using SampleArray = py::array_t<amlss::Sample, py::array::c_style | py::array::f
 void bind_engine(py::module_& module);
 void bind_separator_block(py::module_& module);
 void bind_separator(py::module_& module);
+void bind_wideband(py::module_& module);
 void bind_sample_rules(py::module_& module);
 void bind_channel(py::module_& module);
 void bind_aligner(py::module_& module);

@@ -50,6 +50,7 @@ PYBIND11_MODULE(amlss_python, module)
     bind_engine(module);
     bind_separator_block(module);
     bind_separator(module);
+    bind_wideband(module);
     bind_sample_rules(module);
     bind_channel(module);
     bind_aligner(module);

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/band/grid.h"
+#include "core/matrix.h"
+
+#include <string>
+
+namespace amlss::wideband
+{
+
+/// From `low` to `high`, in bins or in hertz.
+struct Interval {
+    double low = 0, high = 0;
+
+    double centre() const { return (low + high) / 2; }
+    double width() const { return high - low; }
+    bool meets(const Interval& other) const { return low <= other.high && other.low <= high; }
+};
+
+/// What a subband's separator says of one source.
+struct Verdict {
+    std::string state = "acquiring";
+    float sinr_db = 0, band_sinr_db = 0;
+};
+
+/// One source as one subband sees it. Bins count from the subband's first.
+struct Sighting {
+    uint64_t key = 0; ///< Unique among all subbands.
+    int64_t last_frame = 0;
+    bool is_on_the_air = false; ///< In the newest frame.
+
+    Vector column;
+    std::vector<Sample> weights;
+    Verdict verdict, settled; ///< The latest, and the latest that was neither quiet nor acquiring.
+
+    std::vector<float> spectrum; ///< Of its output, by bin.
+    Interval band;               ///< Holds 99% of its power.
+    Interval passband;           ///< Holds all that stands above the noise.
+
+    /// It runs over the subband's edge: a piece of a transmitter that belongs to another subband.
+    bool is_piece = true;
+
+    /// Sets the last three from the spectrum. The whole band has no edge.
+    void measure(bool has_edges);
+};
+
+} // namespace amlss::wideband
