@@ -19,6 +19,13 @@ constexpr double kMostGain = 2;
 /// A pinned port changes hands only to a transmitter that meets the pin this many times better.
 constexpr double kLoyalty = 2;
 
+/// In frames. A briefer source is a click.
+constexpr double kBriefest = 0.125;
+
+/// No sidelobe or key click has more than this share of a transmitter's power, at one width from
+/// it. From there on they fall at least with the square of the distance.
+constexpr double kMostSpill = 0.05;
+
 Interval in_hertz(const Interval& bins, const Subband& subband)
 {
     const double centre = subband.dial().hertz(subband.frequency(bins.centre())),
@@ -31,6 +38,47 @@ bool is_same_band(const Interval& a, const Interval& b)
 {
     const double shared = std::min(a.high, b.high) - std::max(a.low, b.low);
     return 2 * shared > std::max(a.width(), b.width());
+}
+
+/// The share of a column that these explain together.
+double share_in(const std::vector<Vector>& columns, Vector column)
+{
+    const double power = column.squaredNorm();
+    std::vector<Vector> axes;
+    for (Vector axis : columns) {
+        for (const Vector& earlier : axes)
+            axis -= earlier.dot(axis) * earlier;
+        axis.normalize();
+        column -= axis.dot(column) * axis;
+        axes.push_back(axis);
+    }
+    return 1 - column.squaredNorm() / power;
+}
+
+/// Whether a voice is only what far stronger transmitters spill beside their band. Those that
+/// share a channel spill together.
+bool is_spill(const Subband::Voice& voice, const std::vector<Subband::Voice>& voices)
+{
+    const Vector& column = voice.sighting->column;
+    const Interval band = in_hertz(voice.sighting->band, *voice.subband);
+    std::map<const Subband*, std::vector<Vector>> spillers;
+    for (const Subband::Voice& other : voices) {
+        const Interval strong = in_hertz(other.sighting->band, *other.subband);
+        const double widths = std::abs(strong.centre() - band.centre()) / strong.width();
+        const bool is_inside = 2 * widths < 1 && band.width() < 2 * strong.width();
+        if (!is_inside && column.squaredNorm() * std::max(widths * widths, 1.0) <
+                              kMostSpill * other.sighting->column.squaredNorm())
+            spillers[other.subband].push_back(other.sighting->column);
+    }
+    for (const auto& [subband, columns] : spillers) {
+        // Any column lies mostly in a span that leaves out only a direction or two.
+        if (2 * columns.size() < size_t(column.size()) && share_in(columns, column) > kSameColumn)
+            return true;
+        for (const Vector& strong : columns)
+            if (alikeness(strong, column) > kSameColumn)
+                return true;
+    }
+    return false;
 }
 
 void take_up(Transmitter& known, const Subband::Voice& voice, int64_t frame)
@@ -92,6 +140,8 @@ void Directory::update(const std::vector<Subband::Voice>& voices, int64_t frame)
         known.parts.clear();
     for (const Subband::Voice& voice : voices) {
         Transmitter* known = find(voice, voices);
+        if (!known && (voice.duration < kBriefest || is_spill(voice, voices)))
+            continue;
         if (!known)
             (known = &transmitters_.emplace_back())->id = next_id_++ & INT32_MAX;
         // A narrower subband hears it better.

@@ -35,6 +35,7 @@ void Plan::restart()
     for (Entry& entry : entries_)
         if (!std::exchange(entry.is_draining, true))
             entry.closes_at = spectra_.oldest() + bank_.lookahead + kLeadIn;
+    last_samples_.reset();
     survey_.restart();
 }
 
@@ -75,9 +76,7 @@ void Plan::survey(const Dial& dial)
     for (const Entry& entry : entries_)
         if (!entry.is_draining && survey_.is_requested(entry.subband.cells()))
             survey_.request(entry.subband.cells());
-    const int64_t frames = std::min<int64_t>(spectra_.newest() + 1 - spectra_.oldest(), kSurveyFrames);
-    const int64_t samples = frames * spectra_.framing().hop();
-    std::vector<Cells> bands = survey_.run(std::min(samples, last_samples_.value_or(samples)));
+    std::vector<Cells> bands = survey_.run(last_samples_);
     std::stable_sort(bands.begin(), bands.end(),
                      [](const Cells& a, const Cells& b) { return a.count > b.count; });
     for (const Cells& band : bands)

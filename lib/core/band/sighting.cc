@@ -1,5 +1,7 @@
 #include "core/band/sighting.h"
 
+#include "core/numerics/chance.h"
+
 namespace amlss::wideband
 {
 
@@ -12,8 +14,11 @@ constexpr double kOutside = 0.005;
 /// than nothing.
 constexpr double kNoiseMargin = 1.5;
 
-/// A source is a piece of another if its density at an edge is this share of that in its band.
-constexpr double kEdgeShare = 0.5;
+/// A source is whole if some of its band is this many times as dense as either edge.
+constexpr float kAboveEdges = 2;
+
+/// With no edges to show it, a source must prove this SINR.
+constexpr float kLeastSinrDb = 1;
 
 /// The passband's margin on each side, as a share of its width, for what lies under the noise.
 constexpr double kPassMargin = 0.1;
@@ -30,6 +35,13 @@ std::pair<int, int> best_run(const Eigen::ArrayXf& values)
             most = sum, best = {first, bin + 1};
     }
     return best;
+}
+
+bool stands_out(const Eigen::ArrayXf& density, float edge, double frames)
+{
+    const Eigen::ArrayXf excess = density - kAboveEdges * edge;
+    const auto [first, end] = best_run(excess);
+    return excess.segment(first, end - first).sum() > edge * (kCell + 2 * linear::kSurprise / frames);
 }
 
 /// How many of the first bins add up to `sum`.
@@ -58,10 +70,10 @@ void Sighting::measure(bool has_edges)
     band = {first + bins_holding(run, outside), end - bins_holding(run.reverse(), outside)};
     const double margin = kCell + kPassMargin * (end - first);
     passband = {std::max(first - margin, 0.0), std::min<double>(end + margin, size)};
-    const int low = band.low, count = std::max<int>(band.high - low, 1);
-    const float usual = density.segment(std::min(low, size - count), count).mean();
-    is_piece = !(has_edges ? std::max(low_edge, high_edge) < kEdgeShare * std::min(usual, 2 * density.mean())
-                           : usual > 0);
+    if (has_edges)
+        is_piece = !stands_out(density, std::max(low_edge, high_edge), frames);
+    else // the separator's noise looks no different
+        is_piece = settled.band_sinr_db < kLeastSinrDb;
 }
 
 } // namespace amlss::wideband

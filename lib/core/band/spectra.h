@@ -29,6 +29,9 @@ public:
 
     int64_t newest() const { return newest_; }
 
+    /// The frame in which the stream began, or began again.
+    int64_t first() const { return first_; }
+
     /// The oldest frame that may be read.
     int64_t oldest() const { return std::max<int64_t>(first_, newest_ + 1 - frames_.size()); }
 

@@ -3,14 +3,18 @@
 #include "core/numerics/chance.h"
 
 #include <numeric>
+#include <utility>
 
 namespace amlss::wideband
 {
 
 namespace
 {
-/// A direction goes on in a cell whose signal subspace holds this share of it.
-constexpr double kHeldShare = 0.75;
+/// Multipath may turn a direction by this share in the few cells that it is remembered from.
+constexpr double kTurn = 0.06;
+
+/// What the earlier cells keep of their weight in a direction, with each new one.
+constexpr double kMemory = 0.75;
 
 /// Neighbours this alike are one transmitter, as the lobes of square pulses are.
 constexpr double kAlike = 0.85;
@@ -24,11 +28,12 @@ void append_column(Matrix& matrix, const Vector& column)
     matrix.rightCols(1) = column;
 }
 
-/// Takes out of `columns` their part along orthonormal `axes`.
-void deflate(Matrix& columns, const Matrix& axes)
+/// Makes a column orthonormal to those before it, which are.
+void orthonormalise(Matrix& columns, int i)
 {
-    const Matrix along = axes.adjoint().lazyProduct(columns);
-    columns -= axes.lazyProduct(along);
+    for (int j = 0; j < i; ++j)
+        columns.col(i) -= columns.col(j).dot(columns.col(i)) * columns.col(j);
+    columns.col(i).normalize();
 }
 
 Cells without_skirts(int first, const std::vector<double>& powers)
@@ -46,7 +51,7 @@ Cells without_skirts(int first, const std::vector<double>& powers)
 } // namespace
 
 Strands::Strands(int num_antennas, double count)
-    : least_to_go_on_(std::pow(1 + std::sqrt(num_antennas / count), 2)),
+    : count_(count), least_to_go_on_(std::pow(1 + std::sqrt(num_antennas / count), 2)),
       least_to_begin_(linear::chance_spread(num_antennas, count)), directions_(num_antennas, 0)
 {
     for (int size = 1; size <= num_antennas; ++size)
@@ -68,35 +73,34 @@ void Strands::add(int cell, const Matrix& moments)
         end_all();
     if (rank == 0)
         return;
-    const Matrix subspace = axes.vectors().leftCols(rank);
-    const RealVector powers = axes.values().head(rank);
-    Matrix kept(rank, 0); // the strands' directions, on the subspace's axes
-    carry_on(subspace, kept);
-    begin_new(cell, powers, kept);
-    directions_ = subspace.lazyProduct(kept);
-    for (size_t i = 0; i < live_.size(); ++i) {
-        Strand& strand = live_[i];
-        // Capon's estimate, to which the others in the cell add little.
-        strand.powers.push_back(1 / kept.col(i).cwiseAbs2().cwiseQuotient(powers).sum());
-        if (strand.powers.back() > strand.peak)
-            strand.peak = strand.powers.back(), strand.at_peak = directions_.col(i);
-    }
+    const Subspace subspace{axes.vectors().leftCols(rank), axes.values().head(rank)};
+    carry_on(subspace);
+    begin_new(cell, subspace);
+    for (size_t i = 0; i < live_.size(); ++i)
+        take_in(subspace, i);
 }
 
-/// A strand's direction is known only apart from its elders'. So when an elder ends, any blend
-/// with that one's direction may be what goes on.
-void Strands::carry_on(const Matrix& subspace, Matrix& kept)
+/// A direction goes on if no more of it lies outside the subspace than their errors explain.
+///
+/// It is known only apart from its elders'. So when an elder ends, any blend with that one's
+/// direction may be what goes on.
+void Strands::carry_on(const Subspace& subspace)
 {
-    Matrix blends(subspace.cols(), 0);
-    for (int old = 0, i = 0; old < directions_.cols(); ++old) {
-        append_column(blends, subspace.adjoint().lazyProduct(directions_.col(old)));
-        deflate(blends, kept);
-        const linear::Eigenvectors& held = axes_of(blends.adjoint().lazyProduct(blends));
-        if (held.values()[0] > kHeldShare) {
+    const int rank = subspace.powers.size();
+    const double error = (2 * (directions_.rows() - rank) + 3) / count_; // at unit SNR, and rarely more
+    const RealVector credit =
+        (1 + error * subspace.powers.array() / (subspace.powers.array() - 1).square()).sqrt();
+    const Matrix old = std::exchange(directions_, Matrix(directions_.rows(), 0));
+    Matrix blends(old.rows(), 0);
+    for (int index = 0; index < old.cols(); ++index) {
+        const int i = directions_.cols();
+        append_column(blends, old.col(index));
+        const Matrix inside = credit.asDiagonal() * subspace.axes.adjoint().lazyProduct(blends);
+        const linear::Eigenvectors& held = axes_of(inside.adjoint().lazyProduct(inside));
+        if (i < rank && held.values()[0] > 1 - kTurn - error / live_[i].weight) {
             blends = blends.lazyProduct(held.vectors()).eval();
-            append_column(kept, blends.col(0).normalized());
+            append_column(directions_, blends.col(0));
             remove_column(blends, 0);
-            ++i;
         } else {
             ended_.push_back(std::move(live_[i]));
             live_.erase(live_.begin() + i);
@@ -104,17 +108,37 @@ void Strands::carry_on(const Matrix& subspace, Matrix& kept)
     }
 }
 
-void Strands::begin_new(int cell, const RealVector& powers, Matrix& kept)
+void Strands::begin_new(int cell, const Subspace& subspace)
 {
-    if (kept.cols() == kept.rows())
+    const int rank = subspace.powers.size();
+    if (directions_.cols() == rank)
         return;
-    Matrix root = powers.cwiseSqrt().cast<Complex>().asDiagonal();
-    deflate(root, kept);
+    Matrix kept = subspace.axes.adjoint().lazyProduct(directions_);
+    for (int i = 0; i < kept.cols(); ++i)
+        orthonormalise(kept, i);
+    Matrix root = subspace.powers.cwiseSqrt().cast<Complex>().asDiagonal();
+    root -= kept.lazyProduct(Matrix(kept.adjoint().lazyProduct(root)));
     const linear::Eigenvectors& rest = axes_of(root.lazyProduct(root.adjoint()));
-    for (int i = 0; kept.cols() < kept.rows() && rest.values()[i] > least_to_begin_; ++i) {
-        append_column(kept, rest.vectors().col(i));
+    for (int i = 0; directions_.cols() < rank && rest.values()[i] > least_to_begin_; ++i) {
+        append_column(directions_, subspace.axes.lazyProduct(rest.vectors().col(i)));
         live_.push_back({cell, {}, {}});
     }
+}
+
+/// Notes a strand's power in this cell, and turns it towards the subspace as far as that counts.
+void Strands::take_in(const Subspace& subspace, int i)
+{
+    Strand& strand = live_[i];
+    const Vector inside = subspace.axes.adjoint().lazyProduct(directions_.col(i)).normalized();
+    // Capon's estimate, to which the others in the cell add little.
+    const double power = 1 / (inside.cwiseAbs2().cwiseQuotient(subspace.powers).sum() + 1e-30);
+    strand.powers.push_back(power);
+    directions_.col(i) = kMemory * strand.weight * directions_.col(i) +
+                         (power - 1) * subspace.axes.lazyProduct(inside);
+    strand.weight = kMemory * strand.weight + power - 1;
+    orthonormalise(directions_, i);
+    if (strand.weight > strand.most_weight)
+        strand.most_weight = strand.weight, strand.at_peak = directions_.col(i);
 }
 
 void Strands::end_all()
@@ -128,14 +152,14 @@ void Strands::end_all()
 void Strands::join_neighbours()
 {
     std::stable_sort(ended_.begin(), ended_.end(),
-                     [](const Strand& a, const Strand& b) { return a.peak > b.peak; });
+                     [](const Strand& a, const Strand& b) { return a.most_weight > b.most_weight; });
     for (size_t i = 0; i < ended_.size(); ++i)
         for (size_t j = i + 1; j < ended_.size(); ++j) {
             Strand &strong = ended_[i], &weak = ended_[j];
             const int gap = std::max(strong.first - weak.end(), weak.first - strong.end());
             const int reach = std::min(strong.powers.size(), weak.powers.size()) / 2;
             if (gap < 0 || gap > std::max(kBridgedCells, reach) ||
-                std::norm(strong.at_peak.dot(weak.at_peak)) < kAlike - 1 / weak.peak)
+                std::norm(strong.at_peak.dot(weak.at_peak)) < kAlike - 1 / weak.most_weight)
                 continue;
             if (weak.first < strong.first)
                 std::swap(strong.first, weak.first), std::swap(strong.powers, weak.powers);
@@ -152,8 +176,7 @@ std::vector<Cells> Strands::finish()
     join_neighbours();
     std::vector<Cells> found;
     for (const Strand& strand : ended_)
-        if (strand.peak > least_to_begin_)
-            found.push_back(without_skirts(strand.first, strand.powers));
+        found.push_back(without_skirts(strand.first, strand.powers));
     return found;
 }
 

@@ -28,18 +28,25 @@ private:
         int first;
         std::vector<double> powers; ///< In each of its cells.
         Vector at_peak;             ///< Its direction where it is strongest.
-        double peak = 0;
+        double weight = 0, most_weight = 0; ///< The SNR that its direction rests on.
 
         int end() const { return first + int(powers.size()); }
     };
 
-    void carry_on(const Matrix& subspace, Matrix& kept);
-    void begin_new(int cell, const RealVector& powers, Matrix& kept);
+    /// The axes of one cell that stand above the noise.
+    struct Subspace {
+        Matrix axes;
+        RealVector powers;
+    };
+
+    void carry_on(const Subspace& subspace);
+    void begin_new(int cell, const Subspace& subspace);
+    void take_in(const Subspace& subspace, int index);
     void end_all();
     void join_neighbours();
     const linear::Eigenvectors& axes_of(const Matrix& hermitian);
 
-    const double least_to_go_on_, least_to_begin_;
+    const double count_, least_to_go_on_, least_to_begin_;
     std::vector<linear::Eigenvectors> solvers_; // by size
     std::vector<Strand> live_, ended_;          // the eldest first
     Matrix directions_;                         // of the live ones, each apart from its elders

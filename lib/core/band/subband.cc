@@ -115,6 +115,8 @@ void Subband::synthesise()
         fft.inverse();
         add_scaled(inputs_[antenna] + framing_.hop(), 1, framing_.overlap(), fft.time());
         std::copy_n(fft.time(), size(), inputs_[antenna]);
+        if (separator_->position() == 0) // or the fade would pass for a change of level
+            std::fill_n(inputs_[antenna], framing_.overlap(), Sample());
     }
 }
 
@@ -191,6 +193,7 @@ void Subband::measure_sightings(int64_t frame)
             bank_.spectra.remove_dc(sighting.weights.data(), first_bin(), size(), beam_.data());
             limit(beam_.data(), size());
             Eigen::Map<Eigen::ArrayXf>(sighting.spectrum.data(), size()) *= 1 - 1.f / memory;
+            sighting.frames = sighting.frames * (1 - 1.0 / memory) + 1;
             add_powers(beam_.data(), 1, size(), sighting.spectrum.data());
             sighting.measure(size() < bank_.spectra.framing().size);
         }
@@ -206,14 +209,14 @@ void Subband::list_voices(std::vector<Voice>& voices) const
 {
     const size_t earlier = voices.size();
     for (const auto& [source, sighting] : sightings_) {
-        Interval time{1, 0};
+        Interval time{HUGE_VAL, 0};
         for (const Stay& stay : stays_)
             if (stay.source == source) {
                 time.low = std::min(time.low, double(stay.start - output_start()) / size());
                 time.high = std::max(time.high, (double(stay.stop) - output_start()) / size());
             }
         if (time.width() > 0 && !sighting.is_piece)
-            voices.push_back({this, &sighting, source, {std::max(time.low, 0.0), std::min(time.high, 1.0)}});
+            voices.push_back({this, &sighting, source, {std::max(time.low, 0.0), std::min(time.high, 1.0)}, time.width()});
     }
     std::stable_sort(voices.begin() + earlier, voices.end(),
                      [](const Voice& a, const Voice& b) { return a.time.low < b.time.low; });

@@ -48,6 +48,7 @@ public:
         const Sighting* sighting;
         int source;
         Interval time;
+        double duration; ///< In frames, if it has ended; otherwise very long.
     };
     void list_voices(std::vector<Voice>& voices) const;
 

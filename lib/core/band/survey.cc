@@ -51,18 +51,28 @@ void Survey::restart()
     routine_at_ = due_ + routine_interval_;
 }
 
-int64_t Survey::first_frame() const
+/// A stream's abrupt ends spread its signals over the band, so those frames serve only if no other
+/// can. Returns the independent samples in a cell.
+double Survey::choose_frames(std::optional<int64_t> length)
 {
-    return std::max(spectra_.oldest(), spectra_.newest() + 1 - kSurveyFrames);
+    first_ = std::max(spectra_.oldest(), spectra_.newest() + 1 - kSurveyFrames);
+    last_ = spectra_.newest();
+    const int64_t hop = spectra_.framing().hop();
+    const int64_t whole_first = std::max(first_, spectra_.first() + 1),
+                  whole_last = length ? spectra_.first() + *length / hop - 1 : last_;
+    if (whole_first <= whole_last)
+        first_ = whole_first, last_ = whole_last;
+    const int64_t samples = (last_ + 1 - first_) * hop;
+    return double(kCell) * std::min(samples, length.value_or(samples)) / spectra_.framing().size;
 }
 
-/// Each cell's mean power from that frame on, over that of the noise.
-Eigen::ArrayXd Survey::levels(int64_t first) const
+/// Each cell's mean power in these frames, over that of the noise.
+Eigen::ArrayXd Survey::levels(int64_t first, int64_t last) const
 {
     Eigen::ArrayXd sum = Eigen::ArrayXd::Zero(circle_);
-    const double terms = kCell * (spectra_.newest() + 1 - first) *
+    const double terms = kCell * (last + 1 - first) *
                          std::max<double>((gains_.array() > 0).count(), 1);
-    for (int64_t frame = first; frame <= spectra_.newest(); ++frame)
+    for (int64_t frame = first; frame <= last; ++frame)
         for (int antenna = 0; antenna < gains_.size(); ++antenna)
             sum += std::pow(gains_[antenna], 2) / terms *
                    Eigen::Map<const Eigen::ArrayXd>(spectra_.powers(frame, antenna), circle_);
@@ -82,7 +92,7 @@ void Survey::watch()
     const double noise_limit = linear::chance_gain(terms) / terms * M_SQRT2,
                  signal_limit = linear::chance_gain(kCell) / kCell * M_SQRT2;
     expected_ *= kFading;
-    const Eigen::ArrayXd level = levels(now);
+    const Eigen::ArrayXd level = levels(now, now);
     for (int cell = 0; cell < circle_; ++cell)
         if (level[cell] > noise_limit + signal_limit * expected_[cell])
             request({cell, 1});
@@ -108,13 +118,13 @@ bool Survey::is_requested(const Cells& cells) const
 Matrix Survey::moments(const Cells& cells) const
 {
     const int size = gains_.size(), width = cells.count * kCell;
-    const int64_t first = first_frame(), frames = spectra_.newest() + 1 - first;
+    const int64_t frames = last_ + 1 - first_;
     Matrix bins(size, width * frames), sums = Matrix::Zero(size, size);
     for (int frame = 0; frame < frames; ++frame)
         for (int antenna = 0; antenna < size; ++antenna)
             bins.row(antenna).segment(frame * width, width) =
                 Eigen::Map<const Eigen::RowVectorXcf>(
-                    spectra_.bins(first + frame, antenna) + cells.first * kCell, width)
+                    spectra_.bins(first_ + frame, antenna) + cells.first * kCell, width)
                     .cast<Complex>();
     linear::add_outer(sums, bins, bins, 1.0 / bins.cols());
     return sums;
@@ -139,7 +149,7 @@ double Survey::measure_floor(double count)
     double predicted = 0;
     for (int antenna = 0; antenna < size; ++antenna) {
         double peak = 0;
-        for (int64_t frame = first_frame(); frame <= spectra_.newest(); ++frame) {
+        for (int64_t frame = first_; frame <= last_; ++frame) {
             const double* const cells = spectra_.powers(frame, antenna);
             peak = std::max(peak, *std::max_element(cells, cells + circle_));
         }
@@ -162,14 +172,14 @@ void Survey::spread_over_loud_cells(const Eigen::Array<bool, Eigen::Dynamic, 1>&
         }
 }
 
-std::vector<Cells> Survey::run(int64_t samples)
+std::vector<Cells> Survey::run(std::optional<int64_t> length)
 {
-    const double count = double(kCell) * samples / spectra_.framing().size;
+    const double count = std::max(choose_frames(length), 1.0);
     const RealVector old_gains = gains_;
     const bool is_filled = measure_floor(count) > kPredicted && requested_.all();
     if (!old_gains.isZero(0))
         expected_ *= gains_.squaredNorm() / old_gains.squaredNorm();
-    const Eigen::ArrayXd level = levels(first_frame());
+    const Eigen::ArrayXd level = levels(first_, last_);
     const Eigen::Array<bool, Eigen::Dynamic, 1> loud =
         level > 1 + std::sqrt(linear::kSurprise / (count * gains_.size()));
     Eigen::Index start; // the quietest place, where the sweep cuts no signal

@@ -3,6 +3,8 @@
 #include "core/band/spectra.h"
 #include "core/matrix.h"
 
+#include <optional>
+
 namespace amlss::wideband
 {
 
@@ -27,14 +29,14 @@ public:
     bool is_due() const { return spectra_.newest() >= due_; }
     bool is_requested(const Cells& cells) const;
 
-    /// The bands in and around the cells asked for. The last frames hold `samples` of the stream.
-    std::vector<Cells> run(int64_t samples);
+    /// The bands in and around the cells asked for. If the stream has ended, it had `length` samples.
+    std::vector<Cells> run(std::optional<int64_t> length);
 
 private:
-    int64_t first_frame() const;
+    double choose_frames(std::optional<int64_t> length);
     Matrix moments(const Cells& cells) const;
     double measure_floor(double count);
-    Eigen::ArrayXd levels(int64_t first_frame) const;
+    Eigen::ArrayXd levels(int64_t first, int64_t last) const;
     void spread_over_loud_cells(const Eigen::Array<bool, Eigen::Dynamic, 1>& loud, int start);
 
     const Spectra& spectra_;
@@ -42,6 +44,7 @@ private:
     RealVector gains_;        // that bring each antenna's noise to 1 in a bin
     Eigen::ArrayXd expected_; // each cell's level, as surveys have seen it
     Eigen::Array<bool, Eigen::Dynamic, 1> requested_;
+    int64_t first_ = 0, last_ = 0; // the frames of this survey
     int64_t due_ = 0, routine_at_ = 0, routine_interval_ = 0;
 };
 
