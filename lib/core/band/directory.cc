@@ -7,9 +7,6 @@ namespace amlss::wideband
 
 namespace
 {
-/// Columns this alike, in bands that meet, are one transmitter's.
-constexpr double kSameColumn = 0.9;
-
 /// Beyond this many, those gone longest are forgotten.
 constexpr size_t kMostTransmitters = 1024;
 
@@ -21,10 +18,6 @@ constexpr double kLoyalty = 2;
 
 /// In frames. A briefer source is a click.
 constexpr double kBriefest = 0.125;
-
-/// No sidelobe or key click has more than this share of a transmitter's power, at one width from
-/// it. From there on they fall at least with the square of the distance.
-constexpr double kMostSpill = 0.05;
 
 Interval in_hertz(const Interval& bins, const Subband& subband)
 {
@@ -38,47 +31,6 @@ bool is_same_band(const Interval& a, const Interval& b)
 {
     const double shared = std::min(a.high, b.high) - std::max(a.low, b.low);
     return 2 * shared > std::max(a.width(), b.width());
-}
-
-/// The share of a column that these explain together.
-double share_in(const std::vector<Vector>& columns, Vector column)
-{
-    const double power = column.squaredNorm();
-    std::vector<Vector> axes;
-    for (Vector axis : columns) {
-        for (const Vector& earlier : axes)
-            axis -= earlier.dot(axis) * earlier;
-        axis.normalize();
-        column -= axis.dot(column) * axis;
-        axes.push_back(axis);
-    }
-    return 1 - column.squaredNorm() / power;
-}
-
-/// Whether a voice is only what far stronger transmitters spill beside their band. Those that
-/// share a channel spill together.
-bool is_spill(const Subband::Voice& voice, const std::vector<Subband::Voice>& voices)
-{
-    const Vector& column = voice.sighting->column;
-    const Interval band = in_hertz(voice.sighting->band, *voice.subband);
-    std::map<const Subband*, std::vector<Vector>> spillers;
-    for (const Subband::Voice& other : voices) {
-        const Interval strong = in_hertz(other.sighting->band, *other.subband);
-        const double widths = std::abs(strong.centre() - band.centre()) / strong.width();
-        const bool is_inside = 2 * widths < 1 && band.width() < 2 * strong.width();
-        if (!is_inside && column.squaredNorm() * std::max(widths * widths, 1.0) <
-                              kMostSpill * other.sighting->column.squaredNorm())
-            spillers[other.subband].push_back(other.sighting->column);
-    }
-    for (const auto& [subband, columns] : spillers) {
-        // Any column lies mostly in a span that leaves out only a direction or two.
-        if (2 * columns.size() < size_t(column.size()) && share_in(columns, column) > kSameColumn)
-            return true;
-        for (const Vector& strong : columns)
-            if (alikeness(strong, column) > kSameColumn)
-                return true;
-    }
-    return false;
 }
 
 void take_up(Transmitter& known, const Subband::Voice& voice, int64_t frame)
@@ -140,10 +92,11 @@ void Directory::update(const std::vector<Subband::Voice>& voices, int64_t frame)
         known.parts.clear();
     for (const Subband::Voice& voice : voices) {
         Transmitter* known = find(voice, voices);
-        if (!known && (voice.duration < kBriefest || is_spill(voice, voices)))
+        if (!known && voice.duration < kBriefest)
             continue;
         if (!known)
             (known = &transmitters_.emplace_back())->id = next_id_++ & INT32_MAX;
+        if (getenv("DBG") && known->key != voice.sighting->key && (known->parts.empty() || known->parts[0].voice.subband == voice.subband)) { auto b=in_hertz(voice.sighting->band,*voice.subband); printf("f%ld tx%d key%lu src%d sub[%.4f %.4f] band %.4f %.4f %s %.0f pw %.3g\n", frame, known->id, voice.sighting->key, voice.source, std::remainder(voice.subband->frequency(0),1.), std::remainder(voice.subband->frequency(voice.subband->size()),1.), b.centre(), b.width(), voice.sighting->settled.state.c_str(), voice.sighting->settled.band_sinr_db, voice.sighting->column.squaredNorm()); } //DBG
         // A narrower subband hears it better.
         if (known->parts.empty() || known->parts[0].voice.subband == voice.subband)
             take_up(*known, voice, frame);

@@ -1,5 +1,7 @@
 #include "core/band/plan.h"
 
+#include "core/band/pieces.h"
+
 #include <utility>
 
 namespace amlss::wideband
@@ -50,7 +52,7 @@ void Plan::advance(const Dial& dial, double learned)
         if (survey_.is_due() || (last_samples_ && survey_.is_requested({0, circle_})))
             survey(dial);
     }
-    std::vector<const Subband*> narrower;
+    std::vector<Subband*> running;
     for (Entry& entry : entries_) {
         Subband& subband = entry.subband;
         if (entry.is_draining && now >= spectra_.oldest()) {
@@ -59,15 +61,16 @@ void Plan::advance(const Dial& dial, double learned)
         }
         const bool is_new = entry.next_frame < now;
         std::vector<const Subband*> nested;
-        std::copy_if(narrower.begin(), narrower.end(), std::back_inserter(nested),
+        std::copy_if(running.begin(), running.end(), std::back_inserter(nested),
                      [&](const Subband* other) { return 2 * other->size() <= subband.size(); });
         for (; entry.next_frame <= now; ++entry.next_frame)
             subband.advance(entry.next_frame, nested,
                             entry.is_draining ? 0 : entry.next_frame < now ? 1 : learned);
         if (subband.has_news() && !is_new)
             survey_.request(subband.cells());
-        narrower.push_back(&subband);
+        running.push_back(&subband);
     }
+    mark_pieces(running);
 }
 
 void Plan::survey(const Dial& dial)
@@ -79,6 +82,7 @@ void Plan::survey(const Dial& dial)
     std::vector<Cells> bands = survey_.run(last_samples_);
     std::stable_sort(bands.begin(), bands.end(),
                      [](const Cells& a, const Cells& b) { return a.count > b.count; });
+    if (getenv("DBG")) { printf("survey@%ld:", spectra_.newest()); for (auto& b : bands) printf(" [%.4f %.4f]", std::remainder(1.*b.first/circle_,1.), std::remainder(1.*b.end()/circle_,1.)); puts(""); } //DBG
     for (const Cells& band : bands)
         if (!is_served(band, bands))
             open(band, bands, dial);
@@ -126,6 +130,7 @@ void Plan::open(const Cells& band, const std::vector<Cells>& bands, const Dial& 
     const int64_t first = std::max(spectra_.oldest(), spectra_.newest() - bank_.lookahead - kLeadIn);
     Entry& entry = *entries_.insert(place, {Subband(bank_, cells, dial), first, 0});
     entry.closes_at = spectra_.newest() + patience(entry.subband);
+    if (getenv("DBG")) printf("   open [%.4f %.4f]\n", std::remainder(1.*cells.first/circle_,1.), std::remainder(1.*cells.end()/circle_,1.)); //DBG
 }
 
 /// Closes idle subbands, the longest idle first, until there is room for these cells.

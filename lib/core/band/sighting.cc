@@ -71,9 +71,9 @@ void Sighting::measure(bool has_edges)
     const double margin = kCell + kPassMargin * (end - first);
     passband = {std::max(first - margin, 0.0), std::min<double>(end + margin, size)};
     if (has_edges)
-        is_piece = !stands_out(density, std::max(low_edge, high_edge), frames);
+        is_cut = !stands_out(density, std::max(low_edge, high_edge), frames);
     else // the separator's noise looks no different
-        is_piece = settled.band_sinr_db < kLeastSinrDb;
+        is_cut = settled.band_sinr_db < kLeastSinrDb;
 }
 
 } // namespace amlss::wideband

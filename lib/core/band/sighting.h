@@ -8,6 +8,9 @@
 namespace amlss::wideband
 {
 
+/// Columns this alike, in bands that meet, are one transmitter's.
+constexpr double kSameColumn = 0.9;
+
 /// From `low` to `high`, in bins or in hertz.
 struct Interval {
     double low = 0, high = 0;
@@ -38,10 +41,10 @@ struct Sighting {
     Interval band;               ///< Holds 99% of its power.
     Interval passband;           ///< Holds all that stands above the noise.
 
-    /// It runs over the subband's edge: a piece of a transmitter that belongs to another subband.
-    bool is_piece = true;
+    bool is_cut = true;   ///< It runs over the subband's edge.
+    bool is_piece = true; ///< For that reason or another, it is no whole transmitter.
 
-    /// Sets the last three from the spectrum. The whole band has no edge.
+    /// Sets the bands and is_cut from the spectrum. The whole band has no edge.
     void measure(bool has_edges);
 };
 

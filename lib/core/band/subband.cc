@@ -195,7 +195,10 @@ void Subband::measure_sightings(int64_t frame)
             Eigen::Map<Eigen::ArrayXf>(sighting.spectrum.data(), size()) *= 1 - 1.f / memory;
             sighting.frames = sighting.frames * (1 - 1.0 / memory) + 1;
             add_powers(beam_.data(), 1, size(), sighting.spectrum.data());
+            const bool is_new = sighting.frames == 1, was_cut = sighting.is_cut;
             sighting.measure(size() < bank_.spectra.framing().size);
+            if (is_new || sighting.is_cut != was_cut) // until it is compared with the others
+                sighting.is_piece = sighting.is_cut;
         }
         const bool is_forgotten =
             frame > sighting.last_frame + memory &&

@@ -56,6 +56,7 @@ public:
     void transform(int source, Sample* bins) const;
 
     const std::map<int, Sighting>& sightings() const { return sightings_; }
+    std::map<int, Sighting>& sightings() { return sightings_; }
     const std::vector<int>& bad_antennas() const { return bad_antennas_; }
 
     /// Whether the last frame brought a new source.
