@@ -34,6 +34,17 @@ bool all_senders(const Scene& scene, bool (*holds)(const Source&))
                        [&](const Source& source) { return !source.is_sender() || holds(source); });
 }
 
+/// DC outlasts every source, so a new mean that lies along a slow source's column is that source's.
+bool is_known_carrier(const Vector& mean, const Prior& prior)
+{
+    return prior.scene && prior.scene->dc.size() == 0 && mean.size() > 1 &&
+           std::any_of(prior.sources.begin(), prior.sources.end(), [&](const Remembered& known) {
+               return known.source.established && known.source.span > kShortestWindow / 2 &&
+                      std::norm(known.column.normalized().dot(mean.normalized())) >
+                          1 - kSharpError / 4;
+           });
+}
+
 /// A known column needs only its level. Noise that has changed costs as much as a newcomer.
 int count_parameters(const Scene& scene, double known_noise)
 {
@@ -62,7 +73,8 @@ std::optional<Scene> Search::run(Inputs in, size_t length, const Prior& prior, D
         frame.mirrored = window_.drop_mirrored_inputs();
         if (prior.keeps_dc)
             frame.dc = prior.scene->dc;
-        else if (may_have_dc && has_line_at_zero(window_, scratch_))
+        else if (may_have_dc && !is_known_carrier(window_.mean(), prior) &&
+                 has_line_at_zero(window_, scratch_))
             frame.dc = window_.mean();
         if (frame.dc.size())
             window_.subtract(frame.dc);
@@ -79,7 +91,7 @@ std::optional<Scene> Search::explain(Scene frame, const Prior& prior)
     std::vector<Band> bands;
     for (int i = 0; prior.scene && !prior.is_stale && i < prior.scene->size(); ++i)
         if (const Source& source = prior.scene->sources[i];
-            source.established && source.is_sender())
+            source.established && source.is_sender() && (source.band_share < 1 || source.quiet))
             bands.push_back(source.band);
     const Matrix raw_moments = window_.moments();
     frame.crop = find_crop(window_, bands, scratch_, transforms_);
@@ -207,6 +219,9 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     frame.gains = subspace.gains;
     frame.columns.resize(frame.gains.size(), 0);
     frame.noise = 1;
+    if (rank == subspace.live()) // the weakest direction has a signal's span
+        frame.noise_span =
+            std::clamp(prior.noise_span / frame.crop.decimation, 1.0, frame.noise_span);
     const double known = std::min(prior.noise, silence_) / frame.raw_noise();
     const double last = prior.scene && !prior.scene->has_floor
                             ? prior.scene->raw_noise() / frame.raw_noise()
@@ -217,7 +232,7 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
     const auto fit = [&](const char* name, Scene start) {
         add_fresh(window_, subspace, rank, scratch_, start);
         Candidate candidate = Fit(window_, meter_, transforms_)
-                                  .run(start, std::min(0.9 * lowest, known), has_narrow_signals_);
+                                  .run(start, {0.9 * lowest, known}, has_narrow_signals_);
         candidate.parameters = count_parameters(candidate.scene, known);
         note(name, candidate);
         return candidate;
@@ -238,6 +253,16 @@ Candidate Search::propose(const Subspace& subspace, int rank, Scene frame, const
             return source.is_ring_in_noise() &&
                    (!source.held || source.noise * 4 > kurtosis(source.history) - 1);
         }))
+        return recalled;
+    // Levels that change leave only one peak. A fit to shapes may join two turns into one ring.
+    if (is_sound &&
+        recalled.headroom <
+            chance_gain(std::pow(remembered.size(), 2)) + kWorthChanging * window_.count() &&
+        all_senders(
+            recalled.scene,
+            [](const Source& source) {
+                return source.held && (source.varies || source.is_ring_in_noise());
+            }))
         return recalled;
     const Candidate fresh = fit("afresh", frame);
     // An I and a Q would be likelier than a source and its image, whose likeness is not counted.
