@@ -7,7 +7,8 @@ parameters:
 - id: positions
   label: Positions (wavelengths)
   dtype: raw
-  default: amlss.linear_array(4, 0.5)
+  default: '[]'
+  hide: ${ 'none' if len(positions) else 'part' }
 - id: gui_hint
   label: GUI Hint
   dtype: gui_hint
@@ -29,8 +30,8 @@ templates:
     ${gui_hint() % win}
 
 documentation: |-
-  Shows each port's lock and estimated SINR, and its beam pattern with the nulls on the other sources. Feed it from a separator's status port, or through a Bearing Estimator to see the bearings too.
+  Lists each transmitter with its state, its SINR and the last 30 seconds of that, and on a whole band its frequency and width. Feed it from a separator's status port, or through a Bearing Estimator to add the bearings, a compass and the beam patterns.
 
-  Positions: as for the Bearing Estimator; [] leaves out the patterns. On a real array the patterns are true only behind a calibrated Bearing Estimator.
+  Positions: in wavelengths, for beam patterns without a Bearing Estimator. On a real array the patterns are true only behind a calibrated one.
 
 file_format: 1

@@ -14,6 +14,7 @@ _LAZY = {
     "Bearing": "direction.plane_waves",
     "bearings": "direction.plane_waves",
     "calibrate": "direction.plane_waves",
+    "steering": "direction.plane_waves",
     "bearing_estimator": "flowgraph.bearings",
     "circular_array": "direction.geometry",
     "linear_array": "direction.geometry",

@@ -11,17 +11,20 @@ from ..arrays import MAX_ANTENNAS
 MAX_APERTURE = 100
 # Elements within this many wavelengths of one line cannot tell its two sides apart.
 LINE_TOLERANCE = 1e-3
+SPEED_OF_LIGHT = 299_792_458
 
 
 def linear_array(num_antennas: int, spacing: float = 0.5) -> list[tuple[float, float]]:
-    """Element positions in wavelengths, along x. Bearings are from broadside."""
+    """Element positions along x. Bearings are from broadside."""
     return [(k * spacing, 0.0) for k in range(num_antennas)]
 
 
-def circular_array(num_antennas: int, radius: float) -> list[tuple[float, float]]:
-    """Element positions in wavelengths: element k is at a bearing of 360 k / num_antennas."""
-    turns = 2 * np.pi * np.arange(num_antennas) / num_antennas
-    return [(-radius * float(np.sin(turn)), radius * float(np.cos(turn))) for turn in turns]
+def circular_array(
+    num_antennas: int, radius: float, clockwise: bool = False
+) -> list[tuple[float, float]]:
+    """Element positions, evenly spaced from +y on."""
+    turns = 2 * np.pi * np.arange(num_antennas) / num_antennas * (1 if clockwise else -1)
+    return [(radius * float(np.sin(turn)), radius * float(np.cos(turn))) for turn in turns]
 
 
 def is_given(values: ArrayLike | None) -> TypeGuard[ArrayLike]:
@@ -35,28 +38,41 @@ def checked_angle(angle_deg: float) -> float:
     return float(angle_deg)
 
 
-class Geometry:
-    """`positions` has an (x, y) pair in wavelengths for each antenna, or an x alone.
+def as_points(positions: ArrayLike) -> np.ndarray:
+    """(antennas, 2), from an (x, y) pair for each antenna or an x alone."""
+    try:
+        points = np.array(positions, float)
+    except (TypeError, ValueError):
+        points = np.empty((0, 2))
+    if points.ndim == 1:
+        points = np.column_stack([points, np.zeros_like(points)])
+    if points.shape[1:] != (2,) or not 2 <= len(points) <= MAX_ANTENNAS:
+        raise ValueError(f"positions must be (x, y) pairs for 2 to {MAX_ANTENNAS} antennas")
+    return points
 
-    Bearings turn from +y towards -x.
+
+class Geometry:
+    """`positions` are in wavelengths or, given the `frequency` in hertz, in metres.
+
+    Bearings turn from +y towards -x or, on a `compass`, towards +x.
     """
 
-    def __init__(self, positions: ArrayLike) -> None:
-        try:
-            points = np.array(positions, float)
-        except (TypeError, ValueError):
-            points = np.empty((0, 2))
-        if points.ndim == 1:
-            points = np.column_stack([points, np.zeros_like(points)])
-        if points.shape[1:] != (2,) or not 2 <= len(points) <= MAX_ANTENNAS:
-            raise ValueError(f"positions must be (x, y) pairs for 2 to {MAX_ANTENNAS} antennas")
-        self.positions = points
+    def __init__(
+        self, positions: ArrayLike, frequency: float | None = None, compass: bool = False
+    ) -> None:
+        points = as_points(positions)
+        if frequency is not None:
+            if not frequency > 0:
+                raise ValueError(f"positions in metres need a frequency above 0, not {frequency}")
+            points *= frequency / SPEED_OF_LIGHT
+        self.positions, self.compass = points, compass
+        self._points = points = points * (-1 if compass else 1, 1)
         self.num_antennas = len(points)
         self.aperture = float(np.linalg.norm(points[:, None] - points, axis=2).max())
         if not 0 < self.aperture <= MAX_APERTURE:
             raise ValueError(
                 f"positions must span more than 0 and at most {MAX_APERTURE} wavelengths, not "
-                f"{self.aperture:g}: divide metres by the wavelength"
+                f"{self.aperture:g}: check their unit"
             )
         centred = points - points.mean(0)
         normal = np.linalg.svd(centred)[2][1]
@@ -66,10 +82,14 @@ class Geometry:
         #: The bearings that it can tell apart, in degrees.
         self.field = (broadside - 90, broadside + 90) if self.is_line else (-180.0, 180.0)
 
+    def wrapped(self, angle_deg: float) -> float:
+        """From -180 to 180, or on a compass from 0 to 360."""
+        return (angle_deg + 360) % 360 if self.compass else (angle_deg + 180) % 360 - 180
+
     def steering(self, angles_deg: ArrayLike) -> np.ndarray:
         """(antennas, angles): exp(-j 2π (x sin θ - y cos θ)), as in `ula_channel_cc`."""
         angles = np.radians(np.atleast_1d(np.asarray(angles_deg, float)))
-        return np.exp(-2j * np.pi * self.positions @ np.array([np.sin(angles), -np.cos(angles)]))
+        return np.exp(-2j * np.pi * self._points @ np.array([np.sin(angles), -np.cos(angles)]))
 
     def gains(self, calibration: ArrayLike | None) -> np.ndarray:
         """`calibration` checked against this array; ones if there is none."""

@@ -18,6 +18,8 @@ class PortStatus:
     mixing: np.ndarray  # antennas x ports
     demixing: np.ndarray | None  # ports x (antennas * taps)
     bad_antennas: list[int]
+    source_ids: list[int]
+    frequencies: np.ndarray | None  # in hertz, from a whole band; NaN for an unused port
     fields: dict[str, Any]  # the whole message
 
     @property
@@ -49,5 +51,7 @@ def parse_status(message: Any) -> PortStatus:
         np.asarray(fields["mixing"], complex).reshape(-1, ports),
         demixing.reshape(ports, -1) if demixing.size else None,
         [int(antenna) for antenna in fields["bad_antennas"]],
+        per_port(fields.get("source_ids", range(ports)), int).tolist(),
+        per_port(fields["frequencies"], float) if "frequencies" in fields else None,
         fields,
     )
