@@ -3,7 +3,7 @@ add_library(gnuradio-amlss SHARED ${sources})
 # Parsing Eigen is half the cost of each file of the linear engine.
 target_precompile_headers(gnuradio-amlss PRIVATE <Eigen/Eigenvalues>)
 list(FILTER sources EXCLUDE REGEX
-     "/core/(numerics|samples|sources|scene|search|track|runtime|band|engines)/")
+     "/core/(numerics|samples|sources|scene|search|track|runtime|band|echoes|engines)/")
 set_source_files_properties(${sources} core/band/band_kernels.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(gnuradio-amlss PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

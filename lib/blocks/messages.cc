@@ -1,6 +1,6 @@
 #include "blocks/messages.h"
 
-#include "core/checks.h"
+#include "core/pinnable.h"
 
 #include <algorithm>
 #include <optional>
@@ -69,7 +69,7 @@ void append_numbers(const pmt::pmt_t& value, std::vector<gr_complex>& numbers, i
     else {
         const bool is_tuple = pmt::is_tuple(value);
         require(depth < 2 && (is_tuple || pmt::is_vector(value)),
-                "\"demixing\" takes a list of rows, or the rows joined in one vector");
+                "gains come as one vector, or as a list of rows");
         for (size_t index = 0; index < pmt::length(value); ++index)
             append_numbers(is_tuple ? pmt::tuple_ref(value, index) : pmt::vector_ref(value, index),
                            numbers, depth + 1);
@@ -93,6 +93,23 @@ bool to_switch(const pmt::pmt_t& value)
 {
     require(pmt::is_bool(value) || pmt::is_integer(value), "\"freeze\" takes true or false");
     return pmt::is_bool(value) ? pmt::to_bool(value) : pmt::to_long(value) != 0;
+}
+
+/// A dictionary of "port", and "frequency" or "column" or both. Nil takes that pin away.
+void set_pin(const pmt::pmt_t& pin, ::amlss::Pinnable& engine)
+{
+    const auto field = [&](const char* key) { return pmt::dict_ref(pin, pmt::intern(key), pmt::PMT_EOF); };
+    require(pmt::is_dict(pin) && pmt::is_integer(field("port")),
+            "\"pin\" takes a dictionary of \"port\", and \"frequency\" or \"column\"");
+    const int port = std::clamp<long>(pmt::to_long(field("port")), INT32_MIN, INT32_MAX);
+    if (const pmt::pmt_t hertz = field("frequency"); !pmt::is_eof_object(hertz))
+        engine.pin_frequency(port, pmt::is_null(hertz) ? std::nullopt : std::optional(pmt::to_double(hertz)));
+    if (const pmt::pmt_t gains = field("column"); !pmt::is_eof_object(gains)) {
+        std::vector<gr_complex> column;
+        if (!pmt::is_null(gains))
+            append_numbers(gains, column);
+        engine.pin_column(port, column);
+    }
 }
 
 /// A symbol, a (key . value) pair or a dictionary, as a list of pairs.
@@ -152,6 +169,7 @@ void obey(const pmt::pmt_t& command, ::amlss::Engine& engine)
     bool reset = false;
     std::optional<bool> freeze;
     std::optional<matrix> weights;
+    pmt::pmt_t pin;
     for (pmt::pmt_t rest = as_pairs(command); !pmt::is_null(rest); rest = pmt::cdr(rest)) {
         const std::string key = pmt::symbol_to_string(pmt::caar(rest));
         const pmt::pmt_t value = pmt::cdar(rest);
@@ -161,9 +179,13 @@ void obey(const pmt::pmt_t& command, ::amlss::Engine& engine)
             freeze = to_switch(value);
         else if (key == "demixing")
             weights = to_weights(value, engine.num_sources());
+        else if (key == "pin")
+            pin = value;
         else
-            require(false, "\"", key, "\" is not one of \"reset\", \"freeze\" and \"demixing\"");
+            require(false, "\"", key, "\" is not one of \"reset\", \"freeze\", \"demixing\" and \"pin\"");
     }
+    if (pin)
+        set_pin(pin, ::amlss::pinnable(engine));
     if (weights) // replaces all that a reset would clear
         engine.set_demixing(*weights);
     else if (reset)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import whole_band
+from . import choice, whole_band
 from .methods import check_options, find_method, make_engine
 from .trace import Decision, take_decisions
 
@@ -69,6 +69,7 @@ class Result:
     source_ids: np.ndarray  # the transmitters' numbers, as in the events; -1 for a silent row
     rest: np.ndarray | None  # the first antenna with every source nulled; only the default method's
     trace: list[Decision]  # empty unless asked for
+    method: str = "amlss"  # as given, or as "auto" chose it
 
 
 def as_antennas(x: ArrayLike) -> np.ndarray:
@@ -110,6 +111,11 @@ def separate(
             f"x has {len(x)} antennas but only {x.shape[1]} samples: pass x.T if its rows are "
             "samples, or a longer record"
         )
+    if method == "auto":
+        if options:
+            raise ValueError(f"method 'auto' takes no options: name a method for {', '.join(options)}")
+        trials = (x[:, start:][:, : choice.TRIAL_SAMPLES] for start in choice.trial_starts(x.shape[1]))
+        method, options = choice.choose(trials, separate)
     if num_sources is None and method not in ("amlss", "wideband"):
         if not find_method(method).linear:
             raise ValueError(f"method {method!r} cannot count the sources: give num_sources")
@@ -158,6 +164,7 @@ def separate(
         source_ids=status.source_ids[kept],
         rest=like_input(outputs[ports], real) if has_rest else None,
         trace=take_decisions(engine),
+        method=method,
     )
 
 
@@ -183,6 +190,7 @@ class Separator:
         self._engine = self._make(False)
         self._real: bool | None = None
         self._loaded_weights: ArrayLike | None = None
+        self._pinned_columns: dict[int, list[complex]] = {}
         self._lock = Lock()  # the engine runs without the GIL
         #: The sources that appeared or left in the samples that `process` last returned.
         self.events: list[Event] = []
@@ -210,6 +218,8 @@ class Separator:
             frozen, self._engine = self._engine.frozen(), self._make(True)
             if self._loaded_weights is not None:
                 self._engine.set_demixing(self._loaded_weights)
+            for port, column in self._pinned_columns.items():
+                self._engine.pin_column(port, column)
             self._engine.set_frozen(frozen)
         self._engine.set_tracing(self._tracing)
         self._real = real
@@ -238,6 +248,16 @@ class Separator:
         rows = np.atleast_2d(np.asarray(weights, complex)).tolist()
         self._call("set_demixing", rows)
         self._loaded_weights = rows
+
+    def pin_column(self, port: int, column: ArrayLike) -> None:
+        """Keep a port for the transmitter with this mixing column; [] takes the pin away."""
+        gains = np.asarray(column, complex).ravel().tolist()
+        self._call("pin_column", port, gains)
+        self._pinned_columns[port] = gains
+
+    def pin_frequency(self, port: int, frequency: float | None) -> None:
+        """The same for a frequency in a whole band; None takes the pin away."""
+        self._call("pin_frequency", port, frequency)
 
     def set_frozen(self, frozen: bool) -> None:
         """Stop or resume learning."""

@@ -35,6 +35,21 @@ SampleArray process(Wideband& engine, const SampleArray& x)
     engine.tunings().clear(); // only a block has tags
     return y;
 }
+
+std::vector<std::tuple<int, int64_t, int, SampleArray>> analyse(Wideband& engine, const SampleArray& x)
+{
+    const auto in = rows_of(x, engine.num_antennas(), "antennas");
+    std::vector<amlss::wideband::Spectrum> spectra;
+    {
+        const py::gil_scoped_release release;
+        spectra = engine.analyse(in.data(), x.shape(1));
+    }
+    engine.tunings().clear();
+    std::vector<std::tuple<int, int64_t, int, SampleArray>> taken;
+    for (const auto& [source, start, first_bin, bins] : spectra)
+        taken.emplace_back(source, start, first_bin, SampleArray(bins.size(), bins.data()));
+    return taken;
+}
 } // namespace
 
 void bind_wideband(py::module_& module)
@@ -58,9 +73,10 @@ void bind_wideband(py::module_& module)
 
     py::class_<Wideband, amlss::Engine>(module, "_WidebandEngine")
         .def("process", process)
-        .def("finish", &Wideband::finish)
-        .def("pin_frequency", &Wideband::pin_frequency)
-        .def("pin_column", &Wideband::pin_column);
+        .def("analyse", analyse)
+        .def("frame_size", &Wideband::frame_size)
+        .def("set_frequency", &Wideband::set_frequency)
+        .def("finish", &Wideband::finish);
     with_settings([&](auto... settings) {
         module.def("_wideband_engine", make_engine, settings..., "real"_a = false);
     });

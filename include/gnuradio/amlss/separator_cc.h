@@ -24,6 +24,9 @@ public:
      */
     static sptr make(int num_antennas, int num_sources, int num_taps = 1, int lookahead = 0,
                      bool rest = false);
+
+    //! Keeps a port for the transmitter with this column of gains. An empty one takes the pin away.
+    virtual void pin_column(int port, const std::vector<gr_complex>& column) = 0;
 };
 
 } // namespace gr::amlss

@@ -1,7 +1,5 @@
 #include "core/band/directory.h"
 
-#include "core/pin.h"
-
 namespace amlss::wideband
 {
 
@@ -12,9 +10,6 @@ constexpr size_t kMostTransmitters = 1024;
 
 /// A port that changes subbands keeps its level, unless that is out by more than this factor.
 constexpr double kMostGain = 2;
-
-/// A pinned port changes hands only to a transmitter that meets the pin this many times better.
-constexpr double kLoyalty = 2;
 
 /// In frames. A briefer source is a click.
 constexpr double kBriefest = 0.125;
@@ -57,20 +52,6 @@ void take_up(Transmitter& known, const Subband::Voice& voice, int64_t frame)
     known.verdict = sighting.verdict;
     known.settled = sighting.settled;
 }
-
-/// How well a transmitter meets a pin: 0 for not at all.
-double merit(const Transmitter& known, const Pin& pin)
-{
-    double merit = 1;
-    if (pin.frequency) {
-        const double off = std::abs(*pin.frequency - known.band.centre());
-        const bool is_inside = known.passband.meets({*pin.frequency, *pin.frequency});
-        merit = is_inside / (off + known.passband.width()); // a narrow one before a wide one over it
-    }
-    if (pin.column.size())
-        merit *= known.column.size() ? std::max(alikeness(pin.column, known.column) - kPinnedShare, 0.0) : 0;
-    return merit;
-}
 } // namespace
 
 const Transmitter* Directory::holder(int port) const
@@ -107,7 +88,7 @@ void Directory::update(const std::vector<Subband::Voice>& voices, int64_t frame)
                                                  return std::pair(a.port >= 0, a.last_frame) <
                                                         std::pair(b.port >= 0, b.last_frame);
                                              }));
-    follow_pins();
+    serve_pins();
     hand_out_ports();
 }
 
@@ -142,30 +123,15 @@ Transmitter* Directory::find(const Subband::Voice& voice, const std::vector<Subb
     return best;
 }
 
-/// A pinned port keeps its transmitter while that is on the air and meets the pin. It takes the
-/// best from a free port, or from another pin that it no longer meets.
-void Directory::follow_pins()
+void Directory::serve_pins()
 {
+    if (std::none_of(pins_.begin(), pins_.end(), std::mem_fn(&Pin::is_set)))
+        return;
+    std::vector<Applicant> applicants;
     for (Transmitter& known : transmitters_)
-        if (known.port >= 0 && pins_[known.port].is_set() && merit(known, pins_[known.port]) == 0)
-            known.port = -1;
-    for (int port = 0; port < int(pins_.size()); ++port) {
-        if (!pins_[port].is_set())
-            continue;
-        Transmitter *best = nullptr, *old = nullptr;
-        double most = 0;
-        for (Transmitter& known : transmitters_) {
-            old = known.port == port ? &known : old;
-            const bool is_free = known.port < 0 || known.port == port || !pins_[known.port].is_set();
-            const double meets = merit(known, pins_[port]) * (known.port == port ? kLoyalty : 1);
-            if (is_free && known.is_heard() && meets > most)
-                most = meets, best = &known;
-        }
-        if (best && old)
-            old->port = -1;
-        if (best)
-            best->port = port;
-    }
+        applicants.push_back({&known.port, known.is_heard(), known.column, known.band.centre(),
+                              known.passband.low, known.passband.high});
+    follow_pins(pins_, applicants);
 }
 
 /// The best without a port takes one never used, or else that of the one gone longest.

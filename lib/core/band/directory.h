@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/band/subband.h"
+#include "core/runtime/pins.h"
 
 #include <list>
-#include <optional>
 
 namespace amlss::wideband
 {
@@ -32,14 +32,6 @@ struct Transmitter {
     bool is_heard() const { return !parts.empty(); }
 };
 
-/// What a port is kept for. With neither, it is free for any transmitter.
-struct Pin {
-    std::optional<double> frequency; ///< In hertz.
-    Vector column;
-
-    bool is_set() const { return frequency || column.size(); }
-};
-
 /// Every transmitter that was heard, and its port.
 class Directory
 {
@@ -62,7 +54,7 @@ public:
 
 private:
     Transmitter* find(const Subband::Voice& voice, const std::vector<Subband::Voice>& voices);
-    void follow_pins();
+    void serve_pins();
     void hand_out_ports();
 
     std::vector<Pin> pins_;

@@ -1,6 +1,6 @@
 #include "core/band/pieces.h"
 
-#include "core/pin.h"
+#include "core/runtime/pins.h"
 
 namespace amlss::wideband
 {

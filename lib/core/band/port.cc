@@ -18,6 +18,11 @@ void Port::render(const Transmitter* holder, const Frame& frame)
     if (is_heard && is_tuned_)
         tune(*holder, frame);
     announce(holder, frame);
+    if (frame.spectra) {
+        for (size_t index = 0; is_heard && index < holder->parts.size(); ++index)
+            frame.spectra->push_back(spectrum(holder->id, holder->parts[index], frame));
+        return;
+    }
     is_silent_ = !is_heard && !has_tail;
     has_tail_ = is_heard;
     if (is_silent_)
@@ -79,6 +84,19 @@ void Port::announce(const Transmitter* holder, const Frame& frame)
     is_retuned_ = false;
     if (!(is_playing_ = time.high >= hop))
         frame.events.push_back({position(time.high), number_, false, id_});
+}
+
+Spectrum Port::spectrum(int source, const Transmitter::Part& part, const Frame& frame)
+{
+    const Subband& subband = *part.voice.subband;
+    frame.scratch.resize(subband.size());
+    subband.transform(part.voice.source, frame.scratch.data());
+    const Interval& passband = part.voice.sighting->passband;
+    const int low = passband.low, count = std::ceil(passband.high) - low;
+    Spectrum made{source, frame.quarter * (frame.input_size / 4), subband.first_bin() + low,
+                  std::vector<Sample>(count)};
+    add_scaled(&frame.scratch[low], part.gain, count, made.bins.data());
+    return made;
 }
 
 /// Adds the bins of a part's passband to the frame's, as far as the output's rate holds them.

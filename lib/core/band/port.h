@@ -13,6 +13,14 @@ struct Tuning {
     double centre; ///< The frequency that is at the port's 0 Hz.
 };
 
+/// One frame of one transmitter. Its inverse transform, unscaled, adds to those that overlap it.
+struct Spectrum {
+    int source;
+    int64_t start; ///< In the input.
+    int first_bin;
+    std::vector<Sample> bins;
+};
+
 /// The synthesis half of the filter bank, for one output.
 class Port
 {
@@ -31,6 +39,7 @@ public:
         std::vector<Sample>& scratch;
         std::vector<Event>& events;
         std::vector<Tuning>& tunings;
+        std::vector<Spectrum>* spectra; ///< If given, they take the place of the samples.
     };
 
     /// Makes the next hop of samples from the port's transmitter, if it has one.
@@ -44,6 +53,7 @@ public:
 private:
     void tune(const Transmitter& holder, const Frame& frame);
     void announce(const Transmitter* holder, const Frame& frame);
+    static Spectrum spectrum(int source, const Transmitter::Part& part, const Frame& frame);
     void place(const Transmitter::Part& part, const Frame& frame) const;
 
     const int number_;

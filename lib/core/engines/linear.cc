@@ -1,6 +1,8 @@
 #include "core/engines/linear.h"
 
 #include "core/checks.h"
+#include "core/echoes/learner.h"
+#include "core/pinnable.h"
 #include "core/runtime/learner.h"
 
 namespace amlss::linear
@@ -17,7 +19,8 @@ constexpr size_t kRecordLookahead = 2 * kLongestLookahead;
 /// Samples that are learned from, then separated while they are still in the cache.
 constexpr size_t kChunk = 4096;
 
-class Separator : public Engine
+template <typename AnyLearner>
+class Separator : public Engine, public Pinnable
 {
 public:
     Separator(int num_antennas, int num_sources, int num_taps, int lookahead, bool real, bool rest)
@@ -45,6 +48,11 @@ public:
         for (int port = 0; port < num_sources(); ++port)
             std::copy(weights[port].begin(), weights[port].end(), beams.of(port).begin() + 1);
         learner_.load(beams);
+    }
+
+    void pin_column(int port, const std::vector<Sample>& column) override
+    {
+        learner_.pin(port, checked_pin(port, num_sources(), column, num_antennas()));
     }
 
     Status status() const override
@@ -118,6 +126,25 @@ private:
         return at;
     }
 
+    /// Learns from the start of a record, and returns how far.
+    size_t learn_start(Inputs antennas, size_t margin, size_t count)
+    {
+        constexpr bool kHasOneTap = std::is_same_v<AnyLearner, Learner>;
+        if constexpr (kHasOneTap)
+            if (learner_.fit_whole(antennas, count))
+                return count;
+        const size_t learned = std::min(count, kRecordLookahead);
+        learn(antennas, margin, learned);
+        if constexpr (kHasOneTap)
+            if (learner_.has_learned_late()) {
+                learner_.rewind();
+                learn(antennas, margin, learned);
+            }
+        if (learned == count)
+            learner_.finish();
+        return learned;
+    }
+
     void separate_record(Inputs in, Outputs out, size_t count) override
     {
         is_record_ = true;
@@ -130,17 +157,7 @@ private:
             std::copy_n(in[antenna], count, padded[antenna] + before);
         const Inputs antennas = margin ? padded.data() : in;
 
-        size_t learned = learner_.fit_whole(taps_at(antennas, margin), count) ? count : 0;
-        if (learned == 0) {
-            learned = std::min(count, kRecordLookahead);
-            learn(antennas, margin, learned);
-            if (learner_.has_learned_late()) {
-                learner_.rewind();
-                learn(antennas, margin, learned);
-            }
-            if (learned == count)
-                learner_.finish();
-        }
+        size_t learned = learn_start(antennas, margin, count);
         for (size_t done = 0, span; done < count; done += span) {
             span = std::min(count - done, kChunk);
             const size_t ahead = std::min(count, done + span + kRecordLookahead);
@@ -159,7 +176,7 @@ private:
     size_t filled_;
     std::vector<const Sample*> inputs_;
     Schedule schedule_;
-    Learner learner_;
+    AnyLearner learner_;
     const bool has_rest_;
     bool is_record_ = false;
 };
@@ -168,7 +185,9 @@ private:
 std::unique_ptr<Engine> make_separator(int num_antennas, int num_sources, int num_taps,
                                        int lookahead, bool real, bool rest)
 {
-    return std::make_unique<Separator>(num_antennas, num_sources, num_taps, lookahead, real, rest);
+    if (num_taps != 1)
+        return std::make_unique<Separator<echoes::Learner>>(num_antennas, num_sources, num_taps, lookahead, real, rest);
+    return std::make_unique<Separator<Learner>>(num_antennas, num_sources, num_taps, lookahead, real, rest);
 }
 
 } // namespace amlss::linear

@@ -1,6 +1,6 @@
 #include "core/engines/wideband.h"
 
-#include "core/pin.h"
+#include <utility>
 
 namespace amlss::wideband
 {
@@ -68,7 +68,7 @@ void Wideband::separate(Inputs in, Outputs out, size_t count)
         const int first = now % framing_.hop() / decimation_,
                   made = (now + span) / decimation_ - now / decimation_;
         spectra_.append(is_muted ? nullptr : in, done, span);
-        for (int port = 0; port < num_sources(); ++port)
+        for (int port = 0; port < num_sources() && !analysed_; ++port)
             ports_[port].read(first, made, out[port] + written);
         written += made;
         release(coming_events_, (now + span) / decimation_, events());
@@ -76,6 +76,13 @@ void Wideband::separate(Inputs in, Outputs out, size_t count)
         if (spectra_.missing() == 0)
             close_frame();
     }
+}
+
+std::vector<Spectrum> Wideband::analyse(Inputs in, size_t count)
+{
+    analysed_.emplace();
+    process(in, nullptr, count);
+    return std::move(*analysed_);
 }
 
 void Wideband::separate_record(Inputs, Outputs, size_t)
@@ -104,7 +111,8 @@ void Wideband::close_frame()
         if (known.is_heard())
             plan_.mark_needed(known.parts[0].voice.subband);
     const Port::Frame frame{3 * (now - lookahead_) - 2, uint64_t((now + 1) * hop / decimation_),
-                            framing_.size, fft_, scratch_, coming_events_, coming_tunings_};
+                            framing_.size, fft_, scratch_, coming_events_, coming_tunings_,
+ analysed_ ? &*analysed_ : nullptr};
     for (int port = 0; port < num_sources(); ++port)
         ports_[port].render(directory_.holder(port), frame);
     sort_by_position(coming_events_);
@@ -199,9 +207,10 @@ void Wideband::report(const Transmitter& holder, Status& status) const
 {
     const int port = holder.port;
     status.active[port] = ports_[port].is_playing();
-    const bool is_live = !end_ && status.active[port] && holder.verdict.state != "quiet";
+    const bool is_record = end_ || analysed_;
+    const bool is_live = !is_record && status.active[port] && holder.verdict.state != "quiet";
     const Verdict& verdict = is_live ? holder.verdict : holder.settled;
-    status.state[port] = is_live || end_ ? verdict.state : "quiet";
+    status.state[port] = is_live || is_record ? verdict.state : "quiet";
     if (status.state[port] == "locked" && holder.band.width() * decimation_ > dial_.sample_rate &&
         decimation_ > 1)
         status.state[port] = "too wide";

@@ -3,6 +3,7 @@
 #include "core/band/plan.h"
 #include "core/band/port.h"
 #include "core/engine.h"
+#include "core/pinnable.h"
 
 namespace amlss::wideband
 {
@@ -11,7 +12,7 @@ namespace amlss::wideband
 ///
 /// `process` counts input samples, and writes outputs_for(count) to each port. So does latency().
 /// Events count output samples.
-class Wideband : public Engine
+class Wideband : public Engine, public Pinnable
 {
 public:
     /// `lookahead` is in input samples, and is rounded to whole frames.
@@ -34,8 +35,8 @@ public:
     const Dial& dial() const { return dial_; }
 
     /// Keeps a port for the transmitter at a frequency in hertz, or with a column, or with both.
-    void pin_frequency(int port, std::optional<double> hertz);
-    void pin_column(int port, const std::vector<Sample>& column);
+    void pin_frequency(int port, std::optional<double> hertz) override;
+    void pin_column(int port, const std::vector<Sample>& column) override;
 
     /// No more samples will come, only zeros that flush the latency. The status then speaks of
     /// every port's last transmitter, as it was while on the air.
@@ -46,6 +47,11 @@ public:
 
     /// Like events(): one with each transmitter that appears, and when a port is tuned again.
     std::vector<Tuning>& tunings() { return tunings_; }
+
+    /// Takes samples as process() does, but leaves each port's frames as spectra, for a caller that
+    /// chooses their rates later. The status then speaks as after finish().
+    std::vector<Spectrum> analyse(Inputs in, size_t count);
+    int frame_size() const { return framing_.size; }
 
 private:
     void separate(Inputs in, Outputs out, size_t count) override;
@@ -69,6 +75,7 @@ private:
     uint64_t muted_until_ = 0;
     std::map<int64_t, bool> restarts_; // the frames at whose output they fall; true forgets all
     std::optional<uint64_t> end_;
+    std::optional<std::vector<Spectrum>> analysed_;
 };
 
 } // namespace amlss::wideband

@@ -120,6 +120,15 @@ void Learner::load(Beams beams)
     recent_->due = position_ + kRecentWindows * first_window();
 }
 
+void Learner::pin(int port, const Vector& column)
+{
+    roster_.pin(port, column, scene_);
+    if (!has_scene_)
+        return;
+    fill_beams();
+    schedule_.post(position_, beams_);
+}
+
 void Learner::on_change(uint64_t start, uint64_t changed_at)
 {
     changed_at_ = changed_at;

@@ -54,6 +54,8 @@ public:
     /// Uses these beams until a search takes over, whose sources then keep their ports.
     void load(Beams beams);
 
+    void pin(int port, const Vector& column);
+
     /// With `also_absent`, a port reports its last source even if that is quiet or has left.
     void report(Status& status, bool also_absent) const;
 

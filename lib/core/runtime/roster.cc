@@ -94,6 +94,12 @@ void Roster::dismiss(bool keeps_present)
     }
 }
 
+void Roster::pin(int port, const Vector& column, const Scene& scene)
+{
+    pins_[port].column = column;
+    hand_out_ports(scene, false);
+}
+
 bool Roster::has_free_port() const
 {
     return std::count_if(members_.begin(), members_.end(), [](const Member& member) {
@@ -292,10 +298,19 @@ void Roster::hand_out_ports(const Scene& scene, bool retuned)
     for (Member& known : members_)
         if (retuned && !known.present)
             known.port = -1;
+    std::vector<Applicant> applicants;
+    for (Member& known : members_)
+        if (const Source* source = find_source(scene, known.id()))
+            applicants.push_back(
+                {&known.port, !source->quiet, scene.raw_column(source - scene.sources.data())});
+        else
+            applicants.push_back({&known.port, false, known.last.column});
+    follow_pins(pins_, applicants);
     for (const Source* source : waiting) {
         int& port = member(source->id).port;
         for (int free = 0; free < num_ports_ && port < 0; ++free)
-            if (std::none_of(members_.begin(), members_.end(),
+            if (!pins_[free].is_set() &&
+                std::none_of(members_.begin(), members_.end(),
                              [&](const Member& other) { return other.port == free; }))
                 port = free;
         for (const bool by_merit : {false, true})
@@ -306,7 +321,7 @@ void Roster::hand_out_ports(const Scene& scene, bool retuned)
                     (by_merit && (source->has_structure() != holder->has_structure()
                                       ? source->has_structure()
                                       : !holder->established && 4 * source->noise < holder->noise));
-                if (other->port >= 0 && yields)
+                if (other->port >= 0 && yields && !pins_[other->port].is_set())
                     std::swap(port, other->port);
             }
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/lock.h"
+#include "core/runtime/pins.h"
 #include "core/samples/layout.h"
 #include "core/scene/combiner.h"
 
@@ -29,7 +30,10 @@ public:
         int id() const { return last.source.id; }
     };
 
-    Roster(const Layout& layout, int num_ports) : layout_(layout), num_ports_(num_ports) {}
+    Roster(const Layout& layout, int num_ports)
+        : layout_(layout), num_ports_(num_ports), pins_(num_ports)
+    {
+    }
 
     const std::vector<Member>& members() const { return members_; }
     Member& member(int id);
@@ -69,6 +73,9 @@ public:
 
     bool has_free_port() const;
 
+    /// Keeps a port for the source with this column, or frees it.
+    void pin(int port, const Vector& column, const Scene& scene);
+
 private:
     Member& add_member();
     bool follow_retune(Scene& scene, const Combiner& combiner, const Circumstances& when);
@@ -78,6 +85,7 @@ private:
 
     const Layout layout_;
     const int num_ports_;
+    std::vector<Pin> pins_;
     std::vector<Member> members_; // the most recently heard first
     int next_id_ = 0;
 };

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Event
+from ..choice import PLAIN
 from ..recordings import Capture
+from ..recordings.capture import Gap
 from ..recordings.sigmf_writer import SigmfWriter
 from ..recordings.staging import Staging
 from ..trace import Decision
@@ -30,10 +32,11 @@ class Findings:
     def __init__(self, capture: Capture, staging: Staging, holes: Holes) -> None:
         self._capture, self._staging, self._holes = capture, staging, holes
         self._router = Router()
-        self._sources: dict[int, Source] = {}
+        self.by_transmitter: dict[int, Source] = {}
         self._qualities: dict[int, Quality] = defaultdict(
             lambda: Quality(np.zeros(capture.num_antennas))
         )
+        self.choice = PLAIN
         self.model_fit = 0.0
         self.bad_antennas: list[int] = []
         self.decisions: list[Decision] = []
@@ -42,7 +45,13 @@ class Findings:
 
     @property
     def sources(self) -> list[Source]:
-        return list(self._sources.values())
+        return list(self.by_transmitter.values())
+
+    def source(self, transmitter: int) -> Source:
+        if transmitter not in self.by_transmitter:
+            recording = SigmfWriter(self._staging, f"source_{len(self.by_transmitter)}")
+            self.by_transmitter[transmitter] = Source(recording, self._qualities[transmitter])
+        return self.by_transmitter[transmitter]
 
     def active_share(self, source: Source) -> float:
         return source.active_samples / self._holes.num_whole
@@ -50,22 +59,19 @@ class Findings:
     def add_events(self, events: Iterable[Event], lag: int = 0) -> None:
         self._router.expect(events, lag)
 
-    def add_estimates(self, estimates: Any, ports: Iterable[int]) -> None:
+    def add_estimates(self, estimates: Any, ports: Iterable[int], retuned_by: float = 0) -> None:
         """`estimates` is a status or a result; `ports` are those that it speaks for."""
         transmitters = estimates.source_ids.tolist()
         for port in ports:
             if transmitters[port] >= 0:
-                self._qualities[transmitters[port]].add(estimates, port)
+                self._qualities[transmitters[port]].add(estimates, port, retuned_by)
                 self.model_fit = round(estimates.model_fit, 3)
                 self.bad_antennas = estimates.bad_antennas
 
     def add_samples(self, y: np.ndarray) -> None:
         """The ports' next outputs, after their events."""
         for start, _, transmitter, samples in self._router.route(y):
-            if transmitter not in self._sources:
-                recording = SigmfWriter(self._staging, f"source_{len(self._sources)}")
-                self._sources[transmitter] = Source(recording, self._qualities[transmitter])
-            source = self._sources[transmitter]
+            source = self.source(transmitter)
             source.add_span(start, start + len(samples))
             for place, span in self._holes.places(start, len(samples)):
                 source.recording.write(place, samples[span])
@@ -86,7 +92,7 @@ class Findings:
                     beside = [source.recording.read(at, s.stop - s.start) for at, s in places]
                     source.recording.write(patch.start, patch.continued(np.hstack(beside)))
 
-    def finish(self, method: str, alignment: Alignment) -> None:
+    def finish(self, alignment: Alignment) -> None:
         """Writes the metadata."""
         capture = self._capture
         self.delays = alignment.delays().tolist() if alignment.is_applied else []
@@ -97,16 +103,34 @@ class Findings:
             late = round(alignment.delays()[gap.antennas[0]])
             start, stop = max(gap.start - late, 0), min(gap.stop - late, capture.length)
             gaps += [replace(gap, start=start, stop=stop)] * (start < stop)
-        description = f"{DESCRIPTION}{len(self.sources)} sources, separated blindly by {method}"
+        description = f"{DESCRIPTION}{len(self.sources)} sources, separated blindly by "
+        description += self.choice.method
         for source in self.sources:
-            source.recording.finish(
-                capture.length,
-                capture.sample_rate,
-                capture.segments,
-                description,
-                source.spans,
-                gaps,
+            self._describe(source, description, gaps)
+
+    def _describe(self, source: Source, description: str, gaps: list[Gap]) -> None:
+        capture, step = self._capture, source.decimation
+        rate, segments = capture.sample_rate, capture.segments
+        if step > 1:
+            description += f", from {source.shifts[0]:.9g} cycles a sample, decimated by {step}"
+            moved = (
+                replace(
+                    segment,
+                    start=segment.start // step,
+                    left_out=segment.left_out // step,
+                    frequency=segment.frequency + shift * rate if segment.frequency and rate else None,
+                )
+                for segment, shift in zip(segments, source.shifts, strict=True)
             )
+            segments = list({segment.start: segment for segment in moved}.values())
+        source.recording.finish(
+            -(-capture.length // step),
+            rate and rate / step,
+            segments,
+            description,
+            [(start // step, -(-stop // step)) for start, stop in source.spans],
+            [replace(gap, start=gap.start // step, stop=-(-gap.stop // step)) for gap in gaps],
+        )
 
     def _doubt_copies(self, in_step: np.ndarray) -> None:
         """Antennas out of step each hear their own copy of a transmitter, which separates well."""

@@ -88,6 +88,16 @@ class Holes:
                 "the antennas hardly overlap once aligned: give a longer capture, or --no-align"
             )
 
+    def blank(self, chunks: streams.Chunks, delays: Callable[[], np.ndarray]) -> streams.Chunks:
+        """In place of `cut`: every sample stays where it is, but the holes are zeros."""
+        self._starts, self._places, position = [0, self._length], [0], 0
+        for x in chunks:
+            for start, stop, present in self._stretches(position, x.shape[1], delays()):
+                if not present.all():
+                    x[:, start:stop] = 0
+            position += x.shape[1]
+            yield x
+
     def in_record(self, position: int) -> int:
         """Where a whole sample lies. The first and the last reach to the record's ends."""
         if not 0 < position < self.num_whole:

@@ -4,12 +4,13 @@ import tempfile
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from .. import choice
 from ..arrays import Separator, separate
 from ..methods import find_method
 from ..recordings import Capture, RecordingError
@@ -17,6 +18,7 @@ from ..recordings.staging import Staging
 from ..recordings.timeline import MIN_SAMPLES
 from . import streams
 from .alignment import Alignment
+from .band import Band
 from .findings import Findings
 from .holes import Holes
 
@@ -49,12 +51,18 @@ def separate_capture(
     capture: Capture, settings: Settings, staging: Staging, advance: Callable[[int], Any]
 ) -> Findings:
     """`advance` is told of each number of samples done."""
-    method = find_method(settings.method)
-    if method.linear and (settings.num_sources or 0) > capture.num_antennas:
+    alignment = Alignment(capture, settings.max_delay, WHOLE_SAMPLES // capture.num_antennas)
+    if settings.method == "auto":
+        starts = choice.trial_starts(capture.length)
+        trials = (alignment.excerpt(start, choice.TRIAL_SAMPLES) for start in starts)
+        name, options = choice.choose(trials, separate)
+        settings = replace(settings, method=name, options=options)
+    method, is_band = find_method(settings.method), settings.method == "wideband"
+    if method.linear and not is_band and (settings.num_sources or 0) > capture.num_antennas:
         raise ValueError(
             f"{settings.method} finds at most one source for each of the {capture.num_antennas} "
-            "antennas: for more, give --method joint (one symbol clock), constant_envelope (FM, "
-            "FSK), spectral (speech, partial overlap) or nonsparse"
+            "antennas: for more, give --method wideband (several channels), joint (one symbol "
+            "clock), constant_envelope (FM, FSK), spectral (speech, partial overlap) or nonsparse"
         )
     longest_whole = WHOLE_SAMPLES // max(capture.num_antennas, settings.num_sources or 0)
     is_small = capture.length <= longest_whole
@@ -64,12 +72,17 @@ def separate_capture(
             "less, or --method nonsparse"
         )
     size = CHUNK_SAMPLES // capture.num_antennas
-    alignment = Alignment(capture, settings.max_delay, WHOLE_SAMPLES // capture.num_antennas)
     with tempfile.TemporaryFile(dir=staging.hidden) as spool:
         holes = Holes(capture, spool)
         found = Findings(capture, staging, holes)
-        chunks = holes.cut(alignment.chunks(size), alignment.delays)
-        if not method.streams or (is_small and not any(s.restarts for s in capture.segments)):
+        found.choice = choice.Choice(settings.method, settings.options)
+        chunks = (holes.blank if is_band else holes.cut)(alignment.chunks(size), alignment.delays)
+        if is_band:
+            with tempfile.TemporaryFile(dir=staging.hidden) as spectra, ThreadPoolExecutor(1) as reader:
+                band = Band(capture, settings.num_sources, found, spectra)
+                band.analyse(streams.ahead(chunks, reader), advance)
+                band.write()
+        elif not method.streams or (is_small and not any(s.restarts for s in capture.segments)):
             _separate_whole(chunks, settings, found)
             advance(capture.length)
         else:
@@ -79,7 +92,7 @@ def separate_capture(
         raise RecordingError(f"{capture.names[0]}: every sample is zero or NaN: check the recorder")
     if settings.method == "amlss":  # the other methods' ports never change hands
         _measure_again(found, alignment, settings)
-    found.finish(settings.method, alignment)
+    found.finish(alignment)
     return found
 
 

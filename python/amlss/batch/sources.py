@@ -26,7 +26,7 @@ class Quality:
     _sinr_sum_db: float = 0
     _band_sinr_sum_db: float = 0
 
-    def add(self, estimates: Any, port: int) -> None:
+    def add(self, estimates: Any, port: int, retuned_by: float = 0) -> None:
         """`estimates` is a status or a result. Passing states count only if there is no other."""
         state = estimates.state[port]
         if self.is_settled and state in PASSING_STATES:
@@ -39,7 +39,7 @@ class Quality:
         self._band_sinr_sum_db += float(estimates.band_sinr_db[port])
         self.mixing = estimates.mixing[:, port]
         centre, width = estimates.bands[port].tolist()
-        self.band = round(centre, 6), round(width, 6)
+        self.band = round(centre + retuned_by, 6), round(width, 6)
 
     @property
     def is_settled(self) -> bool:
@@ -73,6 +73,8 @@ class Source:
     spans: list[tuple[int, int]] = field(default_factory=list)  # when it is on the air
     active_samples: int = 0
     doubt: str | None = None  # what speaks against it, beyond the separator's knowledge
+    decimation: int = 1  # of its recording
+    shifts: list[float] = field(default_factory=list)  # what is at its 0 Hz, by segment
 
     @property
     def state(self) -> str:
@@ -91,7 +93,8 @@ class Source:
         return after > 0 and position < self.spans[after - 1][1]
 
     def excerpt(self, most: int) -> tuple[int, int]:
-        """The start and count of the middle of its longest span."""
-        start, stop = max(self.spans, key=lambda span: span[1] - span[0])
+        """The start and count of the middle of its longest span, in its recording."""
+        longest = max(self.spans, key=lambda span: span[1] - span[0])
+        start, stop = longest[0] // self.decimation, -(-longest[1] // self.decimation)
         count = min(stop - start, most)
         return (start + stop - count) // 2, count

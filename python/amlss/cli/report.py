@@ -1,14 +1,19 @@
 """What `separate` prints."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 from ..batch.findings import NOT_ALIGNED, Findings
-from ..batch.sources import LOCKED
+from ..batch.sources import LOCKED, Source
 from ..recordings import Capture
+from ..units import in_hertz
 from .terminal import table
 
 HEADINGS = ("recording", "state", "estimated SINR", "band", "SINR in band", "on the air")
+BAND_HEADINGS = ("recording", "state", "frequency", "width", "SINR", "rate", "on the air")
+# The JSON has them all.
+LISTED_SPANS = 2
 # What to do about each state but locked.
 ADVICE = {
     "acquiring": "too few of its samples were seen. Give a longer capture.",
@@ -43,7 +48,7 @@ def headline(capture: Capture, found: Findings) -> str:
 
 
 def summary(
-    capture: Capture, found: Findings, method: str, folder: Path, picture: Path | None
+    capture: Capture, found: Findings, folder: Path, picture: Path | None
 ) -> dict[str, Any]:
     return {
         "version": 1,
@@ -52,7 +57,8 @@ def summary(
         "samples": capture.length,
         "sample_rate": capture.sample_rate,
         "frequency": capture.segments[0].frequency,
-        "method": method,
+        "method": found.choice.method,
+        "taps": found.choice.options.get("num_taps", 1),
         "model_fit": found.model_fit,
         "delays": [round(delay, 3) for delay in found.delays],
         "unaligned_antennas": found.unaligned_antennas,
@@ -71,12 +77,23 @@ def summary(
                 "state": source.state,
                 "band": source.quality.band,
                 "band_sinr_db": source.quality.band_sinr_db,
+                **_in_hertz(capture, source),
+                "decimation": source.decimation,
                 "active_share": round(found.active_share(source), 4),
+                "on_the_air": source.spans,
                 "mixing": [[gain.real, gain.imag] for gain in source.quality.mixing.tolist()],
             }
             for source in found.sources
         ],
     }
+
+
+def _in_hertz(capture: Capture, source: Source) -> dict[str, float | None]:
+    rate, dial = capture.sample_rate, capture.segments[0].frequency
+    if not (rate and source.quality.band):
+        return {"frequency": None, "width": None}
+    centre, width = source.quality.band
+    return {"frequency": dial + centre * rate if dial else None, "width": width * rate}
 
 
 def _decibels(level: float | None) -> str:
@@ -92,22 +109,65 @@ def _band(band: tuple[float, float] | None, rate: float | None) -> str:
     return f"{low * scale:.4g} to {high * scale:.4g} {unit}"
 
 
-def as_text(title: str, report: dict[str, Any]) -> str:
-    rows = [
-        (
-            source["file"],
-            source["state"],
-            _decibels(source["sinr_db"]),
-            _band(source["band"], report["sample_rate"]),
-            _decibels(source["band_sinr_db"]),
-            f"{source['active_share']:.0%}",
-        )
-        for source in report["sources"]
+def _row(source: dict[str, Any], report: dict[str, Any]) -> tuple[str, ...]:
+    return (
+        _decibels(source["sinr_db"]),
+        _band(source["band"], report["sample_rate"]),
+        _decibels(source["band_sinr_db"]),
+        f"{source['active_share']:.0%}",
+    )
+
+
+def _band_row(source: dict[str, Any], report: dict[str, Any]) -> tuple[str, ...]:
+    """Without the radio's frequency, that of a source is an offset."""
+    rate = report["sample_rate"]
+    offset, width = ((rate or 1) * value for value in source["band"] or (0, 1))
+    return (
+        in_hertz(source["frequency"] or offset, min(width / 10, (rate or 1) / 1e4), rate),
+        in_hertz(width, width / 20, rate),
+        _decibels(source["band_sinr_db"]),
+        f"{rate / source['decimation'] / 1e3:g} kS/s" if rate else f"1/{source['decimation']}",
+        _times(source["on_the_air"], report),
+    )
+
+
+def _times(spans: list[tuple[int, int]], report: dict[str, Any]) -> str:
+    rate = report["sample_rate"]
+    digits = max(2 - math.floor(math.log10(report["samples"] / rate)), 1) if rate else 0
+    listed = ", ".join(
+        f"{start / (rate or 1):.{digits}f} to {stop / (rate or 1):.{digits}f}"
+        for start, stop in spans[:LISTED_SPANS]
+    )
+    more = len(spans) - LISTED_SPANS
+    return listed + " s" * bool(rate) + f" and {more} more" * (more > 0)
+
+
+def _bearing(source: dict[str, Any]) -> str:
+    if source["bearing_deg"] is None:
+        return source["bearing_state"]
+    return f"{source['bearing_deg']:.1f} +- {source['bearing_uncertainty_deg']:.1f} deg"
+
+
+def _table(report: dict[str, Any]) -> str:
+    sources, is_band = report["sources"], report["method"] == "wideband"
+    if is_band:
+        sources = sorted(sources, key=lambda source: source["band"] or (0, 1))
+    rows = [BAND_HEADINGS if is_band else HEADINGS] + [
+        (source["file"], source["state"], *(_band_row if is_band else _row)(source, report))
+        for source in sources
     ]
+    if "bearing_state" in sources[0]:
+        bearings = ["bearing", *map(_bearing, sources)]
+        rows = [(*row, bearing) for row, bearing in zip(rows, bearings, strict=True)]
+    return table(rows)
+
+
+def as_text(title: str, report: dict[str, Any]) -> str:
     lines = [title, ""]
-    if rows:
-        lines += [table([HEADINGS, *rows]), ""]
-        lines.append(f"Model fit: {report['model_fit']:.2f} of 1, by {report['method']}")
+    if report["sources"]:
+        taps = f" with {report['taps']} taps" * (report["taps"] > 1)
+        fit = f"Model fit: {report['model_fit']:.2f} of 1, by {report['method']}{taps}"
+        lines += [_table(report), "", fit]
     states = {source["state"] for source in report["sources"]}
     lines += [f"{state.capitalize()}: {ADVICE[state]}" for state in ADVICE if state in states]
     if any(report["delays"]):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import MAX_ANTENNAS
+from ..arrays import MAX_ANTENNAS, MAX_PORTS
 from ..batch.findings import DESCRIPTION
 from ..batch.separation import Settings, separate_capture
 from ..interruption import interruptibly
@@ -18,7 +18,7 @@ from ..recordings import open_capture
 from ..recordings.formats import ENDINGS
 from ..recordings.ownership import is_own_picture, is_own_recording
 from ..recordings.staging import staged
-from . import report, trace_files
+from . import bearings, report, trace_files
 from .options import add_overwrite, number, whole
 from .terminal import progress, tell
 
@@ -86,10 +86,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--duration", type=number, metavar="SECONDS", help="in place of --samples")
 
     add = parser.add_argument_group("separation").add_argument
-    add("--method", choices=METHODS, default="amlss", help="default: amlss")
+    add("--method", choices=["auto", *METHODS], default="auto", help="default: auto")
     add(
         "--sources",
-        type=whole(1, MAX_ANTENNAS),
+        type=whole(1, MAX_PORTS),
         metavar="N",
         help="the most at once (default: count them)",
     )
@@ -106,6 +106,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--mixing", type=Path, metavar="FILE.npy", help="focuss: the matrix, antennas by sources")
     add("--learning-rate", type=float, metavar="RATE", help="of a sample-by-sample rule")
     add("--score", help="of a sample-by-sample rule: sub_gaussian or super_gaussian")
+    bearings.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -130,6 +131,7 @@ def run(arguments: argparse.Namespace) -> None:
         ) as capture,
         staged(arguments.output, _is_result, arguments.overwrite, capture.paths) as staging,
     ):
+        array = bearings.array_of(arguments, capture)
         for name in (PICTURE,) * arguments.picture + trace_files.NAMES * arguments.trace:
             staging.path(name)  # refuses another program's file before the work
         for claim in capture.checksums if arguments.checksum else []:
@@ -148,7 +150,9 @@ def run(arguments: argparse.Namespace) -> None:
     for note in capture.notes:
         tell(f"note: {note}")
     picture = arguments.output / PICTURE if arguments.picture else None
-    summary = report.summary(capture, found, arguments.method, arguments.output, picture)
+    summary = report.summary(capture, found, arguments.output, picture)
+    if array:
+        array.add_bearings(summary)
     print(json.dumps(summary, indent=2) if arguments.json else report.as_text(headline, summary))
 
 
@@ -166,7 +170,10 @@ def _is_result(path: Path) -> bool:
 
 
 def _settings(arguments: argparse.Namespace) -> Settings:
-    method, options = METHODS[arguments.method], {}
+    has_options = arguments.trace or any(getattr(arguments, name) is not None for name in METHOD_OPTIONS)
+    if arguments.method == "auto" and has_options:
+        arguments.method = "amlss"
+    method, options = METHODS.get(arguments.method, METHODS["amlss"]), {}
     for name, flag in METHOD_OPTIONS.items():
         value = getattr(arguments, name)
         if value is not None and name not in method.options:

@@ -1,4 +1,4 @@
-"""One page on a separated recording: spectra, quality, activity and constellations."""
+"""One page on a separated recording: waterfall, spectra, quality, activity and each signal."""
 
 import math
 from pathlib import Path
@@ -9,12 +9,14 @@ import numpy as np
 from ..batch.findings import Findings
 from ..batch.sources import LOCKED
 from ..recordings import Capture
-from . import plots, symbols
+from . import plots, symbols, waterfall
 
 # Enough to show a symbol clock, and too few for a carrier to wander far.
 EXCERPT_SAMPLES = 8192
 # An excerpt then averages 63 spectra, which leaves half a decibel of ripple.
 FFT_SIZE = 256
+# A few dozen swings of an FM signal's frequency.
+SWEEP_SAMPLES = 300
 # More spectra than this get no legend; their colours match the other panels.
 LEGEND_ENTRIES = 7
 # The shape of the space that the constellations share.
@@ -28,32 +30,42 @@ def draw(path: Path, capture: Capture, found: Findings, title: str) -> None:
     excerpts = [source.excerpt(EXCERPT_SAMPLES) for source in sources]
     middle = max(capture.length - EXCERPT_SAMPLES, 0) // 2, EXCERPT_SAMPLES
     antenna = min(set(range(capture.num_antennas)) - set(found.bad_antennas), default=0)
-    before = capture.read(*(excerpts or [middle])[0])[antenna]
+    is_band = found.choice.method == "wideband"
+    before = capture.read(*(middle if is_band or not excerpts else excerpts[0]))[antenna]
     traces = [(f"antenna {antenna}", plots.INPUT_COLOUR, plots.normalised(before))]
     for port, (source, span) in enumerate(zip(sources, excerpts, strict=True)):
         samples = plots.normalised(source.recording.read(*span))
         traces.append((source.recording.name, plots.colour(port), samples))
 
-    figure = plots.new_figure(11.7, 8.3, title)
+    figure = plots.new_figure(11.7, 9.6, title)
     top = figure.add_gridspec(
-        2, 2, left=0.07, right=0.97, top=0.9, bottom=0.52, hspace=0.75, width_ratios=(3, 2)
+        2, 2, left=0.07, right=0.97, top=0.92, bottom=0.47, hspace=0.5, width_ratios=(3, 2)
     )
-    _spectra(figure.add_subplot(top[:, 0]), traces, capture)
+    waterfall.draw(figure.add_subplot(top[:, 0] if is_band else top[0, 0]), capture, sources)
+    if is_band:
+        traces = traces[1:] or traces
+    else:
+        _spectra(figure.add_subplot(top[1, 0]), traces, capture)
     _quality(figure.add_subplot(top[0, 1]), found)
     _activity(figure.add_subplot(top[1, 1]), found, capture)
 
     rows = math.ceil(math.sqrt(len(traces) / COLUMNS_PER_ROW))
     columns = max(math.ceil(len(traces) / rows), 3)
     bottom = figure.add_gridspec(
-        rows, columns, left=0.05, right=0.97, top=0.4, bottom=0.04, hspace=0.5
+        rows, columns, left=0.05, right=0.97, top=0.37, bottom=0.04, hspace=0.5
     )
     for place, (name, colour, samples) in enumerate(traces):
         axes = figure.add_subplot(bottom[place])
         if capture.real:
             axes.plot(samples.real, color=colour, linewidth=0.4)
             axes.set_title(name, fontsize=10)
+        elif colour != plots.INPUT_COLOUR and (sweep := symbols.frequency_of(samples)) is not None:
+            axes.plot(sweep[:SWEEP_SAMPLES], color=colour, linewidth=0.6)
+            axes.set_title(name + ("\nfrequency against time" if rows == 1 else ", FM"), fontsize=10, y=1)
+            axes.set(xticks=(), yticks=(), box_aspect=1)
         else:
-            points, per_symbol = symbols.recover(samples) if place else (samples, None)
+            is_source = colour != plots.INPUT_COLOUR
+            points, per_symbol = symbols.recover(samples) if is_source else (samples, None)
             if per_symbol and rows == 1:
                 name += f"\n{per_symbol:.3g} samples per symbol"
             plots.constellation(axes, points, name, colour)
@@ -80,12 +92,14 @@ def _spectra(axes: Any, traces: list[tuple[str, str, np.ndarray]], capture: Capt
     axes.set_title("Spectra, each at unit power", y=1)
     axes.grid(alpha=0.3)
     if len(traces) <= LEGEND_ENTRIES:
-        axes.legend(loc="upper right", fontsize=9)
+        axes.legend(loc="upper right", fontsize=8, ncol=3)
 
 
 def _quality(axes: Any, found: Findings) -> None:
     for port, source in enumerate(found.sources):
-        if (sinr_db := source.quality.sinr_db) is not None:
+        quality = source.quality
+        sinr_db = quality.band_sinr_db if found.choice.method == "wideband" else quality.sinr_db
+        if sinr_db is not None:
             locked = source.state == LOCKED
             axes.barh(port, sinr_db, color=plots.colour(port), alpha=0.8 if locked else 0.25)
             text = f" {sinr_db:.1f}" + ("" if locked else f", {source.state}")

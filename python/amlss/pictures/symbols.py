@@ -16,6 +16,20 @@ SLOWEST_CLOCK = 1 / 128
 PHASE_SYMBOLS = 64
 # The filters wrap round the excerpt, which spoils this many symbols at each end.
 EDGE_SYMBOLS = 4
+# The power of FM varies less than this at an SINR of 12 dB. Pulse-shaped PSK's varies more.
+STEADY_VARIANCE = 0.13
+
+
+def frequency_of(samples: np.ndarray) -> np.ndarray | None:
+    """The frequency at each sample of FM or FSK; None for a signal whose points mean something."""
+    power = abs(samples) ** 2
+    if len(samples) < 2 * NEIGHBOURS or not np.var(power) < STEADY_VARIANCE * np.mean(power) ** 2:
+        return None
+    steps = samples[1:] * samples[:-1].conj()
+    # Unshaped PSK is steady too, but its steps are jumps of an eighth of a turn or more.
+    turns = np.angle(steps[1:] * steps[:-1].conj())
+    is_on_a_grid = any(abs(np.mean(np.exp(1j * order * turns))) > 0.2 for order in (2, 4, 8))
+    return None if is_on_a_grid and np.mean(abs(turns) > np.pi / 2.5) > 0.05 else np.angle(steps)
 
 
 def recover(samples: np.ndarray) -> tuple[np.ndarray, float | None]:

@@ -1,6 +1,7 @@
 """An open capture of all the antennas."""
 
 import hashlib
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -108,6 +109,12 @@ class Capture:
     @property
     def real(self) -> bool:
         return self.parts[0].real
+
+    def retuned_by(self, position: int) -> float:
+        """How far the radio is from its first tuning at a sample, in cycles per sample."""
+        segment = self.segments[bisect_right(self.segments, position, key=lambda s: s.start) - 1]
+        hertz = (segment.frequency or 0) - (self.segments[0].frequency or 0)
+        return hertz / self.sample_rate if self.sample_rate else 0
 
     def read(
         self, start: int = 0, count: int | None = None, shifts: Sequence[int] = ()
