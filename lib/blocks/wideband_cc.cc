@@ -124,6 +124,13 @@ public:
     {
         with_core([&](Wideband& core) { core.pin_frequency(port, hertz); });
     }
+    void set_pinned_frequencies(const std::vector<double>& hertz) override
+    {
+        with_core([&](Wideband& core) {
+            for (size_t port = 0; port < std::max<size_t>(core.num_sources(), hertz.size()); ++port)
+                core.pin_frequency(port, port < hertz.size() ? std::optional(hertz[port]) : std::nullopt);
+        });
+    }
     void pin_column(int port, const std::vector<gr_complex>& column) override
     {
         with_core([&](Wideband& core) { core.pin_column(port, column); });

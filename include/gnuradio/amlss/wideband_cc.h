@@ -35,8 +35,11 @@ public:
     virtual void set_sample_rate(double hertz) = 0;
     virtual void set_frequency(double hertz) = 0;
 
-    //! Keeps a port for the transmitter at this frequency. Nothing takes the pin away.
+    //! Keeps a port for the transmitter at this frequency. std::nullopt takes the pin away.
     virtual void pin_frequency(int port, std::optional<double> hertz) = 0;
+
+    //! Pins the first ports to these frequencies, and takes those pins from the others.
+    virtual void set_pinned_frequencies(const std::vector<double>& hertz) = 0;
 
     //! Keeps a port for the transmitter with this column of gains. An empty one takes the pin away.
     virtual void pin_column(int port, const std::vector<gr_complex>& column) = 0;

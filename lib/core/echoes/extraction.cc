@@ -24,14 +24,28 @@ constexpr double kLeastOfStart = 0.5;
 /// A bend is this many times as strong at a window's ends as on average, and more is no bend.
 constexpr double kEndsOfBend = 10;
 
-/// A Gaussian's output may share this much with the others.
-constexpr double kSharedTolerance = 0.2;
+/// Chance moves the kurtosis of a short, uneven Gaussian by this much.
+constexpr double kGaussianSpread = 0.3;
 
 /// An output with fewer samples than this for each independent one has one sample a symbol.
 constexpr double kWhiteSpan = 1.25;
 
 /// A band is measured on this many samples.
 constexpr size_t kSpectrumLength = 2048;
+
+/// Rounds the eigenvalues to 0 or 1: chance explains a little of everything, and a rough output not
+/// quite all of its source.
+Matrix projection(Matrix moments)
+{
+    constexpr int kRounds = 3; // each squares their distance
+    Matrix squared, rounded;
+    for (int round = 0; round < kRounds && !moments.isZero(0); ++round) {
+        linear::set_product(squared, moments, moments);
+        linear::add_product(rounded = 3 * squared, squared, moments, -2);
+        moments.swap(rounded);
+    }
+    return moments;
+}
 
 class Extraction
 {
@@ -66,6 +80,19 @@ private:
                std::pow((re.square() + im.square()).sum(), 2);
     }
 
+    /// Whether an output is Gaussian but for a level that bends through the window. Any sum of a
+    /// Gaussian and its own trail is.
+    bool is_only_drifting(const Vector& v)
+    {
+        const Plane y = stack_.output(v);
+        const Eigen::Map<Eigen::ArrayXf> re(y.re, stack_.length()), im(y.im, stack_.length());
+        const Eigen::ArrayXf power = (re.square() + im.square()) / (re.square() + im.square()).mean(),
+                             time = Eigen::ArrayXf::LinSpaced(power.size(), -1, 1);
+        const double slow = 1 + 3 * std::pow((power * time).mean(), 2) +
+                            5 * std::pow((power * (1.5f * time.square() - 0.5f)).mean(), 2);
+        return std::abs(power.square().mean() / slow - 2) < kGaussianSpread;
+    }
+
     double shared(const Vector& v) const { return v.dot(explained_.lazyProduct(v)).real(); }
 
     /// Whether it may be only what a steady drift leaves unexplained of the others.
@@ -98,8 +125,8 @@ private:
         const double floor = stack_.floor_in(source.v);
         // Filters can make a Gaussian's symbol edges spiky, but never sharp.
         const bool is_spiky = source.has_shape && kurtosis_of(source.v) > kGaussianKurtosis;
-        if (is_spiky && source.image.power <
-                            kLeastOfStart * (stack_.antennas().adjoint() * start.v).squaredNorm())
+        const double heard = (stack_.antennas().adjoint() * start.v).squaredNorm();
+        if (is_spiky && (source.image.power < kLeastOfStart * heard || is_only_drifting(source.v)))
             return false;
         if (!(std::min(source.noise, floor) < (is_spiky ? kMostGaussianNoise / 2 : kMostNoise) && shared(source.v) < kCopyShare))
             return false;
@@ -115,11 +142,11 @@ private:
     Source leftover(const Matrix& explained)
     {
         Matrix left = stack_.antennas();
-        linear::add_product(left, explained, stack_.antennas(), -1);
+        linear::add_product(left, projection(explained), stack_.antennas(), -1);
         linear::Eigenvectors axes(left.cols());
         axes.compute(stack_.antennas().adjoint().lazyProduct(left));
         Source source;
-        source.v = without(explained, left.lazyProduct(axes.vectors().col(0)), kSharedTolerance);
+        source.v = left.lazyProduct(axes.vectors().col(0)).normalized();
         source.noise = floor_scale_ * stack_.floor_in(source.v);
         return source;
     }

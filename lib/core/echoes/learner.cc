@@ -329,7 +329,7 @@ void Learner::set_pace(size_t length)
         if (!member.is_present)
             continue;
         const Source& source = member.source;
-        drift += source.image.drift;
+        drift += std::max(source.image.drift - (is_moving_ ? 0 : source.image.chance), 0.0);
         bend += bend_of(source);
         weakest = std::min(weakest, source.image.power);
         shortest = std::max(shortest, source.shortest_window * (is_moving_ ? 1 : 2));

@@ -221,9 +221,13 @@ Image Stack::image(const Vector& v)
     const Matrix heard = product(antennas_.adjoint(), image.basis);
     image.paths = product(heard.leftCols(lags_), whitening(steady, Eigen::seqN(0, lags_)).adjoint());
     image.power = heard.leftCols(lags_).squaredNorm();
-    // Chance is taken twice over, since narrow signals have fewer independent samples.
-    const double chance = 2 * lags_ * (antennas_.squaredNorm() - heard.squaredNorm()) / count_;
-    image.drift = std::max(heard.rightCols(lags_).squaredNorm() - chance, 0.0);
+    const Matrix white = product(spatial_.adjoint(), heard);
+    image.trend = white.leftCols(lags_).reshaped().dot(white.rightCols(lags_).reshaped()) /
+                  (white.leftCols(lags_).squaredNorm() + 1e-300);
+    image.ramped = lagged.col(lags_);
+    image.chance = lags_ * std::max(antennas_.squaredNorm() - heard.squaredNorm(), 0.0) / count_;
+    image.drift = std::max(
+        (heard.rightCols(lags_) - image.trend * heard.leftCols(lags_)).squaredNorm() - 1.5 * image.chance, 0.0);
     return image;
 }
 

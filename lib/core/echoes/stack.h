@@ -22,7 +22,10 @@ struct Image {
     Matrix lagged; ///< The stack's correlations with the output at each lag.
     Matrix paths;  ///< Antennas x lags: the filters from the output to the antennas.
     double power = 0; ///< On all antennas, of the steady part.
-    double drift = 0; ///< And of the part that rises through the window, beyond chance.
+    double drift = 0; ///< And of the part that turns its direction through the window.
+    double chance = 0; ///< What chance adds to the drift, which is taken off.
+    Complex trend{};    ///< The transmitter is heard as the output times 1 + trend ramp.
+    Vector ramped{};    ///< The v of the output times the ramp.
 };
 
 /// A window of samples as one white vector of all taps of all antennas.

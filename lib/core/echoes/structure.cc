@@ -52,17 +52,6 @@ Vector cleaned(const Vector& wanted, const Image& image, Matrix moments, double 
 }
 } // namespace
 
-Vector without(const Matrix& moments, Vector v, double tolerance)
-{
-    constexpr int kPasses = 3; // each takes those signals down by the tolerance, in amplitude
-    const int size = v.size();
-    Matrix whitening = Matrix::Zero(size, size);
-    linear::whiten(moments + tolerance * Matrix::Identity(size, size), whitening);
-    for (int pass = 0; pass < kPasses; ++pass)
-        v = whitening.lazyProduct(Vector(whitening.adjoint().lazyProduct(v)));
-    return v.normalized();
-}
-
 bool Structure::follow_shape(Source& source, const Matrix* others)
 {
     const size_t length = stack_.length();
@@ -111,6 +100,8 @@ bool Structure::follow_shape(Source& source, const Matrix* others)
             break;
     }
     source.image = stack_.image(source.v);
+    if (stack_.is_moving()) // an envelope says nothing of the frequency, so that is as it is heard
+        source.v = (source.v - Complex(0, source.image.trend.imag()) * source.image.ramped).normalized();
     return true;
 }
 
@@ -157,7 +148,9 @@ bool Structure::follow_prefix(Source& source)
     source.shortest_window = 2 * kFewestPerWeight * stack_.size() * source.prefix->period /
                              std::max(gate.length, 1.0);
     source.has_shape = false;
-    return source.noise < kMostError;
+    // Of many directions, the best would repeat this much better by chance.
+    const double luck = std::pow(1 - std::sqrt(double(stack_.size()) / count), 2) * overfit;
+    return source.noise < kMostError * (is_known ? 1 : luck);
 }
 
 /// The source as one sum of the antennas hears it, which holds its port's filter and delay steady.

@@ -9,9 +9,6 @@ namespace amlss::echoes
 /// Above this kurtosis, a shape may be only the changing level of a Gaussian, such as OFDM.
 constexpr double kGaussianKurtosis = 1.85;
 
-/// Keeps the part of `v` that holds far less than `tolerance` of the signals with these moments.
-Vector without(const Matrix& moments, Vector v, double tolerance);
-
 /// Each moves `source.v` and sets its image, noise and leak, or returns false.
 class Structure
 {
