@@ -19,7 +19,8 @@ constexpr size_t kEagerInterval = 32;
 Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
     : layout_(layout), schedule_(schedule), history_(layout.inputs()),
       search_(layout, meter_, transforms_), tracker_(layout, scene_, meter_, transforms_),
-      roster_(layout, num_ports), watchdog_(layout.inputs()), beams_(schedule.silence())
+      roster_(layout, num_ports), watchdog_(layout.inputs()), sentry_(layout.inputs()),
+      beams_(schedule.silence())
 {
     reset();
 }
@@ -46,6 +47,10 @@ size_t Learner::observe(Inputs in, size_t count)
             stop = std::min(stop, span->due);
         }
     count = std::min<uint64_t>(count, (first > position_ ? first : stop) - position_);
+    if (const int id = sentry_.watch(in, count); id >= 0) {
+        welcome(id);
+        return 0;
+    }
     const bool alarm = watchdog_.watch(in, position_, count);
     if (first <= position_)
         history_.append(in, count, position_, first);
@@ -93,10 +98,10 @@ void Learner::restart()
     scene_ = Scene();
     left_at_ = committed_at_ = fitted_for_ = escapes_until_ = 0;
     has_scene_ = retuned_ = false;
+    sentry_.stand_down();
     watchdog_.disarm();
     schedule_.post(position_, schedule_.silence());
-    long_.start = UINT64_MAX;
-    on_change(position_, position_);
+    start_afresh();
 }
 
 void Learner::retune()
@@ -104,8 +109,8 @@ void Learner::retune()
     if (has_scene_ && !recent_)
         roster_.remember(scene_);
     retuned_ = true;
-    long_.start = UINT64_MAX;
-    on_change(position_, position_);
+    sentry_.stand_down();
+    start_afresh();
 }
 
 void Learner::load(Beams beams)
@@ -127,6 +132,13 @@ void Learner::pin(int port, const Vector& column)
         return;
     fill_beams();
     schedule_.post(position_, beams_);
+}
+
+/// No window reaches back before this sample.
+void Learner::start_afresh()
+{
+    long_.start = UINT64_MAX;
+    on_change(position_, position_);
 }
 
 void Learner::on_change(uint64_t start, uint64_t changed_at)
@@ -205,6 +217,33 @@ void Learner::let_quiet_sources_go()
     }
 }
 
+void Learner::welcome(int id)
+{
+    Roster::Member& member = roster_.member(id);
+    member.present = true;
+    member.note_heard(position_, position_);
+    tracker_.add(member.last);
+    decision_.samples = 1;
+    note("source returned");
+    alert_ = true;
+    roster_.remember(scene_);
+    if (!recent_) // one sample is no proof that it is the same transmitter
+        on_change(position_, position_);
+    // A packet may rise slowly. That can be had only with look-ahead.
+    plan_frame(reachable(before(position_, kShortestWindow / 2)));
+}
+
+void Learner::post_sentry()
+{
+    sentry_.stand_down();
+    if (scene_.floor_size() == 0 || layout_.taps > 1 || retuned_ || is_stale_)
+        return;
+    for (const Roster::Member& member : roster_.members())
+        if (!member.present && member.port >= 0 && member.last.source.established &&
+            is_new_direction(scene_, tracker_.combiner(), member.last.column))
+            sentry_.expect(scene_, member.last);
+}
+
 /// Plans the next frame, and posts the beams that serve until its end, as from `from`.
 void Learner::plan_frame(uint64_t from)
 {
@@ -223,6 +262,7 @@ void Learner::plan_frame(uint64_t from)
     fill_beams();
     schedule_.post(position_, beams_);
 
+    post_sentry();
     size_t between = kEagerInterval * scene_.crop.decimation;
     if (!lookahead_ && !has_soft_square())
         between *= roster_.has_free_port() ? 2 : interval > kSurveyLength * 2 ? 8 : 4;

@@ -15,6 +15,9 @@ public:
     /// Takes up the scene, which was found in a window that ends at `end`.
     void start(const Window& window, uint64_t end);
 
+    /// Goes on with one more source, whose column is known.
+    void add(const Remembered& known);
+
     /// Goes on without one source.
     void drop(int index);
 
@@ -52,6 +55,7 @@ public:
 private:
     bool floor_fits() const;
     bool outputs_fit() const;
+    double one_signal_on_two() const;
     void follow_level(int i);
     void follow_dc();
     void follow_score(int i);
