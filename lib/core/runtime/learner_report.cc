@@ -37,9 +37,7 @@ void Learner::fill_beams()
 void Learner::note(const char* action)
 {
     decision_.position = position_;
-    P("%lu %s n=%zu dop=%.1e", position_, action, size_t(decision_.samples), tracker_.doppler());
-    if (action[0] == 116 && action[3] == 107)
-        decision_.action = action;
+    decision_.action = action;
     decision_.sources = count_heard(scene_);
     decision_.decimation = scene_.crop.decimation;
     decision_.doppler = has_scene_ ? tracker_.doppler() : 0;
