@@ -47,6 +47,29 @@ def test_unknown_phases_give_no_angle_until_calibrated(rng):
     assert refused >= 48
 
 
+def test_metres_and_a_compass():
+    metres = amlss.circular_array(5, 0.35, clockwise=True)
+    assert metres[1][0] > 0  # east of north
+    hertz = [299_792_458, 1.2 * 299_792_458]
+    mixing = np.transpose([plane_wave(np.multiply(metres, k), a) for k, a in ((1, 30), (1.2, -100))])
+    found = amlss.bearings(mixing, metres, frequency=hertz, compass=True)
+    assert [bearing.angle_deg for bearing in found] == pytest.approx([330, 100], abs=0.01)
+    column = amlss.steering(metres, 100, frequency=hertz[1], compass=True)
+    np.testing.assert_allclose(column, mixing[:, 1])
+
+
+def test_a_real_array_s_fit_gives_a_bearing_and_a_true_uncertainty(rng):
+    errors, claims = [], []
+    for angle in rng.uniform(-170, 170, 200):
+        gains = np.exp(0.13 * rng.normal(size=10).view(complex))
+        (found,) = amlss.bearings(gains * plane_wave(CIRCLE, angle), CIRCLE)
+        if found.state == "ok":
+            errors.append(found.angle_deg - angle)
+            claims.append(found.uncertainty_deg)
+    assert len(errors) > 160
+    assert np.std(errors) == pytest.approx(np.sqrt(np.mean(np.square(claims))), rel=0.25)
+
+
 def test_two_antennas_need_a_calibration():
     assert amlss.bearings(ula(2, [10]), [0, 0.5])[0].state == "uncalibrated"
     assert amlss.bearings(ula(2, [10]), [0, 0.5], [1, 1])[0].angle_deg == pytest.approx(

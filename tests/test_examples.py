@@ -9,16 +9,32 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
 import yaml
 from gnuradio import amlss, blocks, gr
 from gnuradio.amlss import cli
+from scipy.io import wavfile
 from test_receiver import mer_db, receive
 
 EXAMPLES = sorted((Path(__file__).parent.parent / "examples").glob("*.grc"))
 PATIENCE_S = 30
+# Stands in for gr-krakensdr's block, with its parameters.
+KRAKEN_SOURCE = yaml.dump(
+    {
+        "id": "krakensdr_krakensdr_source",
+        "label": "Stand-in",
+        "parameters": [
+            {"id": name, "label": name, "dtype": "string" if name == "ipAddr" else "raw"}
+            for name in ("ipAddr", "port", "ctrlPort", "numChannels", "freq", "gain", "debug")
+        ],
+        "outputs": [{"domain": "stream", "dtype": "complex", "multiplicity": "${ numChannels }"}],
+        "templates": {"make": "None"},
+        "file_format": 1,
+    }
+)
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +42,8 @@ def compiled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     command = [sys.executable, shutil.which("grcc"), "-o", folder, *EXAMPLES]
     environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+    (folder / "kraken.block.yml").write_text(KRAKEN_SOURCE)
+    environment["GRC_BLOCKS_PATH"] = f"{os.environ.get('GRC_BLOCKS_PATH', '')}:{folder}"
     subprocess.run(command, check=True, env=environment)
     return folder
 
@@ -192,6 +210,36 @@ def test_direction_finding_after_calibration(load, running):
         graph.set_second_on(True)
         until(lambda: shows(graph, 30, -110))
     assert np.degrees(np.angle(graph.bearings.calibration()[1])) == pytest.approx(75, abs=2)
+
+
+def test_whole_band_saves_the_voice_that_is_picked(load, running, in_an_empty_folder):
+    def is_on_port_0(megahertz, angle):
+        row = graph.monitor.rows[0] if graph.monitor.rows else None
+        bearing = row and row.history[-1].bearing_deg
+        hertz = graph.separator.frequencies()[0]
+        return bearing and abs(bearing - angle) < 2 and abs(hertz - 1e6 * megahertz) < 2e3
+
+    graph = load("whole_band")
+    with running(graph) as until:
+        for pick, place in enumerate([(152.95, 40), (152.95, 200), (153.025, 290)]):
+            graph.set_pick(pick)
+            until(lambda place=place: is_on_port_0(*place))
+    graph.recording.close()
+    sound = wavfile.read("voice.wav")[1].astype(float)
+    power = abs(np.fft.rfft(sound)) ** 2
+    assert power[: len(power) // 8].sum() > 0.9 * power.sum() > 0  # below 3 kHz
+
+
+def test_the_usrp_s_channels_are_tuned_at_one_instant(compiled, monkeypatch):
+    monkeypatch.syspath_prepend(compiled)
+    tuner, radio = importlib.import_module("uhd_template_tuner").TimedTuner(1e9), MagicMock()
+    tuner.attach(radio)
+    radio.reset_mock()
+    tuner.frequency = 2e9
+    assert [name for name, *_ in radio.method_calls][1:] == [
+        "set_command_time", "set_center_freq", "set_center_freq", "clear_command_time"
+    ]
+    assert (compiled / "uhd_template.py").read_text().count("set_rx_agc(False") == 2
 
 
 def test_replay(load, running, tmp_path):

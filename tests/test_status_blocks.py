@@ -149,3 +149,24 @@ def test_the_monitor_shows_a_doubt_and_a_narrow_band(qt):
         ("mixture", "SINR 21.0 dB"),
         ("locked", "SINR 23.0 dB in its band, 3.0 dB overall"),
     ]
+
+
+def test_the_monitor_lists_a_band_and_keeps_a_bearing_through_a_pause(qt, estimator):
+    _, ask = estimator
+    monitor = amlss.status_monitor()
+    band = {
+        "frequencies": np.float64([446.1e6, 445.00625e6]),
+        "widths": np.float64([180e3, 9e3]),
+        "frequency": 446e6,
+        "sample_rate": 2.4e6,
+    }
+    for state, active in (("locked", 1), ("quiet", 0)):
+        message = status([10, -30], (1, active), (1, active), state=["locked", state], **band)
+        monitor._on_status(ask(message))
+        monitor.refresh()
+    assert [(row.frequency.text(), row.width.text(), row.bearing.text()) for row in monitor.rows] == [
+        ("446.10 MHz", "180 kHz", "+10.0°"),
+        ("445.0063 MHz", "9.0 kHz", "-30.0°"),
+    ]
+    assert [moment.sinr_db for moment in monitor.rows[1].history] == [3, None]
+    assert not monitor.qwidget().grab().isNull() and not monitor.compass.isHidden()

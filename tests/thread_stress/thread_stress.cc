@@ -12,6 +12,7 @@
 #include <gnuradio/amlss/spectral_cc.h>
 #include <gnuradio/amlss/spectral_ff.h>
 #include <gnuradio/amlss/ula_channel_cc.h>
+#include <gnuradio/amlss/wideband_cc.h>
 #include <gnuradio/io_signature.h>
 #include <gnuradio/top_block.h>
 
@@ -128,6 +129,14 @@ chores chores_for(sample_rule_block& block)
     return all;
 }
 
+chores chores_for(wideband_cc& block)
+{
+    return {{kPause, [&](bool) { block.status(), block.frequencies(), block.widths(); }},
+            {kPause, [&](bool odd) { block.set_pinned_frequencies(std::vector<double>(odd)); }},
+            {kPause, [&](bool odd) { block.pin_column(1, std::vector<gr_complex>(2 * odd, 1)); }},
+            {kUpsetPause, [&](bool odd) { odd ? block.reset() : block.set_frequency(std::rand()); }}};
+}
+
 chores chores_for(align_cc& block)
 {
     return {{kPause, [&](bool) { block.delays(), block.locked(), block.latency(); }},
@@ -196,5 +205,5 @@ int main(int count, char** arguments)
                         joint_detector_cc::make(2, 2, {{1, 1}, {1, -1}, {-1, 1}, {-1, -1}}),
                         constant_envelope_cc::make(2, 2), spectral_cc::make(2, 2),
                         spectral_ff::make(2, 2), nonsparse_cc::make(2, 2), nonsparse_ff::make(2, 2),
-                        align_cc::make(2, 16), ula_channel_cc::make(2, {0, 30}));
+                        wideband_cc::make(2, 2, 4), align_cc::make(2, 16), ula_channel_cc::make(2, {0, 30}));
 }

@@ -110,7 +110,8 @@ void Structure::prove_shape(Source& source, Plane y, double span, double bound)
 {
     const size_t length = stack_.length();
     if (std::min(bound, stack_.floor_in(source.v)) > linear::kSharpError / 4) {
-        bound = std::min(bound, linear::Rings(y, length, stack_.layout().real).proven_error());
+        const linear::Rings rings(y, length, stack_.layout().real);
+        bound = std::max(std::min(bound, rings.error_by_edges()), rings.least_error());
         bound = std::min(bound, linear::error_proven_by_clock(y, length, transforms_));
     }
     source.noise = bound * (1 + 2 * stack_.size() * span / stack_.count());

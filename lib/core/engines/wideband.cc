@@ -143,6 +143,11 @@ void Wideband::reacquire()
     start_afresh(false);
 }
 
+void Wideband::set_demixing(const Rows&)
+{
+    require(false, "a whole band has weights for each channel, and loads none: pin its ports instead");
+}
+
 void Wideband::finish()
 {
     end_ = end_.value_or(position());

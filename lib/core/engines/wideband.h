@@ -27,6 +27,7 @@ public:
     size_t latency() const override;
     void reset() override;
     void reacquire() override;
+    void set_demixing(const Rows& weights) override;
     Status status() const override;
 
     /// Says what the next sample is tuned to. A change is a retune.

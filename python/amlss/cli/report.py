@@ -23,7 +23,7 @@ ADVICE = {
     "try another --method.",
     "changing too fast": "its channel changes faster than it is followed. Check that the "
     "receivers share one oscillator.",
-    "poor fit": "the signals are not what the method assumes. For multipath try --taps 8, "
+    "poor fit": "the signals are not what the method assumes. For multipath try --taps 13, "
     "or else another --method.",
     NOT_ALIGNED: "it may be a copy of another source, as heard by antennas that are out of step.",
 }
