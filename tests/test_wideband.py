@@ -104,6 +104,25 @@ def test_a_retune_keeps_each_transmitter_s_port_and_frequency(rng):
         assert np.ptp([value for _, value in tagged(found, "source_freq")]) < 5e3
 
 
+@pytest.mark.parametrize("fault", ["outage", "lost samples", "impulse", "gain step"])
+def test_a_radio_s_fault_changes_no_port_and_makes_no_noise(rng, fault):
+    band, at = Band(rng, 4, THREE, 2 * LENGTH), int(rng.integers(150_000, 200_000))
+    x = band.x.copy()
+    if fault == "outage":
+        x[:, at : at + 60_000] = 0
+    elif fault == "lost samples":
+        x[:, at:], band.sources[:, at:] = (np.roll(v, -777, 1)[:, at:] for v in (x, band.sources))
+    elif fault == "impulse":
+        x[:, at] += 3000 * gaussian(rng, 4)
+    else:
+        x[:, at:] *= 3
+    y = in_step(amlss.wideband_cc(4, 6), x, 6).y
+    before = band.judge(y[:, :140_000])[0]
+    band.x, band.sources = x[:, 300_000:], band.sources[:, 300_000:]
+    after, got, _ = band.judge(y[:, 300_000:])
+    assert list(after) == list(before) and min(got) > 17 and abs(y).max() < 8
+
+
 def test_pins_choose_among_more_transmitters_than_ports(rng):
     senders = [*THREE, Sender(0.1, 0.02, 30), Sender(-0.4, 0.02, 30)]
     band = Band(rng, 4, senders, columns=ula(4, [-30, 20, 20, 0, 50]))

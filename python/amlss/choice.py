@@ -19,8 +19,12 @@ MOST_SINR_DB = 30
 GOOD_SINR_DB = 15
 # Noise differs from antenna to antenna by less than this factor.
 FLAT_FLOOR = 4
+# Chance explains far less than this of noise.
+ECHO_SHARE = 0.3
 # A richer method must deliver this many times as much.
 CLEAR_GAIN = 1.2
+# A band is tried with decimation, which is faster.
+GOOD_STATES = ("locked", "too wide")
 
 
 class Choice(NamedTuple):
@@ -42,25 +46,27 @@ def choose(trials: Iterable[np.ndarray], separate: Callable[..., Any]) -> Choice
         short = x[:, :TAPS_SAMPLES]
         if x.shape[1] < FEWEST_SAMPLES or _is_explained(short, plain := separate(short)):
             continue
-        best, most = PLAIN, CLEAR_GAIN * _delivered(plain)
+        found = 0
         if x.dtype.kind == "c":
             band = separate(x, method="wideband", decimation=64)
-            if _delivered(band, "too wide") > most and _has_channels(band):
-                best, most = Choice("wideband", {}), _delivered(band, "too wide")
+            found = np.isin(band.state, GOOD_STATES).sum() * _has_channels(band)
+        if found > len(x):
+            return Choice("wideband", {})
         taps = min(TAPS, MOST_INPUTS // len(x))
-        # One transmitter alone, or several that are not parted, gain nothing from taps.
         filtered = separate(short, num_taps=taps)
-        if _delivered(filtered) > most and filtered.converged and len(filtered.sources) > 1:
-            best = Choice("amlss", {"num_taps": taps})
-        if best != PLAIN:
-            return best
+        if found > max(len(plain.sources), len(filtered.sources)):
+            return Choice("wideband", {})
+        # One transmitter alone, or several that are not parted, gain nothing from taps.
+        is_parted = filtered.converged and len(filtered.sources) > 1
+        if is_parted and _delivered(filtered) > CLEAR_GAIN * _delivered(plain):
+            is_band = found >= len(filtered.sources)
+            return Choice("wideband", {}) if is_band else Choice("amlss", {"num_taps": taps})
     return PLAIN
 
 
-def _delivered(result: Any, *other_states: str) -> float:
+def _delivered(result: Any) -> float:
     """What the locked ports could carry: their SINRs in decibels, times their widths."""
-    is_good = np.isin(result.state, ["locked", *other_states])
-    return float(result.band_sinr_db.clip(0, MOST_SINR_DB) @ (result.bands[:, 1] * is_good))
+    return float(result.band_sinr_db.clip(0, MOST_SINR_DB) @ (result.bands[:, 1] * result.locked))
 
 
 def _has_channels(result: Any) -> bool:
@@ -80,4 +86,16 @@ def _is_explained(x: np.ndarray, result: Any) -> bool:
     floor = np.linalg.eigvalsh(good @ good.conj().T)[: max(len(good) - count, 0)]
     if len(floor) < 2:
         return bool(count and result.band_sinr_db.min() > GOOD_SINR_DB and result.bands[:, 1].min() > 0.1)
-    return bool(floor[-1] <= FLAT_FLOOR * floor[0]) and not (count and _has_channels(result))
+    if floor[-1] > FLAT_FLOOR * floor[0]:
+        return False
+    return not count or not (_has_channels(result) or _has_echoes(good, result.sources))
+
+
+def _has_echoes(x: np.ndarray, y: np.ndarray) -> bool:
+    """Whether the sources, a little earlier or later, explain much of what they leave."""
+    x, y = x[:, :FEWEST_SAMPLES], y[:, :FEWEST_SAMPLES].astype(complex)
+    inverse = np.linalg.pinv(y @ y.conj().T)
+    left = x - x @ y.conj().T @ inverse @ y
+    lagged = np.array([left @ np.roll(y, lag, 1).conj().T for lag in range(-TAPS, TAPS + 1)])
+    explained = np.einsum("lai,ij,laj->", lagged, inverse, lagged.conj()).real
+    return bool(explained > ECHO_SHARE * np.sum(abs(left) ** 2))

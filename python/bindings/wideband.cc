@@ -36,7 +36,7 @@ SampleArray process(Wideband& engine, const SampleArray& x)
     return y;
 }
 
-std::vector<std::tuple<int, int64_t, int, SampleArray>> analyse(Wideband& engine, const SampleArray& x)
+std::vector<std::tuple<int, int64_t, double, int, SampleArray>> analyse(Wideband& engine, const SampleArray& x)
 {
     const auto in = rows_of(x, engine.num_antennas(), "antennas");
     std::vector<amlss::wideband::Spectrum> spectra;
@@ -45,9 +45,9 @@ std::vector<std::tuple<int, int64_t, int, SampleArray>> analyse(Wideband& engine
         spectra = engine.analyse(in.data(), x.shape(1));
     }
     engine.tunings().clear();
-    std::vector<std::tuple<int, int64_t, int, SampleArray>> taken;
-    for (const auto& [source, start, first_bin, bins] : spectra)
-        taken.emplace_back(source, start, first_bin, SampleArray(bins.size(), bins.data()));
+    std::vector<std::tuple<int, int64_t, double, int, SampleArray>> taken;
+    for (const auto& [source, start, dial, first_bin, bins] : spectra)
+        taken.emplace_back(source, start, dial, first_bin, SampleArray(bins.size(), bins.data()));
     return taken;
 }
 } // namespace

@@ -32,7 +32,7 @@ void take_up(Transmitter& known, const Subband::Voice& voice, int64_t frame)
 {
     const Sighting& sighting = *voice.sighting;
     if (known.key != sighting.key) {
-        const Complex turn = known.column.size() ? known.column.dot(sighting.column) /
+        const Complex turn = known.column.size() && known.epoch == voice.subband->epoch() ? known.column.dot(sighting.column) /
                                                        known.column.squaredNorm()
                                                  : 1;
         const double level = std::abs(turn);
@@ -40,6 +40,7 @@ void take_up(Transmitter& known, const Subband::Voice& voice, int64_t frame)
         known.gain = Sample(keeps_level ? turn : std::polar(1.0, std::arg(turn)));
     }
     known.key = sighting.key;
+    known.epoch = voice.subband->epoch();
     known.parts.push_back({voice, known.gain});
     known.last_frame = frame;
     known.column = sighting.column / Complex(known.gain);
@@ -61,27 +62,23 @@ const Transmitter* Directory::holder(int port) const
     return found == transmitters_.end() ? nullptr : &*found;
 }
 
-void Directory::forget_columns()
-{
-    for (Transmitter& known : transmitters_)
-        known.column.resize(0);
-}
-
 void Directory::update(const std::vector<Subband::Voice>& voices, int64_t frame)
 {
     for (Transmitter& known : transmitters_)
         known.parts.clear();
     for (const Subband::Voice& voice : voices) {
         Transmitter* known = find(voice, voices);
-        if (!known && voice.duration < kBriefest)
+        if (known ? known->epoch > voice.subband->epoch() : voice.duration < kBriefest)
             continue;
         if (!known)
             (known = &transmitters_.emplace_back())->id = next_id_++ & INT32_MAX;
         if (getenv("DBG") && known->key != voice.sighting->key && (known->parts.empty() || known->parts[0].voice.subband == voice.subband)) { auto b=in_hertz(voice.sighting->band,*voice.subband); printf("f%ld tx%d key%lu src%d sub[%.4f %.4f] band %.4f %.4f %s %.0f pw %.3g\n", frame, known->id, voice.sighting->key, voice.source, std::remainder(voice.subband->frequency(0),1.), std::remainder(voice.subband->frequency(voice.subband->size()),1.), b.centre(), b.width(), voice.sighting->settled.state.c_str(), voice.sighting->settled.band_sinr_db, voice.sighting->column.squaredNorm()); } //DBG
         // A narrower subband hears it better.
-        if (known->parts.empty() || known->parts[0].voice.subband == voice.subband)
+        if (known->parts.empty() || known->parts.back().voice.subband == voice.subband ||
+ known->epoch < voice.subband->epoch())
             take_up(*known, voice, frame);
     }
+    transmitters_.remove_if([&](const Transmitter& known) { return known.epoch < first_epoch_ && !known.is_heard(); });
     while (transmitters_.size() > kMostTransmitters)
         transmitters_.erase(std::min_element(transmitters_.begin(), transmitters_.end(),
                                              [](const Transmitter& a, const Transmitter& b) {
@@ -104,19 +101,20 @@ Transmitter* Directory::find(const Subband::Voice& voice, const std::vector<Subb
     for (Transmitter& known : transmitters_) {
         if (known.key == sighting.key)
             return &known;
-        if (!known.passband.meets(passband))
+        if (!known.passband.meets(passband) || known.epoch < first_epoch_)
             continue;
+        const bool is_retuned = known.epoch != voice.subband->epoch();
         const auto own = std::find_if(voices.begin(), voices.end(), [&](const Subband::Voice& other) {
             return other.sighting->key == known.key;
         });
-        const bool is_heard = own != voices.end() && own->time.high > voice.time.low;
+        const bool is_heard = !is_retuned && own != voices.end() && own->time.high > voice.time.low;
         // Two sources of one separator are two transmitters, and so are a narrow and a wide one.
         if (is_heard && (own->subband == voice.subband || band.width() > known.room ||
                          known.band.width() > 2 * passband.width()))
             continue;
-        double alike = known.column.size() ? alikeness(known.column, sighting.column) : 0;
-        if (alike < kSameColumn)
-            alike = !is_heard && !known.column.size() && is_same_band(known.band, band) ? kSameColumn / 2 : 0;
+        double alike = alikeness(known.column, sighting.column);
+        if (alike < kSameColumn) // a retune may have turned the column
+            alike = is_retuned && is_same_band(known.band, band) ? (1 + alike) / 4 : 0;
         if (alike > most)
             most = alike, best = &known;
     }

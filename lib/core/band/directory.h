@@ -15,7 +15,8 @@ struct Transmitter {
 
     uint64_t key = 0; ///< Of the sighting that it was last heard by.
     Sample gain = 1;  ///< Gives that sighting's output the phase and level that the port has had.
-    Vector column;    ///< Empty after a retune.
+    uint64_t epoch = 0;
+    Vector column;
 
     Interval band, passband; ///< In hertz.
     double room = 0;         ///< The width of its subband, in hertz.
@@ -41,9 +42,8 @@ public:
     /// Names the voices of an output frame, which come from the narrowest subband up.
     void update(const std::vector<Subband::Voice>& voices, int64_t frame);
 
-    /// From here on, transmitters are known by their frequencies alone.
-    void forget_columns();
-    void clear() { transmitters_.clear(); }
+    /// Those of earlier epochs are forgotten, once their last samples are out.
+    void forget_before(uint64_t epoch) { first_epoch_ = epoch; }
 
     Pin& pin(int port) { return pins_[port]; }
 
@@ -60,6 +60,7 @@ private:
     std::vector<Pin> pins_;
     std::list<Transmitter> transmitters_;
     int next_id_ = 0;
+    uint64_t first_epoch_ = 0;
 };
 
 } // namespace amlss::wideband

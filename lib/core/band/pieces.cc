@@ -14,6 +14,9 @@ constexpr double kWholeShare = 0.85;
 /// it. From there on they fall at least with the square of the distance.
 constexpr double kMostSpill = 0.05;
 
+/// Against the noise on all antennas: too weak for even 32 of them.
+constexpr double kFaintest = 0.01;
+
 /// A sighting speaks for this many frames after it was last on the air.
 constexpr int kRecentFrames = 4;
 
@@ -65,7 +68,7 @@ bool is_explained(const Vector& column, const std::vector<Vector>& strong)
 }
 } // namespace
 
-void mark_pieces(const std::vector<Subband*>& subbands)
+void mark_pieces(const std::vector<Subband*>& subbands, double noise)
 {
     std::vector<Placed> all;
     for (Subband* subband : subbands)
@@ -76,7 +79,7 @@ void mark_pieces(const std::vector<Subband*>& subbands)
     std::vector<Vector> columns;
     for (const Placed& weak : all) {
         bool& is_piece = weak.sighting->is_piece;
-        is_piece = weak.sighting->is_cut;
+        is_piece = weak.sighting->is_cut || weak.power < kFaintest * noise * weak.sighting->band.width();
         for (auto strong = all.begin(); strong != all.end() && !is_piece;) {
             columns.clear();
             for (const Subband* room = strong->subband; strong != all.end() && strong->subband == room; ++strong)

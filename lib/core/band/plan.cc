@@ -32,13 +32,14 @@ Plan::Plan(const Spectra& spectra, int lookahead)
 {
 }
 
-void Plan::restart()
+uint64_t Plan::restart()
 {
     for (Entry& entry : entries_)
         if (!std::exchange(entry.is_draining, true))
             entry.closes_at = spectra_.oldest() + bank_.lookahead + kLeadIn;
     last_samples_.reset();
     survey_.restart();
+    return ++bank_.epoch;
 }
 
 void Plan::advance(const Dial& dial, double learned)
@@ -70,7 +71,7 @@ void Plan::advance(const Dial& dial, double learned)
             survey_.request(subband.cells());
         running.push_back(&subband);
     }
-    mark_pieces(running);
+    mark_pieces(running, survey_.noise());
 }
 
 void Plan::survey(const Dial& dial)
@@ -114,11 +115,12 @@ bool Plan::is_served(const Cells& band, const std::vector<Cells>& bands) const
 void Plan::open(const Cells& band, const std::vector<Cells>& bands, const Dial& dial)
 {
     const Cells cells = cells_for(band);
-    // It replaces those that the band has outgrown, but not those of other bands under it.
+    // It replaces those that the band has outgrown, but not those of other bands under it, nor
+    // one that still holds a whole transmitter: a click widens every band for a moment.
     entries_.remove_if([&](const Entry& entry) {
         const Cells& old = entry.subband.cells();
         const auto fits = [&](const Cells& other) { return old.contains(other, circle_); };
-        return !entry.is_draining && cells.contains(old.widened(-old.count / 4), circle_) &&
+        return !entry.is_draining && !entry.subband.holds_a_transmitter() && cells.contains(old.widened(-old.count / 4), circle_) &&
                old.count <= cells.count &&
                (kNarrower * old.count >= cells.count || std::none_of(bands.begin(), bands.end(), fits));
     });
@@ -172,6 +174,9 @@ std::vector<Subband::Voice> Plan::voices() const
     std::vector<Subband::Voice> voices;
     for (const Entry& entry : entries_)
         entry.subband.list_voices(voices);
+    std::stable_sort(voices.begin(), voices.end(), [](const auto& a, const auto& b) {
+        return a.subband->epoch() < b.subband->epoch();
+    });
     return voices;
 }
 

@@ -26,7 +26,8 @@ public:
     void end_after(int64_t samples) { last_samples_ = samples; }
 
     /// The subbands put out what they hold, and close. New ones begin with the spectra's oldest.
-    void restart();
+    /// Returns their epoch.
+    uint64_t restart();
 
     /// Those in the output frame, from the narrowest subband up.
     std::vector<Subband::Voice> voices() const;

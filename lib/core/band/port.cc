@@ -79,7 +79,7 @@ void Port::announce(const Transmitter* holder, const Frame& frame)
         if (!is_playing_)
             frame.events.push_back({start, number_, true, id_});
         frame.tunings.push_back({start, number_, holder->band.centre(), holder->band.width(),
-                                 holder->parts[0].voice.subband->dial().hertz(double(shift_) / frame.input_size)});
+                                 holder->parts.back().voice.subband->dial().hertz(double(shift_) / frame.input_size)});
     }
     is_retuned_ = false;
     if (!(is_playing_ = time.high >= hop))
@@ -93,7 +93,7 @@ Spectrum Port::spectrum(int source, const Transmitter::Part& part, const Frame& 
     subband.transform(part.voice.source, frame.scratch.data());
     const Interval& passband = part.voice.sighting->passband;
     const int low = passband.low, count = std::ceil(passband.high) - low;
-    Spectrum made{source, frame.quarter * (frame.input_size / 4), subband.first_bin() + low,
+    Spectrum made{source, frame.quarter * (frame.input_size / 4), subband.dial().frequency, subband.first_bin() + low,
                   std::vector<Sample>(count)};
     add_scaled(&frame.scratch[low], part.gain, count, made.bins.data());
     return made;

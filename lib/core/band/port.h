@@ -17,6 +17,7 @@ struct Tuning {
 struct Spectrum {
     int source;
     int64_t start; ///< In the input.
+    double dial;   ///< The frequency of bin 0, in hertz.
     int first_bin;
     std::vector<Sample> bins;
 };

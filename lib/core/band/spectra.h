@@ -21,7 +21,7 @@ public:
     /// The samples that the next frame still lacks.
     int missing() const { return framing_.size - filled_; }
 
-    /// Takes up to missing() samples from `first` on. Null stands for zeros.
+    /// Takes up to missing() samples from `first` on. Null stands for silence, in which DC goes on.
     void append(Inputs in, size_t first, int count);
 
     /// Transforms the frame, once nothing is missing.
@@ -46,6 +46,12 @@ public:
         return &of(frame).powers[antenna * framing_.cells()];
     }
 
+    /// The first and last samples of each run in which no antenna changes: an outage.
+    const std::vector<std::pair<int, int>>& outages(int64_t frame) const { return of(frame).outages; }
+
+    /// The mean of the stream, in the middle bin of each antenna.
+    const std::vector<Sample>& dc() const { return dc_; }
+
     /// Takes the mean of the stream out of a weighted sum of the antennas' bins from `first` on.
     void remove_dc(const Sample* weights, int first, int count, Sample* sum) const;
 
@@ -53,10 +59,13 @@ private:
     struct Frame {
         Channels bins;
         std::vector<double> powers;
+        std::vector<std::pair<int, int>> outages{};
     };
 
     const Frame& of(int64_t frame) const { return frames_[frame % frames_.size()]; }
-    void measure(int antenna, float peak, Frame& frame);
+    void find_outages(Frame& frame) const;
+    void transform(int antenna, Frame& frame);
+    double measure(int antenna, float peak, Frame& frame);
 
     const int num_antennas_;
     const Framing framing_;
@@ -64,6 +73,7 @@ private:
     Fft fft_;
     Channels time_;
     int filled_;
+    bool is_muted_ = false;
     std::vector<Frame> frames_;
     int64_t newest_ = -1, first_ = 0;
     std::vector<float> bin_powers_;

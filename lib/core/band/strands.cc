@@ -19,8 +19,12 @@ constexpr double kMemory = 0.75;
 /// Neighbours this alike are one transmitter, as the lobes of square pulses are.
 constexpr double kAlike = 0.85;
 
-/// The share of a strand's power that is left out at each end.
-constexpr double kSkirt = 5e-5;
+/// Strands of up to so many cells are lines. Those that come from one direction within the second
+/// number are one transmitter's, as a tone's sidebands are.
+constexpr int kLineCells = 3, kLineReach = 64;
+
+/// The share of a strand's power that is left out at each end, and that tells a line.
+constexpr double kSkirt = 5e-5, kLineSkirt = 0.01;
 
 void append_column(Matrix& matrix, const Vector& column)
 {
@@ -36,9 +40,9 @@ void orthonormalise(Matrix& columns, int i)
     columns.col(i).normalize();
 }
 
-Cells without_skirts(int first, const std::vector<double>& powers)
+Cells without_skirts(int first, const std::vector<double>& powers, double share)
 {
-    const double spared = kSkirt * std::reduce(powers.begin(), powers.end());
+    const double spared = share * std::reduce(powers.begin(), powers.end());
     const auto skirt = [&](auto cell) {
         int count = 0;
         for (double sum = *cell; sum < spared; sum += *++cell)
@@ -153,11 +157,13 @@ void Strands::join_neighbours()
 {
     std::stable_sort(ended_.begin(), ended_.end(),
                      [](const Strand& a, const Strand& b) { return a.most_weight > b.most_weight; });
+    for (Strand& strand : ended_)
+        strand.is_line = without_skirts(0, strand.powers, kLineSkirt).count <= kLineCells;
     for (size_t i = 0; i < ended_.size(); ++i)
         for (size_t j = i + 1; j < ended_.size(); ++j) {
             Strand &strong = ended_[i], &weak = ended_[j];
             const int gap = std::max(strong.first - weak.end(), weak.first - strong.end());
-            const int reach = std::min(strong.powers.size(), weak.powers.size()) / 2;
+            const int reach = strong.is_line && weak.is_line ? kLineReach : std::min(strong.powers.size(), weak.powers.size()) / 2;
             if (gap < 0 || gap > std::max(kBridgedCells, reach) ||
                 std::norm(strong.at_peak.dot(weak.at_peak)) < kAlike - 1 / weak.most_weight)
                 continue;
@@ -176,7 +182,7 @@ std::vector<Cells> Strands::finish()
     join_neighbours();
     std::vector<Cells> found;
     for (const Strand& strand : ended_)
-        found.push_back(without_skirts(strand.first, strand.powers));
+        found.push_back(without_skirts(strand.first, strand.powers, kSkirt));
     return found;
 }
 

@@ -30,6 +30,8 @@ private:
         Vector at_peak;             ///< Its direction where it is strongest.
         double weight = 0, most_weight = 0; ///< The SNR that its direction rests on.
 
+        bool is_line = false;
+
         int end() const { return first + int(powers.size()); }
     };
 

@@ -3,6 +3,7 @@
 #include "core/band/band_kernels.h"
 #include "core/engines/linear.h"
 #include "core/kernels/beamform.h"
+#include "core/runtime/pins.h"
 
 #include <cfloat>
 
@@ -16,6 +17,9 @@ constexpr int kStatusInterval = 1024;
 
 /// A source's spectrum is the mean of this many frames, beyond those that wait to be put out.
 constexpr int kSpectrumFrames = 32;
+
+/// The ripple of DC has less than this share of its power, within so many cycles a sample of it.
+constexpr double kRipple = 1e-3, kRippleReach = 0.002;
 
 constexpr int64_t kStillOn = INT64_MAX;
 
@@ -35,7 +39,7 @@ void weigh(const std::vector<Sample>& weights, Inputs in, int count, Sample* out
 } // namespace
 
 Subband::Subband(Bank& bank, const Cells& cells, const Dial& dial)
-    : bank_(bank), cells_(cells), dial_(dial), framing_{cells.count * kCell},
+    : bank_(bank), cells_(cells), dial_(dial), epoch_(bank.epoch), framing_{cells.count * kCell},
       num_antennas_(bank.spectra.num_antennas()),
       turn_(turn_for(cells, bank.spectra.framing().cells())), taper_(framing_.taper(1.0 / size())),
       separator_(linear::make_separator(num_antennas_, num_antennas_, 1,
@@ -57,6 +61,7 @@ void Subband::advance(int64_t frame, const std::vector<const Subband*>& narrower
         if (other->cells_.meets(cells_, bank_.spectra.framing().cells()))
             other->subtract_from(*this);
     synthesise();
+    silence_outages(frame);
     has_news_ = false;
     separate(learned * framing_.hop(), frame);
     if (learned > 0)
@@ -117,6 +122,18 @@ void Subband::synthesise()
         std::copy_n(fft.time(), size(), inputs_[antenna]);
         if (separator_->position() == 0) // or the fade would pass for a change of level
             std::fill_n(inputs_[antenna], framing_.overlap(), Sample());
+    }
+}
+
+/// The separator leaves zeros out, but would take the filter's ringing for a quieter scene.
+void Subband::silence_outages(int64_t frame)
+{
+    const int64_t whole = bank_.spectra.framing().size;
+    for (const auto& [first, last] : bank_.spectra.outages(frame)) {
+        const int start = first * int64_t(size()) / whole,
+                  stop = std::min<int>(last * int64_t(size()) / whole + 1, framing_.hop());
+        for (int antenna = 0; antenna < num_antennas_ && start < stop; ++antenna)
+            std::fill(inputs_[antenna] + start, inputs_[antenna] + stop, Sample());
     }
 }
 
@@ -183,6 +200,15 @@ void Subband::take_events()
                  stays_.end());
 }
 
+/// Cutting a frame's spectrum makes DC ripple from frame to frame.
+bool Subband::is_ripple_of_dc(const Sighting& sighting) const
+{
+    const Vector dc = Eigen::Map<const Eigen::VectorXcf>(bank_.spectra.dc().data(), num_antennas_).cast<Complex>();
+    return std::abs(std::remainder(frequency(sighting.band.centre()), 1.0)) < kRippleReach &&
+           sighting.column.squaredNorm() < kRipple * dc.squaredNorm() &&
+           alikeness(dc, sighting.column) > kSameColumn;
+}
+
 void Subband::measure_sightings(int64_t frame)
 {
     const int memory = kSpectrumFrames + bank_.lookahead;
@@ -197,6 +223,7 @@ void Subband::measure_sightings(int64_t frame)
             add_powers(beam_.data(), 1, size(), sighting.spectrum.data());
             const bool is_new = sighting.frames == 1, was_cut = sighting.is_cut;
             sighting.measure(size() < bank_.spectra.framing().size);
+            sighting.is_cut |= is_ripple_of_dc(sighting);
             if (is_new || sighting.is_cut != was_cut) // until it is compared with the others
                 sighting.is_piece = sighting.is_cut;
         }
@@ -206,6 +233,12 @@ void Subband::measure_sightings(int64_t frame)
                          [id = source](const Stay& stay) { return stay.source == id; });
         entry = is_forgotten ? sightings_.erase(entry) : std::next(entry);
     }
+}
+
+bool Subband::holds_a_transmitter() const
+{
+    return std::any_of(sightings_.begin(), sightings_.end(),
+                       [](const auto& entry) { return !entry.second.is_piece; });
 }
 
 void Subband::list_voices(std::vector<Voice>& voices) const

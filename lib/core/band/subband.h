@@ -16,6 +16,7 @@ struct Bank {
     int lookahead; ///< In frames.
     linear::Transforms transforms{};
     uint64_t next_key = 1;
+    uint64_t epoch = 0; ///< Counts the retunes and resets, across which columns mean little.
 };
 
 /// A run of cells, brought down to its own rate, with a linear separator of its own.
@@ -29,6 +30,7 @@ public:
 
     const Cells& cells() const { return cells_; }
     const Dial& dial() const { return dial_; }
+    uint64_t epoch() const { return epoch_; }
     int size() const { return framing_.size; }
     int first_bin() const { return cells_.first * kCell; }
 
@@ -59,6 +61,8 @@ public:
     std::map<int, Sighting>& sightings() { return sightings_; }
     const std::vector<int>& bad_antennas() const { return bad_antennas_; }
 
+    bool holds_a_transmitter() const;
+
     /// Whether the last frame brought a new source.
     bool has_news() const { return has_news_; }
 
@@ -72,15 +76,18 @@ private:
     void gather(int64_t frame);
     void subtract_from(Subband& wider) const;
     void synthesise();
+    void silence_outages(int64_t frame);
     void separate(int learned, int64_t frame);
     void take_status(int64_t frame);
     void take_events();
+    bool is_ripple_of_dc(const Sighting& sighting) const;
     void measure_sightings(int64_t frame);
     int64_t output_start() const { return int64_t(separator_->position()) - size(); }
 
     Bank& bank_;
     const Cells cells_;
     const Dial dial_;
+    const uint64_t epoch_;
     const Framing framing_;
     const int num_antennas_;
     const int turn_; // the bin that becomes the separator's 0 Hz

@@ -26,6 +26,11 @@ constexpr double kDynamicRange = 1e-9;
 /// If the antennas predict this share of each other over most of the band, that is no noise.
 constexpr double kPredicted = 0.1;
 
+/// A fragment is compared with at least this many cells on each side. No direction stands out in it
+/// by more than this many times its power does.
+constexpr int kBeside = 16;
+constexpr double kFragmentGain = 4;
+
 /// What a level that is not seen again keeps of itself from frame to frame.
 constexpr double kFading = 0.995;
 
@@ -158,6 +163,8 @@ double Survey::measure_floor(double count)
         if (noise > 0)
             predicted += median(1 - unpredicted.col(antenna) / powers.col(antenna).max(noise / 1e3));
     }
+    if (!gains_.isZero(0))
+        noise_ = (gains_.array() > 0).select(gains_.array().square().inverse(), 0).sum();
     return predicted / size;
 }
 
@@ -170,6 +177,38 @@ void Survey::spread_over_loud_cells(const Eigen::Array<bool, Eigen::Dynamic, 1>&
             reach = requested_[cell] || (reach > 0 && loud[cell]) ? kBridgedCells + 1 : reach - 1;
             requested_[cell] = requested_[cell] || (reach > 0 && loud[cell]);
         }
+}
+
+/// Where the transmitters of a band have gaps in their spectra, strands end and begin. Such a
+/// fragment has no direction that the cells beside it lack.
+void Survey::drop_fragments(std::vector<Cells>& found, double count) const
+{
+    const int size = gains_.size();
+    const auto add_signals = [&](Matrix& sum, int first, int end) {
+        for (int cell = first; cell < end; ++cell)
+            sum += gains_.asDiagonal() * moments({wrapped(cell, circle_), 1}) * gains_.asDiagonal();
+    };
+    const auto is_fragment = [&, all = found](const Cells& cells) {
+        const auto wide = std::find_if(all.begin(), all.end(), [&](const Cells& other) {
+            return other.count > 2 * cells.count && other.contains(cells, circle_);
+        });
+        if (wide == all.end())
+            return false;
+        const int reach = std::max(kBeside, cells.count);
+        Matrix inside = Matrix::Zero(size, size), beside = inside, whitening = inside;
+        add_signals(inside, cells.first, cells.end());
+        add_signals(beside, cells.first - 1 - reach, cells.first - 1);
+        add_signals(beside, cells.end() + 1, cells.end() + 1 + reach);
+        linear::Eigenvectors axes(size);
+        axes.compute(beside / (2 * reach));
+        const bool has_floor = axes.values()[size - 1] < linear::chance_spread(size, count);
+        linear::whiten(beside, whitening);
+        axes.compute(whitening.adjoint().lazyProduct(inside).lazyProduct(whitening));
+        const double loudest = inside.trace().real() / beside.trace().real();
+        return (has_floor || cells.count <= kBridgedCells) &&
+               axes.values()[0] < std::max(kFragmentGain * loudest, 2.0 * cells.count / reach) && loudest < kFragmentGain;
+    };
+    found.erase(std::remove_if(found.begin(), found.end(), is_fragment), found.end());
 }
 
 std::vector<Cells> Survey::run(std::optional<int64_t> length)
@@ -196,6 +235,7 @@ std::vector<Cells> Survey::run(std::optional<int64_t> length)
         if (const int cell = turn % circle_; requested_[cell] && loud[cell])
             strands.add(turn, gains_.asDiagonal() * moments({cell, 1}) * gains_.asDiagonal());
     std::vector<Cells> found = strands.finish();
+    drop_fragments(found, count);
     int occupied = 0;
     for (const Cells& cells : found)
         occupied += cells.count;

@@ -26,6 +26,9 @@ public:
     /// Asks for a survey of these cells.
     void request(const Cells& cells);
 
+    /// In a bin, on all antennas together, as last measured outside an outage.
+    double noise() const { return noise_; }
+
     bool is_due() const { return spectra_.newest() >= due_; }
     bool is_requested(const Cells& cells) const;
 
@@ -37,6 +40,7 @@ private:
     Matrix moments(const Cells& cells) const;
     double measure_floor(double count);
     Eigen::ArrayXd levels(int64_t first, int64_t last) const;
+    void drop_fragments(std::vector<Cells>& found, double count) const;
     void spread_over_loud_cells(const Eigen::Array<bool, Eigen::Dynamic, 1>& loud, int start);
 
     const Spectra& spectra_;
@@ -44,6 +48,7 @@ private:
     RealVector gains_;        // that bring each antenna's noise to 1 in a bin
     Eigen::ArrayXd expected_; // each cell's level, as surveys have seen it
     Eigen::Array<bool, Eigen::Dynamic, 1> requested_;
+    double noise_ = 0;
     int64_t first_ = 0, last_ = 0; // the frames of this survey
     int64_t due_ = 0, routine_at_ = 0, routine_interval_ = 0;
 };

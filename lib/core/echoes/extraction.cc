@@ -61,7 +61,8 @@ public:
     {
         for (Source source : known) {
             source.v = stack_.coordinates(source.probe).normalized();
-            if (source.has_structure() && source.noise < kMostNoise / 2 && !source.v.isZero(0) && found_.size() < most_)
+            // A spiky output can slide off its source, onto the edges of its symbols or its band.
+            if (source.has_structure() && !source.is_spiky && source.noise < kMostNoise / 2 && !source.v.isZero(0) && found_.size() < most_)
                 try_structure(source, nullptr);
         }
         seek_structures();
@@ -124,7 +125,7 @@ private:
         }
         const double floor = stack_.floor_in(source.v);
         // Filters can make a Gaussian's symbol edges spiky, but never sharp.
-        const bool is_spiky = source.has_shape && kurtosis_of(source.v) > kGaussianKurtosis;
+        const bool is_spiky = source.is_spiky = source.has_shape && kurtosis_of(source.v) > kGaussianKurtosis;
         const double heard = (stack_.antennas().adjoint() * start.v).squaredNorm();
         if (is_spiky && (source.image.power < kLeastOfStart * heard || is_only_drifting(source.v)))
             return false;
@@ -151,6 +152,19 @@ private:
         return source;
     }
 
+    /// All the paths of what an output hears, added up. One sum of the antennas has gaps in its
+    /// spectrum, which its image would leave unexplained.
+    Vector matched(const Vector& v, const Matrix& others)
+    {
+        const Layout& layout = stack_.layout();
+        const Matrix paths = stack_.image(v).paths;
+        const Matrix reversed =
+            paths.middleCols(paths.cols() / 2 + layout.middle_tap() + 1 - layout.taps, layout.taps)
+                .rowwise().reverse().conjugate();
+        const Vector all = stack_.coordinates({reversed.reshaped(), Vector::Zero(layout.inputs())});
+        return (all - projection(others).lazyProduct(all)).normalized();
+    }
+
     /// A Gaussian is set aside, since weaker sources may lie under it.
     void seek_structures()
     {
@@ -165,7 +179,7 @@ private:
                 return;
             if (try_structure(start, &others))
                 continue;
-            const Matrix basis = stack_.image(start.v).basis;
+            const Matrix basis = stack_.image(matched(start.v, others)).basis;
             linear::add_outer(aside, basis, basis);
             ++gaussians;
         }
@@ -188,6 +202,9 @@ private:
             source.leak = shared(source.v);
             if (!(source.noise + source.leak < kMostGaussianNoise))
                 break;
+            source.v = matched(source.v, explained_);
+            source.noise = floor_scale_ * stack_.floor_in(source.v);
+            source.leak = shared(source.v);
             source.image = stack_.image(source.v);
             if (is_bend(source))
                 break;
@@ -285,8 +302,7 @@ double alikeness(const Source& a, const Source& b, const Matrix& whitening)
     const Matrix first = whitening.adjoint().lazyProduct(a.responses),
                  second = whitening.adjoint().lazyProduct(b.responses);
     const double shared = first.conjugate().cwiseProduct(second).colwise().sum().cwiseAbs().sum();
-    return shared * shared / (first.colwise().norm().dot(second.colwise().norm()) *
-                                  first.norm() * second.norm() + 1e-300);
+    return std::pow(shared / (first.colwise().norm().dot(second.colwise().norm()) + 1e-300), 2);
 }
 
 std::vector<Source> extract(Stack& stack, const std::vector<Source>& known,

@@ -13,7 +13,7 @@ struct Source {
     int id = -1;
     Filter probe;  ///< Gives the output that shows its structure best.
     Filter filter; ///< Gives its port's output, at unit power.
-    bool has_shape = false;
+    bool has_shape = false, is_spiky = false;
     std::optional<linear::Prefix> prefix;
 
     Matrix responses; ///< Antennas x frequencies: what it is known again by.

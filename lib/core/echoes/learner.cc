@@ -243,6 +243,7 @@ Learner::Member& Learner::member_for(const Source& source, const std::vector<Sou
             return likeness(other, member) > likeness(source, member);
         };
         double alike = likeness(source, member);
+        if (getenv("DBG") && source.id < 0 && source.has_structure()) printf(" (%d:%.2f)", member.source.id, alike); //DBG
         if (member.source.id == source.id && (is_retuned_ || member.source.responses.size() == 0))
             alike = HUGE_VAL;
         else if (std::any_of(found.begin(), found.end(), is_likelier))

@@ -24,27 +24,31 @@ constexpr double kSaddleStep = 1e-3;
 /// A step of this length already turns an output half-way to another.
 constexpr double kLongestStep = 0.7;
 
-/// A prefix is placed anew at most this often, while the output's error still halves.
-constexpr int kMostGates = 5;
+/// A prefix is placed anew at most this often, while the output's error still falls fast.
+constexpr int kMostGates = 8;
 
 /// The prefixes of a window must hold this many samples for each weight; more than the second
 /// number add nothing.
 constexpr double kFewestPerWeight = 1.5, kMostPerWeight = 24;
 
-/// A change of the source's own filter costs this many times the output's error, within limits, so
-/// that its band stays whole: the least error would be that of one frequency alone.
-constexpr double kStiffness = 10, kLeastStiffness = 0.2;
+/// A change of the source's own filter costs this much, so that its band stays whole: the least error
+/// would be that of one frequency alone. It costs only the error while that is this many times the
+/// noise, which lets the filter shorten a channel that outlasts the prefix.
+constexpr double kStiffness = 0.2, kBeyondNoise = 3;
+
+/// A port follows the antennas as far as chance then adds no more than this share to its filter.
+constexpr double kMostChance = 0.01;
 
 /// With more error than this, a prefix shows no source.
 constexpr double kMostError = 0.5;
 
 /// The output that is most like `wanted` in what the image holds, and has least of the signals
 /// with these moments.
-Vector cleaned(const Vector& wanted, const Image& image, Matrix moments, double error)
+Vector cleaned(const Vector& wanted, const Image& image, Matrix moments, double error, double floor)
 {
-    const double stiffness = std::clamp(kStiffness * error, kLeastStiffness, 1.0);
+    const double stiffness = error > kBeyondNoise * floor ? 2 * error : std::max(2 * error, kStiffness);
     linear::add_outer(moments, image.basis, image.basis, stiffness);
-    moments.diagonal().array() += error / kStiffness + 1e-6;
+    moments.diagonal().array() += std::min(error, floor) / 10 + 1e-6;
     Matrix whitening = Matrix::Zero(moments.rows(), moments.cols());
     linear::whiten(moments, whitening);
     const Vector held = image.basis.lazyProduct(Vector(image.basis.adjoint().lazyProduct(wanted)));
@@ -136,9 +140,9 @@ bool Structure::follow_prefix(Source& source)
         if (!(gate.gain > 0) || count < kFewestPerWeight * stack_.size())
             return source.prefix.reset(), false;
         source.image = stack_.image(source.v);
-        source.v = cleaned(as_heard(source), source.image, moments, gate.error);
+        source.v = cleaned(as_heard(source), source.image, moments, gate.error, stack_.floor_in(source.v));
         const linear::Gate next = folder_.find_gate(stack_.output(source.v), length, *source.prefix);
-        if (2 * next.error > gate.error && (is_known || round > 0))
+        if (next.error > 0.7 * gate.error && (is_known || round > 0))
             break;
         gate = next;
     }
@@ -166,7 +170,9 @@ Vector Structure::as_heard(Source& source) const
     }
     const Vector wanted = heard.lazyProduct(source.reference);
     source.reference = (stack_.spatial() * (white.adjoint() * wanted)).normalized();
-    return source.image.basis.lazyProduct(wanted);
+    const Vector physical = source.image.basis.lazyProduct(wanted).normalized();
+    const double trust = std::min(kMostChance * source.image.power / (source.image.chance + 1e-300), 1.0);
+    return (1 - trust) * source.v + std::polar(trust, std::arg(physical.dot(source.v))) * physical;
 }
 
 /// The white moments of the inputs' differences across the prefixes: all but the source itself.

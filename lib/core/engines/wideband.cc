@@ -102,14 +102,10 @@ void Wideband::close_frame()
     }
     plan_.advance(dial_, learned);
 
-    if (const auto restart = restarts_.find(now); restart != restarts_.end()) {
-        restart->second ? directory_.clear() : directory_.forget_columns();
-        restarts_.erase(restart);
-    }
     directory_.update(plan_.voices(), now);
     for (const Transmitter& known : directory_.transmitters())
         if (known.is_heard())
-            plan_.mark_needed(known.parts[0].voice.subband);
+            plan_.mark_needed(known.parts.back().voice.subband);
     const Port::Frame frame{3 * (now - lookahead_) - 2, uint64_t((now + 1) * hop / decimation_),
                             framing_.size, fft_, scratch_, coming_events_, coming_tunings_,
  analysed_ ? &*analysed_ : nullptr};
@@ -129,8 +125,9 @@ void Wideband::start_afresh(bool forgets)
     const int64_t first = (position() + framing_.overlap() - 1) / framing_.hop() + 1;
     muted_until_ = first * framing_.hop();
     spectra_.restart_at(first);
-    plan_.restart();
-    restarts_[first + lookahead_ + 1] |= forgets;
+    const uint64_t epoch = plan_.restart();
+    if (forgets)
+        directory_.forget_before(epoch);
 }
 
 void Wideband::reset()

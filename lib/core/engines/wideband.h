@@ -74,7 +74,6 @@ private:
     std::vector<Event> coming_events_;
     std::vector<Tuning> tunings_, coming_tunings_;
     uint64_t muted_until_ = 0;
-    std::map<int64_t, bool> restarts_; // the frames at whose output they fall; true forgets all
     std::optional<uint64_t> end_;
     std::optional<std::vector<Spectrum>> analysed_;
 };

@@ -3,8 +3,8 @@
 A transmitter's width is known only at the end, so its spectra wait in a file until then.
 """
 
+import math
 import struct
-from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from .. import whole_band
-from ..arrays import MAX_PORTS, Event
+from ..arrays import MAX_PORTS
 from ..methods import make_engine
 from ..recordings import Capture
 from . import streams
@@ -27,15 +27,18 @@ RATE_MARGIN = 1.25
 SMALLEST_FRAME = 16
 # Frames that are added up in memory between two writes.
 BUFFERED_FRAMES = 16
-# The transmitter, the frame's first sample, its first bin and its number of bins.
-HEADER = struct.Struct("<4q")
+# The transmitter, the frame's first sample, the radio's frequency, the first bin and their number.
+HEADER = struct.Struct("<2qd2q")
+# A port stays open through pauses, so its power says when it is on the air: in blocks of this many
+# of its own samples, with gaps up to the second number bridged.
+POWER_BLOCK, SHORTEST_PAUSE = 16, 256
 
 
 @dataclass
 class _Track:
     """Where one transmitter's spectra lie."""
 
-    extents: dict[int, tuple[int, int]] = field(default_factory=dict)  # bins, by segment
+    extents: dict[float, tuple[int, int]] = field(default_factory=dict)  # bins, by tuning
     last_start: int = 0
 
 
@@ -45,7 +48,6 @@ class Band:
     def __init__(self, capture: Capture, ports: int | None, found: Findings, spool: IO[bytes]):
         self._capture, self._found, self._spool = capture, found, spool
         self._rate = capture.sample_rate or 1
-        self._starts = [segment.start for segment in capture.segments]
         self._dials = [(s.frequency or 0) * bool(capture.sample_rate) for s in capture.segments]
         options = {"sample_rate": self._rate, "frequency": self._dials[0]}
         self._engine = make_engine(
@@ -58,7 +60,6 @@ class Band:
         self._size: int = self._engine.frame_size()
         self._dial = self._dials[0]
         self._tracks: dict[int, _Track] = {}
-        self._since: dict[int, int] = {}  # of those on the air
 
     def analyse(self, chunks: streams.Chunks, advance: Callable[[int], Any]) -> None:
         restarts = [k for k, segment in enumerate(self._capture.segments) if segment.restarts and k]
@@ -69,42 +70,24 @@ class Band:
             self._engine.reacquire()
             self._engine.set_frequency(self._dial)
 
-        cuts, left = deque(self._starts[k] for k in restarts), self._capture.length
+        cuts, left = deque(self._capture.segments[k].start for k in restarts), self._capture.length
         for x in whole_band.flushed(self._engine, streams.cut_at(chunks, cuts, restart)):
             spectra = self._engine.analyse(x)
             for spectrum in spectra:
                 self._keep(*spectrum)
-            for change in self._engine.take_events():
-                self._note(Event(*change))
+            self._engine.take_events()
             if spectra:
                 self._take_status({transmitter for transmitter, *_ in spectra})
             advance(min(x.shape[1], left))
             left = max(left - x.shape[1], 0)
-        for transmitter, start in self._since.items():
-            self._add_span(transmitter, start, self._capture.length)
 
-    def _segment(self, start: int) -> int:
-        """No frame holds two tunings, and its middle is never muted."""
-        return max(bisect_right(self._starts, start + self._size // 4) - 1, 0)
-
-    def _keep(self, transmitter: int, start: int, first: int, bins: np.ndarray) -> None:
-        self._spool.write(HEADER.pack(transmitter, start, first, len(bins)) + bins.tobytes())
+    def _keep(self, transmitter: int, start: int, dial: float, first: int, bins: np.ndarray) -> None:
+        self._spool.write(HEADER.pack(transmitter, start, dial, first, len(bins)) + bins.tobytes())
         track = self._tracks.setdefault(transmitter, _Track())
-        low, high = track.extents.get(self._segment(start), (first, first))
+        low, high = track.extents.get(dial, (first, first))
         first += round((low - first) / self._size) * self._size
-        track.extents[self._segment(start)] = min(low, first), max(high, first + len(bins))
+        track.extents[dial] = min(low, first), max(high, first + len(bins))
         track.last_start = start
-
-    def _note(self, event: Event) -> None:
-        position = min(max(event.position - self._engine.latency(), 0), self._capture.length)
-        if event.appeared:
-            self._since[event.source] = position
-        elif event.source in self._since:
-            self._add_span(event.source, self._since.pop(event.source), position)
-
-    def _add_span(self, transmitter: int, start: int, stop: int) -> None:
-        if start < stop:
-            self._found.source(transmitter).add_span(start, stop)
 
     def _take_status(self, heard: set[int]) -> None:
         status = self._engine.status()
@@ -113,65 +96,90 @@ class Band:
         self._found.add_estimates(status, ports, (self._dial - self._dials[0]) / self._rate)
 
     def write(self) -> None:
-        writers = {
-            transmitter: _Writer(source, self._tracks[transmitter], self._centres(source), self._size)
-            for transmitter, source in self._found.by_transmitter.items()
-        }
-        for transmitter, start, first, bins in self._spectra():
-            if transmitter in writers:
-                writers[transmitter].add(start, self._segment(start), first, bins)
+        """They are numbered by frequency."""
+        writers, qualities = {}, self._found.qualities
+        for transmitter in sorted(self._tracks, key=lambda one: qualities[one].band or (0, 1)):
+            source, track = self._found.source(transmitter), self._tracks[transmitter]
+            centre, _ = source.quality.band or (0, 1)
+            centres = {
+                dial: round((centre + (self._dials[0] - dial) / self._rate) * self._size)
+                for dial in {*self._dials, *track.extents}
+            }
+            source.decimation = self._size // _frame_size(track, centres, self._size)
+            if source.decimation == 1:
+                centres = dict.fromkeys(centres, 0)
+            source.shifts = [centres[dial] / self._size for dial in self._dials]
+            writers[transmitter] = _Writer(source, track, centres, self._size, self._capture.length)
+        for transmitter, *spectrum in self._spectra():
+            writers[transmitter].add(*spectrum)
+        for writer in writers.values():
+            writer.finish()
 
-    def _centres(self, source: Source) -> list[int]:
-        """Its bin in each segment."""
-        centre, _ = source.quality.band or (0, 1)
-        offsets = centre + (self._dials[0] - np.array(self._dials)) / self._rate
-        return [round(offset * self._size) for offset in offsets.tolist()]
-
-    def _spectra(self) -> Iterator[tuple[int, int, int, np.ndarray]]:
+    def _spectra(self) -> Iterator[tuple[Any, ...]]:
         self._spool.seek(0)
         while header := self._spool.read(HEADER.size):
-            transmitter, start, first, count = HEADER.unpack(header)
-            yield transmitter, start, first, np.frombuffer(self._spool.read(8 * count), np.complex64)
+            *fields, count = HEADER.unpack(header)
+            yield *fields, np.frombuffer(self._spool.read(8 * count), np.complex64)
+
+
+def _frame_size(track: _Track, centres: dict[float, int], whole: int) -> int:
+    reach = max(
+        abs((edge - centres[dial] + whole // 2) % whole - whole // 2)
+        if extent[1] - extent[0] < whole // 2
+        else whole
+        for dial, extent in track.extents.items()
+        for edge in extent
+    )
+    needed = max(int(2 * RATE_MARGIN * reach), SMALLEST_FRAME)
+    return min(1 << (needed - 1).bit_length(), whole)
 
 
 class _Writer:
-    """Chooses a source's rate, and overlaps and adds its frames there."""
+    """Overlaps and adds a source's frames at its own rate, and notes when it is on the air."""
 
-    def __init__(self, source: Source, track: _Track, centres: list[int], input_size: int) -> None:
-        reach = max(
-            abs((edge - centres[segment] + input_size // 2) % input_size - input_size // 2)
-            if extent[1] - extent[0] < input_size // 2
-            else input_size
-            for segment, extent in track.extents.items()
-            for edge in extent
-        )
-        needed = max(int(2 * RATE_MARGIN * reach), SMALLEST_FRAME)
-        self._size = min(1 << (needed - 1).bit_length(), input_size)
-        self._centres = centres if self._size < input_size else [0] * len(centres)
-        source.decimation = input_size // self._size
-        source.shifts = [centre / input_size for centre in self._centres]
-        self._source, self._input_size, self._last_start = source, input_size, track.last_start
+    def __init__(
+        self, source: Source, track: _Track, centres: dict[float, int], whole: int, length: int
+    ) -> None:
+        self._source, self._centres, self._whole, self._length = source, centres, whole, length
+        self._size, self._last_start = whole // source.decimation, track.last_start
         self._origin, self._sum = 0, np.zeros(0, np.complex64)
+        # Half-way between its own unit power and its noise, in decibels.
+        self._least_power = min(10 ** -((source.quality.band_sinr_db or 0) / 20), 0.5)
 
-    def add(self, start: int, segment: int, first: int, bins: np.ndarray) -> None:
-        centre, size = self._centres[segment], self._size
+    def add(self, start: int, dial: float, first: int, bins: np.ndarray) -> None:
+        centre, size = self._centres[dial], self._size
         spectrum = np.zeros(size, np.complex64)
-        turn = np.exp(-2j * np.pi * (centre * start % self._input_size) / self._input_size)
+        turn = np.exp(-2j * np.pi * (centre * start % self._whole) / self._whole)
         spectrum.put(np.arange(len(bins)) + (first - centre) % size, bins * turn, mode="wrap")
         at = start // self._source.decimation
         if not len(self._sum) or at + size > self._origin + len(self._sum):
-            self._move_to(at)
+            frames = min(BUFFERED_FRAMES, 2 + (self._last_start - start) // self._whole)
+            self._move_to(at, frames * size)
         self._sum[at - self._origin :][:size] += np.fft.ifft(spectrum, norm="forward")
-        if start == self._last_start:  # more parts of this frame may follow
-            self._write(len(self._sum))
-            self._sum = self._sum[: at - self._origin + size].copy()
 
-    def _move_to(self, origin: int) -> None:
+    def finish(self) -> None:
+        self._write(len(self._sum))
+        if not self._source.spans:  # it never stood out
+            start = min(max(self._last_start, 0), self._length - 1)
+            self._source.add_span(start, min(start + self._whole, self._length))
+
+    def _move_to(self, origin: int, size: int) -> None:
         done = origin - self._origin if len(self._sum) else 0
         self._write(done)
-        tail, self._sum = self._sum[done:], np.zeros(BUFFERED_FRAMES * self._size, np.complex64)
+        tail, self._sum = self._sum[done:][:size], np.zeros(size, np.complex64)
         self._sum[: len(tail)], self._origin = tail, origin
 
     def _write(self, count: int) -> None:
         skipped = max(-self._origin, 0)
-        self._source.recording.write(self._origin + skipped, self._sum[skipped:count])
+        start, samples = self._origin + skipped, self._sum[skipped:count]
+        self._source.recording.write(start, samples)
+        firsts, step = np.arange(0, len(samples), POWER_BLOCK), self._source.decimation
+        is_on = np.add.reduceat(abs(samples) ** 2, firsts) > POWER_BLOCK * self._least_power
+        edges = np.flatnonzero(np.diff(is_on, prepend=False, append=False)) * POWER_BLOCK
+        spans = ((start + edges.clip(max=len(samples))) * step).clip(max=self._length)
+        for first, last in spans.reshape(-1, 2).tolist():
+            earlier = self._source.spans[-1][1] if self._source.spans else -math.inf
+            if first < last:
+                self._source.add_span(
+                    int(earlier) if first - earlier <= SHORTEST_PAUSE * step else first, last
+                )

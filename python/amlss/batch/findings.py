@@ -32,8 +32,8 @@ class Findings:
     def __init__(self, capture: Capture, staging: Staging, holes: Holes) -> None:
         self._capture, self._staging, self._holes = capture, staging, holes
         self._router = Router()
-        self.by_transmitter: dict[int, Source] = {}
-        self._qualities: dict[int, Quality] = defaultdict(
+        self._sources: dict[int, Source] = {}
+        self.qualities: dict[int, Quality] = defaultdict(
             lambda: Quality(np.zeros(capture.num_antennas))
         )
         self.choice = PLAIN
@@ -45,13 +45,13 @@ class Findings:
 
     @property
     def sources(self) -> list[Source]:
-        return list(self.by_transmitter.values())
+        return list(self._sources.values())
 
     def source(self, transmitter: int) -> Source:
-        if transmitter not in self.by_transmitter:
-            recording = SigmfWriter(self._staging, f"source_{len(self.by_transmitter)}")
-            self.by_transmitter[transmitter] = Source(recording, self._qualities[transmitter])
-        return self.by_transmitter[transmitter]
+        if transmitter not in self._sources:
+            recording = SigmfWriter(self._staging, f"source_{len(self._sources)}")
+            self._sources[transmitter] = Source(recording, self.qualities[transmitter])
+        return self._sources[transmitter]
 
     def active_share(self, source: Source) -> float:
         return source.active_samples / self._holes.num_whole
@@ -64,7 +64,7 @@ class Findings:
         transmitters = estimates.source_ids.tolist()
         for port in ports:
             if transmitters[port] >= 0:
-                self._qualities[transmitters[port]].add(estimates, port, retuned_by)
+                self.qualities[transmitters[port]].add(estimates, port, retuned_by)
                 self.model_fit = round(estimates.model_fit, 3)
                 self.bad_antennas = estimates.bad_antennas
 
@@ -137,7 +137,8 @@ class Findings:
         astray = [s for s in self.sources if _is_astray(s.quality.mixing, in_step)]
         for source in astray if len(self.sources) > 1 else []:
             source.doubt = NOT_ALIGNED
-        if astray or in_step.any():  # or else they do share the sources, which are as good as tones
+        # Or else they do share the sources, which are too narrow to show a delay.
+        if astray or (in_step.any() and self.choice.method != "wideband"):
             self.unaligned_antennas = np.flatnonzero(~in_step).tolist()
 
 
