@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 RATE, CENTRE = 2.4e6, 100e6
 DIAL = ("--sample-rate", RATE, "--frequency", CENTRE)
-CIRCLE = amlss.circular_array(4, 1.1, clockwise=True)
+CIRCLE = amlss.circular_array(5, 1.1, clockwise=True)
 SENDERS = [
     Sender(-0.35, 0.005, 25, "fm"),
     Sender(-0.1, 0.04, 22),
@@ -32,7 +32,7 @@ def band(rng):
         amlss.steering(CIRCLE, angle, frequency=CENTRE + sender.centre * RATE, compass=True)
         for sender, angle in zip(SENDERS, BEARINGS, strict=True)
     ]
-    made = Band(rng, 4, SENDERS, columns=np.transpose(columns))
+    made = Band(rng, 5, SENDERS, columns=np.transpose(columns))
     np.save("band.npy", made.x)
     return made
 

@@ -242,6 +242,22 @@ def test_the_usrp_s_channels_are_tuned_at_one_instant(compiled, monkeypatch):
     assert (compiled / "uhd_template.py").read_text().count("set_rx_agc(False") == 2
 
 
+def test_fading_is_scored_live(load, running):
+    graph = load("fading")
+
+    def sinr_now_db(monitor):
+        cells = [monitor.table.item(row, 1) for row in range(monitor.table.rowCount())]
+        return min((float(cell.text().split()[0]) for cell in cells), default=-np.inf)
+
+    with running(graph) as until:
+        until(lambda: sinr_now_db(graph.scores) > 12 and graph.scorer.scores()[0].symbols > 60_000)
+        graph.set_doppler(4000)
+        until(lambda: sinr_now_db(graph.scores) < 5 and sinr_now_db(graph.oracle_scores) > 12)
+        counted = graph.oracle_scorer.scores()[0].symbols
+        graph.clear.click()
+        until(lambda: graph.oracle_scorer.scores()[0].symbols < counted)
+
+
 def test_replay(load, running, tmp_path):
     assert cli.main(["simulate", str(tmp_path / "capture")]) == 0
     graph = load("replay", recording=str(tmp_path / "capture.sigmf-data"))

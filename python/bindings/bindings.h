@@ -28,5 +28,6 @@ void bind_separator(py::module_& module);
 void bind_wideband(py::module_& module);
 void bind_sample_rules(py::module_& module);
 void bind_channel(py::module_& module);
+void bind_scorer(py::module_& module);
 void bind_aligner(py::module_& module);
 void bind_underdetermined(py::module_& module);
