@@ -27,9 +27,7 @@ Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
 
 size_t Learner::first_window() const
 {
-    // With taps, every source has copies, and fewer samples cannot tell them from other sources.
-    return std::max(tracker_.shortest_frame(),
-                    layout_.taps > 1 ? kSurveyLength / kRecentWindows : 0);
+    return tracker_.shortest_frame();
 }
 
 /// The first sample from `position` on that is sure not to have been put out.
@@ -161,8 +159,7 @@ void Learner::on_frame()
     is_stale_ = !fits;
     // The first searches after a change may well be too rough to fit the next frame.
     if (!fits && (!recent_ || (committed_at_ > recent_->start &&
-                               frame.start >= recent_->start + kRecentWindows * kShortestWindow *
-                                                                   layout_.taps))) {
+                               frame.start >= recent_->start + kRecentWindows * kShortestWindow))) {
         roster_.remember(scene_);
         remembered_at_ = frame.start;
         decision_.samples = length;
@@ -236,7 +233,7 @@ void Learner::welcome(int id)
 void Learner::post_sentry()
 {
     sentry_.stand_down();
-    if (scene_.floor_size() == 0 || layout_.taps > 1 || retuned_ || is_stale_)
+    if (scene_.floor_size() == 0 || retuned_ || is_stale_)
         return;
     for (const Roster::Member& member : roster_.members())
         if (!member.present && member.port >= 0 && member.last.source.established &&

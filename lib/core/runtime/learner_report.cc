@@ -13,14 +13,14 @@ void Learner::fill_beams()
 {
     beams_ = schedule_.silence();
     const Combiner& combiner = tracker_.combiner();
-    const int inputs = layout_.inputs(), first = layout_.middle_tap() * layout_.antennas;
+    const int inputs = layout_.inputs();
     auto rest = beams_.of(beams_.num_ports()).tail(inputs);
     for (int i = 0; i < scene_.size(); ++i) {
         const Source& source = scene_.sources[i];
         weights_ = combiner.weights.col(i).cwiseProduct(scene_.gains);
-        if (source.role != Source::Role::faint && scene_.gains[first] > 0)
-            rest -= (weights_.conjugate() * (scene_.columns(first, i) / scene_.gains[first]))
-                        .cast<Sample>();
+        if (source.role != Source::Role::faint && scene_.gains[0] > 0)
+            rest -=
+                (weights_.conjugate() * (scene_.columns(0, i) / scene_.gains[0])).cast<Sample>();
         const int port = source.id < 0 ? -1 : roster_.member(source.id).port;
         if (port < 0)
             continue;
@@ -86,11 +86,8 @@ void Learner::report(Status& status, bool also_absent) const
         ++reported;
         if (column.size() == 0 || !column.cast<Sample>().allFinite())
             continue;
-        const auto by_tap = column.reshaped(layout_.antennas, layout_.taps);
-        Eigen::Index strongest;
-        by_tap.colwise().squaredNorm().maxCoeff(&strongest);
         for (int antenna = 0; antenna < layout_.antennas; ++antenna)
-            status.mixing[antenna][member.port] = Sample(by_tap(antenna, strongest));
+            status.mixing[antenna][member.port] = Sample(column[antenna]);
     }
     status.model_fit /= std::max(reported, 1);
 }

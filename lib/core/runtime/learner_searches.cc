@@ -171,7 +171,7 @@ void Learner::plan_long(const Span& span, bool is_urgent)
 void Learner::listen_for_pulses(size_t length)
 {
     const std::optional<Remembered>& pulsed = search_.pulses();
-    if (!pulsed || !has_scene_ || layout_.taps > 1 || scene_.floor_size() == 0 ||
+    if (!pulsed || !has_scene_ || scene_.floor_size() == 0 ||
         !is_new_direction(scene_, tracker_.combiner(), pulsed->column) ||
         !roster_.enrol(*pulsed, 4 * length))
         return;

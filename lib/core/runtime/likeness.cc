@@ -5,24 +5,9 @@
 namespace amlss::linear
 {
 
-RealVector likeness(const Scene& scene, const Combiner& combiner, const Layout& layout,
-                    const Vector& column)
+RealVector likeness(const Scene& scene, const Combiner& combiner, const Vector& column)
 {
     const Vector seen = column.cwiseProduct(scene.gains);
-    if (layout.taps > 1) { // a filter changes a column, but not the directions that it comes from
-        const auto directions = [&](const Vector& taps) {
-            const Eigen::Map<const Matrix> paths(taps.data(), layout.antennas, layout.taps);
-            return Matrix(paths.lazyProduct(paths.adjoint())).normalized();
-        };
-        RealVector alike(scene.size());
-        for (int i = 0; i < scene.size(); ++i)
-            alike[i] = directions(seen)
-                           .conjugate()
-                           .cwiseProduct(directions(scene.columns.col(i)))
-                           .sum()
-                           .real();
-        return alike;
-    }
     const RealVector reached = combiner.weights.adjoint().lazyProduct(seen).cwiseAbs2();
     const RealVector aligned = scene.columns.adjoint().lazyProduct(seen).cwiseAbs2().cwiseQuotient(
         scene.columns.colwise().squaredNorm().transpose());
@@ -33,15 +18,15 @@ RealVector likeness(const Scene& scene, const Combiner& combiner, const Layout& 
            (seen.squaredNorm() + 1e-300);
 }
 
-Vector find_retune(const Scene& scene, const Combiner& combiner, const Layout& layout,
-                   const std::vector<Vector>& heard, bool tagged)
+Vector find_retune(const Scene& scene, const Combiner& combiner, const std::vector<Vector>& heard,
+                   bool tagged)
 {
     if (std::min<size_t>(heard.size(), scene.size()) < (tagged ? 1 : 2))
         return {};
     const auto misfit = [&](const Vector& factors) {
         double total = 0;
         for (const Vector& column : heard)
-            total += 1 - likeness(scene, combiner, layout, column.cwiseProduct(factors)).maxCoeff();
+            total += 1 - likeness(scene, combiner, column.cwiseProduct(factors)).maxCoeff();
         return total / heard.size();
     };
     // Each pairing of the strongest old column with a new one proposes factors.

@@ -242,7 +242,7 @@ bool Roster::follow_retune(Scene& scene, const Combiner& combiner, const Circums
         if ((known.quiet_since ? *known.quiet_since + when.samples >= when.time : known.present) &&
             (when.retuned || known.last.source.established))
             heard.push_back(known.last.column);
-    const Vector factors = find_retune(scene, combiner, layout_, heard, when.retuned);
+    const Vector factors = find_retune(scene, combiner, heard, when.retuned);
     if (factors.size() == 0)
         return false;
     for (Member& known : members_)
@@ -260,7 +260,7 @@ void Roster::match(Scene& scene, const Combiner& combiner, const Circumstances& 
         const Member& known = members_[k];
         if (find_source(scene, known.id()) || scene.size() == 0)
             continue;
-        alike.col(k) = likeness(scene, combiner, layout_, known.last.column);
+        alike.col(k) = likeness(scene, combiner, known.last.column);
         const Source& old = known.last.source;
         for (int i = 0; i < scene.size(); ++i) {
             const Source& source = scene.sources[i];

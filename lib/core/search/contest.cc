@@ -162,9 +162,6 @@ bool Contest::is_at_the_peak(const Candidate& recalled) const
         return true;
     if (!scene.all_senders(&Source::is_resolved) || !scene.all_senders(&Source::held))
         return false;
-    // Other filters would shift the outputs in time.
-    if (window.layout().taps > 1 && scene.all_senders(&Source::has_shape))
-        return true;
     // Levels and sharp shapes leave only one peak, and the held columns are at it.
     return recalled.headroom <
                chance_gain(std::pow(scene.size(), 2)) + kWorthChanging * window.count() &&

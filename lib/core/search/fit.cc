@@ -26,19 +26,13 @@ constexpr int kCautiousDegree = 2;
 constexpr double kLongestStep = 0.4;
 
 /// The rough error of an output, to rank copies by. A known source counts less, since a change to
-/// another copy would shift its port in time, and so does one that is in step with the inputs.
-double rank_of(const Scene& scene, int i, const Layout& layout)
+/// another copy would shift its port in time.
+double rank_of(const Scene& scene, int i)
 {
     const Source& source = scene.sources[i];
-    Eigen::Index strongest;
-    scene.columns.col(i)
-        .reshaped(layout.antennas, layout.taps)
-        .colwise()
-        .squaredNorm()
-        .maxCoeff(&strongest);
     const double error =
         source.has_shape ? std::max(source.noise, source.score.noise_bound) : 1 + source.noise;
-    return error * (source.id < 0 ? 2 : 1) * (strongest == layout.middle_tap() ? 1 : 1.5);
+    return error * (source.id < 0 ? 2 : 1);
 }
 } // namespace
 
@@ -247,9 +241,8 @@ bool Fit::find_copies()
 {
     std::vector<int> order(scene_.size()), better;
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](int a, int b) {
-        return rank_of(scene_, a, window_.layout()) < rank_of(scene_, b, window_.layout());
-    });
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int a, int b) { return rank_of(scene_, a) < rank_of(scene_, b); });
     const Dependences dependences(window_, scene_, meter_, transforms_);
     // Mixtures look like copies until they are parted, so a window that can tell judges them anew.
     const bool can_tell = window_.count() > kSamplesForSpectra;

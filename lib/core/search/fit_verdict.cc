@@ -108,13 +108,13 @@ void Fit::assign_roles()
             source.proven_error = std::min(vouched * source.noise, 1.0);
 }
 
-/// Whether a strong copy is a filtered form of a sender. With taps, all are.
+/// Whether a strong copy is a filtered form of a sender.
 bool Fit::is_entangled()
 {
     const auto is_strong_copy = [](const Source& source) {
         return source.role == Role::copy && source.noise < 0.5;
     };
-    if (window_.layout().taps > 1 || !scene_.count(is_strong_copy))
+    if (!scene_.count(is_strong_copy))
         return false;
     const Dependences dependences(window_, scene_, meter_, transforms_);
     for (int i = 0; i < scene_.size(); ++i)

@@ -84,8 +84,7 @@ RealVector gains_without_gaussians(const Subspace& subspace, const Scene& scene)
 RealVector likelier_gains(const Window& window, Scene scene, Meter& meter)
 {
     const double count = window.count() / scene.noise_span / (window.layout().real ? 2 : 1);
-    if (scene.floor_size() == 0 || scene.size() == 0 || window.layout().taps > 1 ||
-        count < kSamplesToFitNoise / 2)
+    if (scene.floor_size() == 0 || scene.size() == 0 || count < kSamplesToFitNoise / 2)
         return {};
     Combiner combiner;
     combiner.aim(scene);

@@ -73,7 +73,7 @@ Matrix Subspace::whitening(int first, int size) const
 void Subspace::add_narrow_signals(kernels::Planes& scratch, Transforms& transforms)
 {
     const int size = floor_size();
-    if (floor_is_rounding() || window_->layout().taps > 1 || count < 32 * kShortestWindow)
+    if (floor_is_rounding() || count < 32 * kShortestWindow)
         return;
     kernels::Planes spectra;
     window_->project(gains.asDiagonal() * axes.rightCols(size) / std::sqrt(floor_power()), scratch);
