@@ -27,9 +27,7 @@ Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
 
 size_t Learner::first_window() const
 {
-    // With taps, every source has copies, and fewer samples cannot tell them from other sources.
-    return std::max(tracker_.shortest_frame(),
-                    layout_.taps > 1 ? kSurveyLength / kRecentWindows : 0);
+    return tracker_.shortest_frame();
 }
 
 /// The first sample from `position` on that is sure not to have been put out.
@@ -125,6 +123,15 @@ void Learner::load(Beams beams)
     recent_->due = position_ + kRecentWindows * first_window();
 }
 
+void Learner::pin(int port, const Vector& column)
+{
+    roster_.pin(port, column, scene_);
+    if (!has_scene_)
+        return;
+    fill_beams();
+    schedule_.post(position_, beams_);
+}
+
 /// No window reaches back before this sample.
 void Learner::start_afresh()
 {
@@ -152,8 +159,7 @@ void Learner::on_frame()
     is_stale_ = !fits;
     // The first searches after a change may well be too rough to fit the next frame.
     if (!fits && (!recent_ || (committed_at_ > recent_->start &&
-                               frame.start >= recent_->start + kRecentWindows * kShortestWindow *
-                                                                   layout_.taps))) {
+                               frame.start >= recent_->start + kRecentWindows * kShortestWindow))) {
         roster_.remember(scene_);
         remembered_at_ = frame.start;
         decision_.samples = length;
@@ -242,7 +248,7 @@ void Learner::welcome(int id)
 void Learner::post_sentry()
 {
     sentry_.stand_down();
-    if (scene_.floor_size() == 0 || layout_.taps > 1 || retuned_ || is_stale_)
+    if (scene_.floor_size() == 0 || retuned_ || is_stale_)
         return;
     for (const Roster::Member& member : roster_.members())
         if (!member.present && member.port >= 0 && member.last.source.established &&

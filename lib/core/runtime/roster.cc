@@ -81,6 +81,12 @@ void Roster::dismiss(bool keeps_present)
     }
 }
 
+void Roster::pin(int port, const Vector& column, const Scene& scene)
+{
+    pins_[port].column = column;
+    hand_out_ports(scene, false);
+}
+
 bool Roster::has_free_port() const
 {
     return std::count_if(members_.begin(), members_.end(), [](const Member& member) {
@@ -124,7 +130,8 @@ bool Roster::enrol(const Remembered& pulsed, uint64_t hold)
 int Roster::unused_port() const
 {
     for (int port = 0; port < num_ports_; ++port)
-        if (std::none_of(members_.begin(), members_.end(),
+        if (!pins_[port].is_set() &&
+            std::none_of(members_.begin(), members_.end(),
                          [&](const Member& known) { return known.port == port; }))
             return port;
     return -1;
@@ -232,7 +239,7 @@ bool Roster::follow_retune(Scene& scene, const Combiner& combiner, const Circums
         if ((known.quiet_since ? *known.quiet_since + when.samples >= when.time : known.present) &&
             (when.retuned || known.last.source.established))
             heard.push_back(known.last.column);
-    const Vector factors = find_retune(scene, combiner, layout_, heard, when.retuned);
+    const Vector factors = find_retune(scene, combiner, heard, when.retuned);
     if (factors.size() == 0)
         return false;
     for (Member& known : members_)
@@ -250,7 +257,7 @@ void Roster::match(Scene& scene, const Combiner& combiner, const Circumstances& 
         const Member& known = members_[k];
         if (find_source(scene, known.id()) || scene.size() == 0)
             continue;
-        alike.col(k) = likeness(scene, combiner, layout_, known.last.column);
+        alike.col(k) = likeness(scene, combiner, known.last.column);
         const Source& old = known.last.source;
         for (int i = 0; i < scene.size(); ++i) {
             const Source& source = scene.sources[i];
@@ -305,6 +312,14 @@ void Roster::hand_out_ports(const Scene& scene, bool retuned)
     for (Member& known : members_)
         if (retuned && !known.present)
             known.port = -1;
+    std::vector<Applicant> applicants;
+    for (Member& known : members_)
+        if (const Source* source = find_source(scene, known.id()))
+            applicants.push_back(
+                {&known.port, !source->quiet, scene.raw_column(source - scene.sources.data())});
+        else
+            applicants.push_back({&known.port, false, known.last.column});
+    follow_pins(pins_, applicants);
     for (const Source* source : waiting) {
         int& port = member(source->id).port;
         if (port < 0)
@@ -317,7 +332,7 @@ void Roster::hand_out_ports(const Scene& scene, bool retuned)
                     (by_merit && (source->has_structure() != holder->has_structure()
                                       ? source->has_structure()
                                       : !holder->established && 4 * source->noise < holder->noise));
-                if (other->port >= 0 && yields)
+                if (other->port >= 0 && yields && !pins_[other->port].is_set())
                     std::swap(port, other->port);
             }
     }
