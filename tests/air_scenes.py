@@ -220,6 +220,12 @@ def two_of(rng, kind):
     return received(rng, rng.integers(2, 5), waveforms(rng, [kind] * 2, LENGTH))
 
 
+def several(rng, draw):
+    antennas, count = rng.choice(SIZES)
+    sources = np.array([draw(rng, 2 * LENGTH) for _ in range(count)])
+    return received(rng, antennas, normalised(sources))
+
+
 def sideband_voices(rng):
     voices = [hilbert(air.speech(rng, 3 * LENGTH)) for _ in range(2)]
     return received(rng, rng.integers(2, 5), normalised(np.array(voices)))
@@ -282,6 +288,9 @@ FAMILIES = {
     "beside a jammer 50 dB up": partial(beside_a_link, draw=gaussian, gain_db=50),
     "BPSK on one carrier": partial(two_of, kind="bpsk"),
     "AM": partial(two_of, kind="am"),
+    "LoRa": partial(several, draw=air.lora),
+    "Morse": partial(several, draw=air.morse),
+    "WiFi packets": partial(several, draw=air.wifi),
     "sideband voices": sideband_voices,
     "at the noise": at_the_noise,
     "looped symbols": looped,

@@ -3,7 +3,7 @@
 import numpy as np
 from scenes import QAM16, QPSK, gaussian, held, normalised, pulse_shaped, rotation
 from scipy import fft
-from scipy.signal import butter, lfilter, resample, sosfilt
+from scipy.signal import butter, lfilter, resample, resample_poly, sosfilt
 
 BASE_SPS = 4
 VOICE_RATE = 48e3
@@ -97,3 +97,25 @@ def rayleigh(rng, doppler, length, *shape):
     knots = waves.sum(-1) / np.sqrt(paths)
     index, part = np.divmod(np.arange(length), step)
     return knots[index] + (np.diff(knots, axis=0)[index].T * part / step).T
+
+
+def lora(rng, length):
+    """Chirps that start anywhere in the band, at two samples a chip."""
+    chips = 2 ** rng.integers(7, 11)
+    steps = (np.arange(chips) + rng.integers(chips, size=(length // chips, 1))) % chips
+    chirped = np.exp(2j * np.pi * np.cumsum(steps.ravel() / chips - 0.5))
+    return resample_poly(chirped, 2, 1)[rng.integers(chips) :][:length]
+
+
+def morse(rng, length):
+    keyed = lowpass(1.0 * spells(rng, [1, 0], length, 400, 1500), 0.02)
+    return keyed * rotation(rng.uniform(-0.02, 0.02), length)
+
+
+def wifi(rng, length):
+    """OFDM packets of any length, all with one preamble."""
+    preamble, parts = np.tile(np.exp(1j * np.pi * np.arange(16) ** 2 / 16), 20), []
+    while sum(map(len, parts)) < length:
+        payload = ofdm(rng, 80 * rng.choice([3, 10, 40, 100]), 64, 16, 0)
+        parts += [np.zeros(200 + int(rng.exponential(2000))), preamble, payload]
+    return np.concatenate(parts)[:length] * rotation(rng.uniform(-0.002, 0.002), length)

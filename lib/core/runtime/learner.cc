@@ -173,8 +173,8 @@ void Learner::on_frame()
         tracker_.wake();
         alert_ = true;
     } else if (fits) {
-        tracker_.learn();
-        roster_.take_attendance(scene_, frame.start, position_);
+        if (tracker_.learn())
+            roster_.take_attendance(scene_, frame.start, position_);
         let_quiet_sources_go();
     }
     plan_frame(position_);

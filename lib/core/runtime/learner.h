@@ -73,6 +73,7 @@ private:
     void on_change(uint64_t start, uint64_t changed_at);
     void search_recent();
     bool is_too_soon_to_name(const Scene& found, size_t length) const;
+    bool may_be_in_unison(const Scene& found) const;
     void search_long(bool is_last);
     bool is_worth_searching(const Span& span, bool is_last) const;
     bool supersedes(const Scene& found, const Span& span) const;

@@ -55,10 +55,35 @@ bool Learner::is_too_soon_to_name(const Scene& found, size_t length) const
     if (newcomers > 0 && length < kSurveyLength &&
         std::count_if(roster_.members().begin(), roster_.members().end(), is_slow) > 1)
         return true;
+    if (retuned_ || is_moving())
+        return false;
+    if (length < kFirstHold && may_be_in_unison(found))
+        return true;
     // When all columns change at once, a rough fit cannot show that they changed alike.
-    return newcomers > 1 && newcomers == count_heard(found) && !retuned_ && !is_moving() &&
+    return newcomers > 1 && newcomers == count_heard(found) &&
            2 * length < kRecentWindows * first_window() && scene_.count(&Source::established) > 1 &&
            !found.all_senders(&Source::is_resolved);
+}
+
+/// Known sources that send one preamble together pass for a newcomer among their columns. With no
+/// floor every newcomer lies there, so then they must have been on the air.
+bool Learner::may_be_in_unison(const Scene& found) const
+{
+    const auto& members = roster_.members();
+    const int missing =
+        std::count_if(members.begin(), members.end(), [&](const Roster::Member& member) {
+            return member.present && member.last.source.established &&
+                   found.find(member.id()) < 0 && (scene_.floor_size() > 0 || !member.quiet_since);
+        });
+    const int newcomers = count_heard(found, [](const Source& source) { return source.id < 0; });
+    if (!has_scene_ || newcomers == 0 || missing <= (scene_.floor_size() > 0 ? 0 : newcomers) ||
+        scene_.count([](const Source& source) { return source.level > kLoudest; }))
+        return false;
+    for (int i = 0; i < found.size(); ++i)
+        if (found.sources[i].is_sender() && found.sources[i].id < 0 &&
+            is_new_direction(scene_, tracker_.combiner(), found.raw_column(i), kSameColumn / 8))
+            return false;
+    return true;
 }
 
 void Learner::search_long(bool is_last)

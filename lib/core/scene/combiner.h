@@ -25,11 +25,12 @@ private:
 };
 
 /// Whether a column, in the inputs' own units, lies apart from all of the scene's.
-inline bool is_new_direction(const Scene& scene, const Combiner& combiner, const Vector& column)
+inline bool is_new_direction(const Scene& scene, const Combiner& combiner, const Vector& column,
+                             double least_share = kSameColumn)
 {
     const auto seen = scene.gains.cwiseProduct(column);
     return combiner.basis.adjoint().lazyProduct(seen).squaredNorm() <
-           (1 - kSameColumn) * seen.squaredNorm();
+           (1 - least_share) * seen.squaredNorm();
 }
 
 /// Sets each source's `leak` and `variance`. `covariance(i, j)`, for i < j, is that of the errors

@@ -83,6 +83,12 @@ struct Source {
     /// Its envelope is so steady that it can hold no second signal.
     bool is_thin_ring() const { return has_shape && kurtosis(history) < 1 + kSharpError; }
 
+    /// The same, for longer than a preamble lasts.
+    bool is_lasting_ring() const
+    {
+        return is_thin_ring() && !prefix && (!varies || history.count() > kSamplesForSpectra);
+    }
+
     bool is_ring_in_noise() const
     {
         return is_thin_ring() ||

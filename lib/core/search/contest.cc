@@ -34,7 +34,7 @@ int count_parameters(const Scene& scene, double known_noise)
 } // namespace
 
 /// The eigenvalues give the least rank. Structure may show more sources: in the floor's first axes,
-/// or, if the floor is small or unlike noise, in all of it.
+/// or, if the floor is small, new or unlike noise, in all of it.
 Candidate Contest::best_of(const Subspace& subspace) const
 {
     if (prior.is_survey && !prior.scene->has_floor) {
@@ -50,7 +50,9 @@ Candidate Contest::best_of(const Subspace& subspace) const
     const bool is_confirmed = best.scene.all_senders([](const Source& source) {
         return source.is_thin_ring() && source.noise < 2 * source.proven_error;
     });
-    if ((subspace.floor_size() <= 2 && !is_confirmed) || subspace.floor_has_shape(scratch))
+    const bool was_full = prior.scene && !prior.scene->has_floor;
+    if (((subspace.floor_size() <= 2 || was_full) && !is_confirmed) ||
+        subspace.floor_has_shape(scratch))
         return against_full(std::move(best), subspace);
     for (Subspace wider = subspace; !is_confirmed && wider.floor_is_uneven();) {
         ++wider.rank;

@@ -88,7 +88,7 @@ void Fit::disown_strays(const Scene& start)
 {
     for (int i = 0; i < scene_.size(); ++i) {
         Source& source = scene_.sources[i];
-        const bool has_lost_its_ring = source.held && start.sources[i].is_thin_ring() &&
+        const bool has_lost_its_ring = source.held && start.sources[i].is_lasting_ring() &&
                                        !source.has_shape && source.noise < kSharpError / 2;
         if (has_lost_its_ring || alignment(scene_.columns.col(i), start.columns.col(i)) < 0.5) {
             source.id = -1;
@@ -205,7 +205,7 @@ bool Fit::find_prefixes()
 bool Fit::use_spectra()
 {
     const auto is_tonal = [&](const Source& source) {
-        return source.span * kFewestIndependent > window_.count();
+        return source.span * 4 * kFewestIndependent > window_.count();
     };
     const long tonal = scene_.count(is_tonal);
     bool any = false;

@@ -210,7 +210,8 @@ bool Tracker::outputs_fit() const
         if (source.level > kLoudest ||
             meter_.power(i) < kNegligible * source.noise * (1 - source.noise))
             return false;
-        if (scene_.floor_size() > 0 || !source.has_shape || source.level < kUnknown)
+        if (scene_.floor_size() > 0 || !source.has_shape || source.level < kUnknown ||
+            source.prefix || (source.varies && !source.is_lasting_ring()))
             continue;
         const double usual = kurtosis(source.history);
         const double chance = 4 * (usual - 1) * std::sqrt(source.span / frame_.count());
@@ -224,11 +225,17 @@ bool Tracker::outputs_fit() const
 /// columns.
 double Tracker::one_signal_on_two() const
 {
+    const auto is_unchanged_ring = [&](int i) {
+        return scene_.sources[i].is_lasting_ring() && is_within(scene_.sources[i].level, 1.25);
+    };
     double most = 0;
     for (int i = 0; i < scene_.size(); ++i)
         for (int j = 0; j < i; ++j) {
             const Source &first = scene_.sources[i], &second = scene_.sources[j];
-            if (first.established && second.established && first.is_sender() && second.is_sender())
+            // Chirps and preambles may be in unison, but a newcomer would not leave both rings as
+            // they were.
+            if (first.established && second.established && first.is_sender() &&
+                second.is_sender() && !(is_unchanged_ring(i) && is_unchanged_ring(j)))
                 most = std::max(
                     most, one_signal_gain(std::norm(meter_.correlation(i, j)),
                                           first.noise * second.noise /
@@ -238,10 +245,11 @@ double Tracker::one_signal_on_two() const
     return most;
 }
 
-void Tracker::learn()
+bool Tracker::learn()
 {
     // A newcomer would pull the columns towards its own, before a longer frame shows it.
-    if (evidence_ && one_signal_on_two() < chance_gain(1) / 3) {
+    const bool is_sure = !evidence_ || one_signal_on_two() < chance_gain(1) / 3;
+    if (evidence_ && is_sure) {
         motion_.update(scene_, combiner_, *evidence_, Motion::Of::columns);
         for (int i = 0; i < scene_.size(); ++i) {
             if (!scene_.sources[i].quiet) {
@@ -256,6 +264,7 @@ void Tracker::learn()
             follow_dc();
     }
     plan();
+    return is_sure;
 }
 
 /// A mean is slow to find DC beside a signal near 0 Hz, so in each output the score helps.

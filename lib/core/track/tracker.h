@@ -24,8 +24,9 @@ public:
     /// Measures a frame that ends at `end`. Returns whether the scene explains it, at some levels.
     bool judge(Inputs in, size_t length, uint64_t end, bool alert);
 
-    /// Learns from the frame last judged.
-    void learn();
+    /// Learns from the frame last judged, and returns true, unless it may hold a newcomer after
+    /// all.
+    bool learn();
 
     /// The next frame is `length` long, and ends `interval` from now.
     struct Pace {
