@@ -241,6 +241,7 @@ void Learner::welcome(int id)
     roster_.remember(scene_);
     if (!recent_) // one sample is no proof that it is the same transmitter
         on_change(position_, position_);
+    recent_->is_urgent = true;
     // A packet may rise slowly. That can be had only with look-ahead.
     plan_frame(reachable(before(position_, kShortestWindow / 2)));
 }

@@ -57,7 +57,8 @@ bool Learner::is_too_soon_to_name(const Scene& found, size_t length) const
         return true;
     if (retuned_ || is_moving())
         return false;
-    if (length < kFirstHold && may_be_in_unison(found))
+    if (length < kFirstHold && committed_at_ <= recent_->start && !recent_->is_urgent &&
+        may_be_in_unison(found))
         return true;
     // When all columns change at once, a rough fit cannot show that they changed alike.
     return newcomers > 1 && newcomers == count_heard(found) &&
