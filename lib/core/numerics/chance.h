@@ -35,7 +35,7 @@ inline double chance_spread(int size, double count)
 inline double one_signal_gain(double squared_correlation, double noises, double count)
 {
     const double shared = std::min(squared_correlation - std::sqrt(noises), 1 - 1e-9);
-    return shared > 0.5 ? -std::log(1 - shared) * count : 0;
+    return shared > 1 / 3.0 ? -std::log(1 - shared) * count : 0;
 }
 
 /// The span of a signal with this squared correlation at lag 1: its samples per independent one.

@@ -250,11 +250,21 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
 /// If a search only confirms the scene, the tracker goes on with what it knows.
 bool Learner::only_confirms(const Scene& found, size_t length) const
 {
-    const int known = found.count([&](const Source& source) {
-        const int index = source.id < 0 ? -1 : scene_.find(source.id);
-        return source.held && source.is_sender() && index >= 0 &&
-               scene_.sources[index].level < kLoudest / 2;
-    });
+    int known = 0;
+    for (int i = 0; i < found.size(); ++i)
+        for (int j = 0; j < scene_.size(); ++j) {
+            const Source &source = found.sources[i], &old = scene_.sources[j];
+            // While frames fit the old column, one from so few samples is only rougher.
+            const bool is_same =
+                source.held
+                    ? source.id >= 0 && source.id == old.id
+                    : old.established && !is_stale_ && !retuned_ &&
+                          alignment(found.raw_column(i), scene_.raw_column(j)) > 1 - kSameColumn;
+            if (is_same && source.is_sender() && old.level < kLoudest / 2) {
+                ++known;
+                break;
+            }
+        }
     return length <= 2 * first_window() && known > 0 && known == found.size() &&
            found.gains.isApprox(scene_.gains, kUnknown) && found.dc.size() == scene_.dc.size() &&
            found.crop.decimation <= scene_.crop.decimation &&

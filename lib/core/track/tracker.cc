@@ -236,11 +236,12 @@ double Tracker::one_signal_on_two() const
             // they were.
             if (first.established && second.established && first.is_sender() &&
                 second.is_sender() && !(is_unchanged_ring(i) && is_unchanged_ring(j)))
-                most = std::max(
-                    most, one_signal_gain(std::norm(meter_.correlation(i, j)),
-                                          first.noise * second.noise /
-                                              (first.level * second.level + kLoading),
-                                          frame_.count() / std::min(first.span, second.span)));
+                most = std::max(most,
+                                one_signal_gain(std::norm(meter_.correlation(i, j)),
+                                                first.noise * second.noise /
+                                                    (first.level * second.level + kLoading),
+                                                frame_.count() / std::min(first.span, second.span) /
+                                                    (frame_.layout().real ? 2 : 1)));
         }
     return most;
 }
