@@ -4,6 +4,7 @@ add_library(gnuradio-amlss SHARED ${sources})
 target_precompile_headers(gnuradio-amlss PRIVATE <Eigen/Eigenvalues>)
 list(FILTER sources EXCLUDE REGEX
      "/core/(numerics|samples|sources|scene|search|track|runtime|engines)/")
+list(FILTER sources EXCLUDE REGEX "/core/bursts/[a-z]+\\.cc") # not its sample_loops
 set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(gnuradio-amlss PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

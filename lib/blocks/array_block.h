@@ -1,6 +1,7 @@
 #pragma once
 
 #include "blocks/fair_mutex.h"
+#include "blocks/flushing.h"
 #include "blocks/tag_relay.h"
 #include "core/types.h"
 
@@ -15,7 +16,7 @@ namespace gr::amlss
 
 /// Ports, tags and locking for a block that is no separator. `Core` has process() and latency().
 template <typename Interface, typename Core>
-class array_block : public Interface
+class array_block : public flushing<Interface>
 {
 public:
     int latency() const override { return core()->latency(); }
@@ -56,6 +57,8 @@ protected:
     locked_core core() const { return {std::unique_lock(d_mutex), d_core.get()}; }
 
 private:
+    bool feeds_packets() const override { return d_tags.feeds_packets(); }
+
     const std::unique_ptr<Core> d_core;
     mutable fair_mutex d_mutex;
     tag_relay d_tags;

@@ -22,6 +22,8 @@ public:
 
     void set_status_interval(int samples);
 
+    bool feeds_packets() const { return d_tags.feeds_packets(); }
+
     /// Calls `action(engine)` between two calls of work().
     template <typename Action>
     auto with_engine(Action&& action) const

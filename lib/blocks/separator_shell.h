@@ -1,6 +1,7 @@
 #pragma once
 
 #include "blocks/engine_host.h"
+#include "blocks/flushing.h"
 #include "blocks/long_inputs.h"
 
 #include <gnuradio/amlss/separator_block.h>
@@ -12,7 +13,7 @@ namespace gr::amlss
 /// Implements the public block `Interface` with an engine of type `Core`. A block with no
 /// settings of its own is one call of make_shell(); others derive from this and use with_core().
 template <typename Interface, typename Core = ::amlss::Engine>
-class separator_shell : public long_inputs<Interface>
+class separator_shell : public flushing<long_inputs<Interface>>
 {
 public:
     /// A derived class passes the same arguments of sync_block, since that base is virtual.
@@ -73,6 +74,8 @@ protected:
     }
 
 private:
+    bool feeds_packets() const override { return d_host.feeds_packets(); }
+
     engine_host d_host;
 };
 

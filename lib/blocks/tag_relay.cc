@@ -1,9 +1,13 @@
 #include "blocks/tag_relay.h"
 
 #include <gnuradio/block_detail.h>
+#include <gnuradio/buffer.h>
+#include <gnuradio/buffer_reader.h>
+#include <gnuradio/tagged_stream_block.h>
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace gr::amlss
 {
@@ -25,6 +29,34 @@ bool same_frequency(const pmt::pmt_t& a, const pmt::pmt_t& b)
     return is_hertz(a) && is_hertz(b)
                ? std::abs(pmt::to_double(a) - pmt::to_double(b)) < kSmallestRetuneHz
                : pmt::equal(a, b);
+}
+
+/// Reads a tagged-stream block's key, for which it has no getter.
+struct length_key : gr::tagged_stream_block {
+    static const std::string& of(const gr::tagged_stream_block& block)
+    {
+        return block.*(&length_key::d_length_tag_key_str);
+    }
+};
+
+/// The keys of the length tags that blocks downstream wait for.
+std::set<std::string> length_keys_after(gr::block& start)
+{
+    std::set<std::string> keys;
+    std::set<const gr::block*> seen;
+    for (std::vector<gr::block*> waiting{&start}; !waiting.empty();) {
+        const auto detail = waiting.back()->detail();
+        waiting.pop_back();
+        for (int port = 0; detail && port < detail->noutputs(); ++port)
+            for (size_t reader = 0; reader < detail->output(port)->nreaders(); ++reader) {
+                gr::block* const next = detail->output(port)->reader(reader)->link().get();
+                if (const auto* tagged = dynamic_cast<gr::tagged_stream_block*>(next))
+                    keys.insert(length_key::of(*tagged));
+                if (seen.insert(next).second)
+                    waiting.push_back(next);
+            }
+    }
+    return keys;
 }
 } // namespace
 
@@ -53,12 +85,40 @@ void tag_relay::read(gr::block& block, int first, int count, uint64_t delay)
         if (d_merged.size() > from_other_ports)
             std::stable_sort(d_merged.begin(), d_merged.end(), earlier);
     }
+    if (d_position == 0 && count > 0 && delay > 0)
+        tag_lead_in(block, delay);
     for (gr::tag_t& tag : d_merged) {
         tag.offset += d_position + delay;
         d_pending.push_back(tag);
     }
     std::sort(d_retunes.begin(), d_retunes.end());
     d_retunes.erase(std::unique(d_retunes.begin(), d_retunes.end()), d_retunes.end());
+}
+
+/// A tagged-stream block waits for ever for samples that no length tag covers. So the zeros before
+/// the first sample become packets, no longer than the first real one, which its buffers must hold.
+void tag_relay::tag_lead_in(gr::block& block, uint64_t delay)
+{
+    const std::set<std::string> keys = length_keys_after(block);
+    for (gr::tag_t tag : d_merged) {
+        if (tag.offset > 0 || !pmt::is_symbol(tag.key) || !keys.count(pmt::symbol_to_string(tag.key)) ||
+            !pmt::is_integer(tag.value) || pmt::to_long(tag.value) < 1)
+            continue;
+        d_feeds_packets = true;
+        for (const uint64_t longest = pmt::to_long(tag.value); tag.offset < delay; tag.offset += longest) {
+            tag.value = pmt::from_long(std::min(longest, delay - tag.offset));
+            d_pending.push_back(tag);
+        }
+    }
+    std::stable_sort(d_pending.begin(), d_pending.end(), earlier);
+}
+
+std::vector<gr::tag_t> tag_relay::take(int count)
+{
+    std::vector<gr::tag_t> taken(d_pending.begin(), d_pending.end());
+    d_pending.clear();
+    d_position += count;
+    return taken;
 }
 
 void tag_relay::note_frequency(size_t port, int index, const pmt::pmt_t& frequency)

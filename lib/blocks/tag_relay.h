@@ -20,6 +20,12 @@ public:
     /// Puts out the tags that fall on the next `count` output samples.
     void write(gr::block& block, int first, int count);
 
+    /// For a block with no outputs, in place of write(). Offsets count from its first sample.
+    std::vector<gr::tag_t> take(int count);
+
+    /// Whether a tagged-stream block downstream takes the samples as packets.
+    bool feeds_packets() const { return d_feeds_packets; }
+
 private:
     /// What one port was last tuned to. Behind another block it has each antenna's own frequency.
     struct tuning {
@@ -28,7 +34,9 @@ private:
     };
 
     void note_frequency(size_t port, int index, const pmt::pmt_t& frequency);
+    void tag_lead_in(gr::block& block, uint64_t delay);
 
+    bool d_feeds_packets = false;
     uint64_t d_position = 0; // the scheduler's own count returns to 0 on unlock()
     std::deque<gr::tag_t> d_pending;
     std::vector<gr::tag_t> d_on_port, d_merged;

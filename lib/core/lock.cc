@@ -6,8 +6,6 @@
 namespace amlss
 {
 
-namespace
-{
 const char* word_for(const Claim& claim)
 {
     switch (claim.doubt) {
@@ -32,7 +30,6 @@ float decibels(double ratio)
     const double level = ratio > 0 ? 10 * std::log10(ratio) : Status::no_sinr_db;
     return std::clamp<double>(level, Status::no_sinr_db, -Status::no_sinr_db);
 }
-} // namespace
 
 void report_claim(const Claim& claim, int port, Status& status)
 {

@@ -25,6 +25,12 @@ struct Claim {
     int source = -1; ///< The transmitter's number, if it is not the port's.
 };
 
+/// "locked", or why not.
+const char* word_for(const Claim& claim);
+
+/// An SINR as users get it: finite.
+float decibels(double ratio);
+
 /// Fills in the port's lock, state, SINRs, band and transmitter. A port is locked when there is
 /// no doubt, and its source outweighs all else in its band.
 void report_claim(const Claim& claim, int port, Status& status);

@@ -7,6 +7,9 @@ from .amlss_python import *  # noqa: F403
 from .arrays import Result as Result
 from .arrays import Separator as Separator
 from .arrays import separate as separate
+from .bursts import Burst as Burst
+from .bursts import BurstSeparator as BurstSeparator
+from .bursts import separate_bursts as separate_bursts
 from .trace import Decision as Decision
 
 # Each name's module, imported on first use, since some bring in SciPy, Qt or much of GNU Radio.

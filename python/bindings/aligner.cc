@@ -76,6 +76,7 @@ void bind_aligner(py::module_& module)
         module, "align_cc", "Finds and removes whole and fractional delays between antennas.",
         py::multiple_inheritance());
     bind_controls(block, py::init(&Block::make));
+    block.def("set_flush", &Block::set_flush, "flush"_a, kFlushHelp);
 
     py::class_<ArrayAligner> aligner(module, "Aligner", "align_cc for (antennas, samples) arrays.");
     bind_controls(aligner, py::init<int, int>());

@@ -75,6 +75,7 @@ void bind_channel(py::module_& module)
         "Simulates an array: one input per angle, one output per antenna.",
         py::multiple_inheritance());
     bind_controls(block, py::init(&Block::make));
+    block.def("set_flush", &Block::set_flush, "flush"_a, kFlushHelp);
 
     py::class_<ArrayChannel> channel(module, "Channel", "ula_channel_cc for arrays.");
     bind_controls(channel,

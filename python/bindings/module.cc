@@ -53,5 +53,6 @@ PYBIND11_MODULE(amlss_python, module)
     bind_sample_rules(module);
     bind_channel(module);
     bind_aligner(module);
+    bind_bursts(module);
     bind_underdetermined(module);
 }

@@ -28,6 +28,9 @@ public:
     //! Samples by which the outputs lag the first input.
     virtual int latency() const = 0;
 
+    //! When the input ends, the block also puts out the latency() samples that it still holds.
+    virtual void set_flush(bool flush) = 0;
+
     //! Forgets the delays.
     virtual void reset() = 0;
 

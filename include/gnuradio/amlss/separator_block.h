@@ -32,6 +32,9 @@ public:
     //! Samples by which the outputs lag the inputs.
     virtual int latency() const = 0;
 
+    //! When the input ends, the block also puts out the latency() samples that it still holds.
+    virtual void set_flush(bool flush) = 0;
+
     //! All that the block knows, at one instant.
     virtual amlss::status status() const = 0;
 

@@ -28,6 +28,9 @@ public:
     static sptr make(int num_antennas, const std::vector<double>& angles_deg, double snr_db = 20,
                      double spacing = 0.5, int64_t seed = 0,
                      const std::vector<antenna_position>& positions = {});
+
+    //! When the input ends, the block also puts out the latency() samples that it still holds.
+    virtual void set_flush(bool flush) = 0;
 };
 
 } // namespace gr::amlss

@@ -1,0 +1,96 @@
+#include "core/bursts/edges.h"
+
+namespace amlss::bursts
+{
+
+namespace
+{
+/// A column that was fitted under another packet lets this share of that one's power through.
+constexpr double kLeak = 1.0 / kStep;
+
+/// An edge is plausible while it is within this log-likelihood of the best.
+constexpr float kPlausible = 4;
+
+/// A pause this many times the mean of a packet's earlier pauses ends it.
+constexpr Time kPauseRatio = 8;
+
+/// What is shorter than this is only a packet's first pulses, and may pause as long.
+constexpr Time kFirstPulses = 48;
+
+/// A longer span comes from a strong, narrow signal, and not from the noise after it.
+constexpr double kLongestSpan = 16;
+} // namespace
+
+const float* Edges::evidence(const Packet& packet, Stretch stretch) const
+{
+    const kernels::Plane y = traffic_.scratch(stretch.length());
+    traffic_.for_pieces(stretch, &packet, nullptr, [&](const Piece& piece) {
+        const Beam beam(piece.precision, packet.column);
+        const Time first = piece.stretch.first - stretch.first, last = first + piece.stretch.length();
+        traffic_.history.form_beam(beam.weights, piece.stretch, y, first);
+        const double off = 1 / beam.sinr + (piece.is_shared ? kLeak : kLeak * kLeak), on = off + 1;
+        const float slope = 1 / (off * on), cost = std::log(float(on / off));
+        for (Time t = first; t < last; ++t)
+            y.re[t] = slope * (y.re[t] * y.re[t] + y.im[t] * y.im[t]) - cost;
+    });
+    return y.re;
+}
+
+Stretch Edges::likeliest(const Packet& packet, Stretch window) const
+{
+    const float* const gains = evidence(packet, window);
+    Stretch best{0, 0};
+    Time first = 0;
+    double sum = 0, least = 0, most = 0;
+    for (Time t = 0; t < window.length(); ++t) {
+        sum += gains[t];
+        first = sum <= least ? t + 1 : first;
+        least = std::min(least, sum);
+        best.first = sum - least > most ? first : best.first;
+        best.last = sum - least > most ? t + 1 : best.last;
+        most = std::max(most, sum - least);
+    }
+    return {window.first + best.first, window.first + best.last};
+}
+
+Time Edges::longest_pause(const Packet& packet, const Trail& trail) const
+{
+    const Time length = std::max(trail.heard, packet.tail.heard) - packet.on.first;
+    return std::max({max_gap_, kPauseRatio * trail.paused / (trail.pauses + 1),
+                     length < kFirstPulses ? kFirstPulses : 0});
+}
+
+bool Edges::follow(const Packet& packet, Trail& trail, Time bound) const
+{
+    const Time direction = bound < trail.reached ? -1 : 1;
+    const float sure = 2 * linear::kSurprise * std::min(packet.span, kLongestSpan);
+    while (trail.reached != bound) {
+        const Time count = std::min(std::abs(bound - trail.reached), kStep);
+        const Time first = direction > 0 ? trail.reached : trail.reached - count;
+        const float* gain = evidence(packet, {first, first + count}) + (direction > 0 ? 0 : count - 1);
+        // In samples from `reached`, and without branches, which pulses would defeat.
+        const Time origin = trail.reached;
+        Time heard = direction * (trail.heard - origin), t = 0;
+        Time plausible = direction * (trail.plausible - origin), pauses = 0, paused = 0;
+        const Time patience = longest_pause(packet, trail);
+        float deficit = trail.deficit;
+        bool has_ended = false;
+        for (; t < count && !has_ended; gain += direction) {
+            deficit = std::max(deficit - *gain, 0.f);
+            const Time is_heard = deficit == 0, pause = (t - heard) & -is_heard;
+            ++t;
+            pauses += pause > 0;
+            paused += pause;
+            heard += pause + is_heard;
+            plausible += (t - plausible) & -Time(deficit < kPlausible);
+            has_ended = (t - heard > patience) & (deficit > sure);
+        }
+        trail = {origin + direction * t, origin + direction * heard, origin + direction * plausible,
+                 deficit, trail.pauses + pauses, trail.paused + paused};
+        if (has_ended)
+            return true;
+    }
+    return false;
+}
+
+} // namespace amlss::bursts

@@ -1,0 +1,292 @@
+#include "core/bursts/finder.h"
+
+#include <utility>
+#include <cstdio>
+#include <cstdlib>
+static const bool DBG = getenv("BDBG");
+#define LOG(what, p) if (DBG) fprintf(stderr, "@%ld %s %p [%ld %ld) g=%.1f ph=%.2f span=%.1f\n", position_, what, (void*)&(p), (p).on.first, (p).is_open() ? -1 : (p).on.last, Beam(traffic_.background.precision(), (p).column).sinr, std::arg((p).column[(p).column.size()-1] / (p).column[0]), (p).span)
+
+namespace amlss::bursts
+{
+
+namespace
+{
+/// The alarm is tuned to this excess of energy, in standard deviations of one sample's.
+constexpr double kFaintest = 0.25;
+
+/// Below this SINR, a packet could be an error in the background.
+constexpr double kLeastSinr = 0.25;
+
+/// The power method stops when a round gains less than this share, or after so many.
+constexpr double kSettled = 0.003;
+constexpr int kMostRounds = 16;
+
+/// A packet's start is open to question for this many samples.
+constexpr Time kYouth = 4 * kStep;
+
+/// An open packet is fitted again whenever its age has grown by this factor.
+constexpr Time kGrowth = 3;
+
+/// Edges closer than this leave too few samples to tell two columns apart.
+constexpr Time kTogether = 16;
+
+/// Two columns are one if the weaker's SINR beside the stronger would be below the first, and the
+/// squared sine between them below the second; or if that is below the third.
+constexpr double kInseparable = 0.5, kRoughlyParallel = 0.25, kParallel = 1e-4;
+} // namespace
+
+void Finder::restart(Time position)
+{
+    origin_ = position_ = horizon_ = position;
+    suspicion_ = {position};
+    traffic_.packets.clear();
+}
+
+void Finder::advance(Time until, Time horizon)
+{
+    const Stretch step{position_, until};
+    position_ = until;
+    horizon_ = horizon;
+    if (is_alarming(step)) {
+        const Stretch window = reach().within({suspicion_.since, horizon_});
+        int admitted = 0;
+        while (admitted < traffic_.history.antennas() && admit(window))
+            ++admitted;
+        suspicion_.dismissed = std::min(suspicion_.level, 1e4);
+        if (admitted)
+            suspicion_ = {position_};
+    }
+    for (Packet& packet : traffic_.packets)
+        if (packet.is_open())
+            follow(packet);
+    traffic_.packets.remove_if([](const Packet& packet) { return packet.on.length() <= 0; });
+}
+
+bool Finder::is_alarming(Stretch step)
+{
+    Square moments, shared;
+    traffic_.history.moments(step, moments);
+    const bool is_busy = traffic_.precision_over(step, nullptr, nullptr, shared);
+    const double energy = trace_of_product(is_busy ? shared : traffic_.background.precision(), moments);
+    const double usual = traffic_.background.energy();
+    const double excess = (energy - usual * step.length()) / std::sqrt(usual);
+    suspicion_.level += kFaintest * (excess - kFaintest / 2 * step.length());
+    if (!(suspicion_.level > 0) || position_ - suspicion_.since > kReach)
+        suspicion_ = {position_};
+    return suspicion_.level > suspicion_.dismissed + linear::kSurprise;
+}
+
+/// The column that best explains what the packets do not, if chance does not explain that too.
+bool Finder::propose(Stretch window, Column& column) const
+{
+    Square moments, shared;
+    traffic_.history.moments(window, moments);
+    const bool is_busy = traffic_.precision_over(window, nullptr, nullptr, shared);
+    const Square& precision = is_busy ? shared : traffic_.background.precision();
+    const int size = moments.rows();
+    const double count = window.length(), usual = traffic_.background.energy();
+    int loudest = 0;
+    double most = 0, total = 0;
+    for (int k = 0; k < size; ++k) {
+        const double energy = inner(&precision.coeffRef(0, k), &moments(0, k), size).real();
+        total += energy;
+        if (energy > most)
+            most = energy, loudest = k;
+    }
+    if (total - usual * count < std::sqrt(2 * linear::kSurprise * usual * count))
+        return false;
+    column = moments.col(loudest) / std::sqrt(moments(loudest, loudest).real());
+    double ratio = 0;
+    for (int round = 0; round < kMostRounds; ++round) {
+        const Beam beam(precision, column);
+        column = times(moments, beam.weights);
+        const double earlier = std::exchange(ratio, inner(beam.weights, column).real() * beam.sinr / count);
+        if (ratio < earlier * (1 + kSettled))
+            break;
+    }
+    column *= std::sqrt((ratio - 1) / inner(column, times(precision, column)).real());
+    return ratio > 1 + kLeastSinr && count * (ratio - 1 - std::log(ratio)) > needed_gain(size) / 2 &&
+           column.allFinite();
+}
+
+bool Finder::admit(Stretch window)
+{
+    Packet found;
+    if (!propose(window, found.column))
+        return false;
+    found.on = {window.first, kOpen};
+    locate(found, window);
+    const Stretch heard{found.on.first, horizon_};
+    if (found.on.first >= position_)
+        return false;
+    const double gain = traffic_.fit(found, heard);
+    found.span = span_of(traffic_.signal(found, heard), heard.length());
+    LOG("propose", found);
+    if (!(gain > needed_gain(found.column.size()) * found.span))
+        return false;
+    found.next_fit = found.on.first + kYouth;
+    Packet& packet = traffic_.packets.emplace_back(found);
+    LOG("admit", packet);
+    if (!join(packet))
+        settle_young();
+    return true;
+}
+
+/// Finds a packet's start afresh, from its likeliest samples in `window`, and opens it.
+void Finder::locate(Packet& packet, Stretch window) const
+{
+    const Stretch core = edges_.likeliest(packet, window);
+    if (core.length() <= 0) {
+        packet.on = {kOpen, kOpen};
+        return;
+    }
+    packet.on = {core.first, kOpen};
+    packet.tail = Edges::from(core.first, {});
+    Trail head = packet.tail;
+    packet.tail.heard = kOpen; // so that it does not count as first pulses
+    edges_.follow(packet, head, std::min(reach().first, core.first));
+    packet.tail.heard = core.first;
+    packet.on.first = head.heard;
+}
+
+/// A newcomer takes over some of what the packets just before it were fitted to.
+void Finder::settle_young()
+{
+    const auto is_young = [&](const Packet& packet) {
+        return packet.is_open() && packet.on.length() > 0 && packet.on.first > position_ - kYouth;
+    };
+    if (std::count_if(traffic_.packets.begin(), traffic_.packets.end(), is_young) < 2)
+        return;
+    for (int round = 0; round < 2; ++round)
+        for (Packet& packet : traffic_.packets)
+            if (is_young(packet)) {
+                traffic_.fit(packet, reach());
+                locate(packet, reach().within({packet.on.first - kStep, horizon_}));
+                LOG("young", packet);
+            }
+}
+
+bool Finder::are_parallel(const Packet& a, const Packet& b) const
+{
+    const Beam beam(traffic_.background.precision(), a.column);
+    const double other = Beam(traffic_.background.precision(), b.column).sinr;
+    const double apart = 1 - std::norm(inner(beam.weights, b.column)) * beam.sinr / other;
+    return apart < std::clamp(kInseparable / std::min(beam.sinr, other), kParallel, kRoughlyParallel);
+}
+
+/// A change of level is no new packet. If `packet` goes on from another, that one takes it over.
+bool Finder::join(Packet& packet)
+{
+    for (Packet& elder : traffic_.packets) {
+        if (&elder == &packet || elder.is_done || elder.on.length() <= 0 ||
+            !elder.on.widened(edges_.longest_pause(elder, elder.tail)).meets(packet.on) ||
+            !are_parallel(elder, packet))
+            continue;
+        LOG("join", packet);
+        const Time first = std::min(elder.on.first, packet.on.first);
+        if (packet.tail.heard > elder.tail.heard || !elder.is_open())
+            elder.tail = Edges::from(std::max(packet.tail.heard, elder.tail.heard), elder.tail);
+        const Stretch shared{packet.on.first, horizon_};
+        elder.on = {first, std::max(elder.on.last, packet.on.last)};
+        packet.on = {0, 0};
+        traffic_.fit(elder, reach().within(shared));
+        LOG("into", elder);
+        return true;
+    }
+    return false;
+}
+
+double Finder::fit(Packet& packet) const
+{
+    return traffic_.fit(packet, {reach().first, position_});
+}
+
+void Finder::follow(Packet& packet)
+{
+    if (packet.tail.reached >= position_)
+        return;
+    if (edges_.follow(packet, packet.tail, position_)) {
+        packet.on.last = packet.tail.heard;
+        LOG("end", packet);
+        for (Packet& other : traffic_.packets)
+            if (other.is_open() && other.on.first < position_)
+                fit(other);
+    } else if (position_ >= packet.next_fit) {
+        packet.next_fit = position_ + std::min((kGrowth - 1) * (position_ - packet.on.first), kReach);
+        const bool is_whole = packet.on.first >= reach().first;
+        const double gain = fit(packet);
+        LOG("refit", packet);
+        if (!(gain > linear::kSurprise) && is_whole)
+            packet.on = {0, 0};
+        else if (!join(packet) && is_whole)
+            part_twins(packet);
+    }
+}
+
+void Finder::part_twins(Packet& packet)
+{
+    for (Packet& other : traffic_.packets) {
+        if (&other == &packet || other.is_done || other.is_open() != packet.is_open() ||
+            packet.on.within(other.on).within({0, position_}).length() < kStep)
+            continue;
+        const bool start_together = std::abs(packet.on.first - other.on.first) < kTogether * packet.span;
+        const bool end_together = !packet.is_open() && std::abs(packet.on.last - other.on.last) < kTogether * packet.span;
+        if (!start_together && !end_together)
+            continue;
+        const Stretch both{std::min(packet.on.first, other.on.first),
+                           std::min(std::max(packet.on.last, other.on.last), position_)};
+        const auto verdict = twins_.part(packet, other, both.within({0, both.first + kReach}));
+        if (DBG) fprintf(stderr, "twins %d\n", int(verdict));
+        packet.is_mixture = other.is_mixture = verdict == Twins::Verdict::mixed;
+        if (verdict == Twins::Verdict::echo) {
+            const auto strength = [&](const Packet& p) { return Beam(traffic_.background.precision(), p.column).sinr; };
+            (strength(packet) < strength(other) ? packet : other).is_echo = true;
+        }
+        if (verdict != Twins::Verdict::turned)
+            continue;
+        packet.on = other.on = {both.first, packet.is_open() ? kOpen : both.last};
+        for (Packet* twin : {&packet, &other}) {
+            if (twin->is_open())
+                locate(*twin, {both.first, position_});
+            else {
+                twin->on = edges_.likeliest(*twin, both);
+                twin->tail = Edges::from(twin->on.last, twin->tail);
+            }
+            LOG("turned", *twin);
+        }
+        other.next_fit = packet.next_fit;
+    }
+}
+
+void Finder::cut(Packet& packet) const
+{
+    packet.on.last = packet.tail.plausible;
+}
+
+Stretch Finder::conclude(Packet& packet)
+{
+    part_twins(packet);
+    const Stretch whole{origin_, position_};
+    bool is_shared = false;
+    for (Packet& other : traffic_.packets)
+        if (&other != &packet && other.on.meets(packet.on)) {
+            is_shared = true;
+            if (!other.is_done && !other.is_open() && other.on.length() < kReach)
+                traffic_.fit(other, whole);
+        }
+    const double gain = traffic_.fit(packet, whole);
+    LOG("conclude", packet);
+    if (packet.on.length() < kStep || !(gain > needed_gain(packet.column.size())) || packet.is_echo)
+        return {0, 0};
+    // The columns are better now than when the edges were found.
+    Trail head = Edges::from(packet.on.first, packet.tail), tail = packet.tail;
+    const Stretch bounds = packet.on.widened(kReach / 2).within(whole).within(traffic_.history.kept());
+    edges_.follow(packet, head, std::min(bounds.first, packet.on.first));
+    if (is_shared) {
+        tail = Edges::from(packet.on.last, packet.tail);
+        edges_.follow(packet, tail, std::max(bounds.last, packet.on.last));
+    }
+    return {head.plausible, std::max(tail.plausible, packet.on.last)};
+}
+
+} // namespace amlss::bursts

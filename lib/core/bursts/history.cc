@@ -1,0 +1,86 @@
+#include "core/bursts/history.h"
+
+#include "core/bursts/sample_loops.h"
+#include "core/kernels/second_order.h"
+
+#include <cstring>
+
+namespace amlss::bursts
+{
+
+namespace
+{
+/// Old samples are dropped as soon as this many can go, so that the rest stay in the cache.
+constexpr Time kWorthDropping = 4096;
+} // namespace
+
+kernels::Plane History::from(int antenna, Time first) const
+{
+    const kernels::Plane whole = samples_[antenna];
+    return {whole.re + (first - kept_.first), whole.im + (first - kept_.first)};
+}
+
+void History::append(Inputs in, size_t count, Time needed)
+{
+    const Stretch staying = kept_.within({needed, kept_.last});
+    const auto move_to = [&](const kernels::Planes& target) {
+        for (int antenna = 0; antenna < antennas_ && staying.length(); ++antenna) {
+            const kernels::Plane old = from(antenna, staying.first);
+            std::memmove(target[antenna].re, old.re, staying.length() * sizeof(float));
+            std::memmove(target[antenna].im, old.im, staying.length() * sizeof(float));
+        }
+        kept_ = staying;
+    };
+    if (staying.first - kept_.first > std::max(kWorthDropping, staying.length()))
+        move_to(samples_);
+    if (kept_.length() + Time(count) > capacity_) {
+        kernels::Planes larger;
+        capacity_ = 4 * (kept_.length() + count);
+        larger.reserve(antennas_, capacity_);
+        move_to(larger);
+        samples_ = std::move(larger);
+    }
+    for (int antenna = 0; antenna < antennas_; ++antenna)
+        kernels::split(in[antenna], count, samples_[antenna], kept_.length());
+    kept_.last += count;
+}
+
+bool History::is_blank(Stretch stretch) const
+{
+    for (int antenna = 0; antenna < antennas_; ++antenna) {
+        const kernels::Plane x = from(antenna, stretch.first);
+        for (Time t = 0; t < stretch.length(); ++t)
+            if (x.re[t] != 0 || x.im[t] != 0)
+                return false;
+    }
+    return true;
+}
+
+Column History::mean(Stretch stretch) const
+{
+    Column sums(antennas_);
+    sum_rows(samples_, antennas_, stretch.first - kept_.first, stretch.length(), sums.data());
+    return sums / double(stretch.length());
+}
+
+void History::subtract(const Column& offsets, Stretch stretch)
+{
+    subtract_from_rows(offsets.data(), samples_, antennas_, stretch.first - kept_.first,
+                       stretch.length());
+}
+
+void History::moments(Stretch stretch, Square& sums) const
+{
+    sums.resize(antennas_, antennas_);
+    row_moments(samples_, antennas_, stretch.first - kept_.first,
+                        stretch.length(), sums.data());
+}
+
+void History::form_beam(const Column& weights, Stretch stretch, kernels::Plane beam,
+                        size_t at) const
+{
+    weigh_rows(weights.data(), samples_, antennas_, stretch.first - kept_.first, stretch.length(),
+               {beam.re + at, beam.im + at});
+}
+
+} // namespace amlss::bursts

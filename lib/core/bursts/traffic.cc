@@ -1,0 +1,97 @@
+#include "core/bursts/traffic.h"
+
+#include "core/bursts/sample_loops.h"
+#include "core/numerics/eigenvectors.h"
+
+namespace amlss::bursts
+{
+
+namespace
+{
+/// No column is exact: a packet is taken to spill this share of its power into every direction.
+constexpr double kSpill = 1e-5;
+} // namespace
+
+bool Traffic::precision_over(Stretch stretch, const Packet* one, const Packet* other,
+                             Square& precision) const
+{
+    const auto share_of = [&](const Packet& packet) {
+        const Time length = &packet == one || &packet == other ? 0 : stretch.within(packet.on).length();
+        return length > 0 ? double(length) / stretch.length() : 0;
+    };
+    double power = 0;
+    for (const Packet& packet : packets)
+        if (const double share = share_of(packet))
+            power += share * inner(packet.column, times(background.precision(), packet.column)).real();
+    if (!(power > 0))
+        return false;
+    precision = background.precision() * (1 / (1 + kSpill * power));
+    for (const Packet& packet : packets)
+        if (const double share = share_of(packet)) {
+            const Column seen = times(precision, packet.column);
+            add_outer(precision, seen, -share / (1 + share * inner(seen, packet.column).real()));
+        }
+    return true;
+}
+
+double Traffic::fit(Packet& packet, Stretch window) const
+{
+    const int size = history.antennas();
+    Square moments, information = Square::Zero(size, size);
+    Column pull = Column::Zero(size);
+    double gain = 0, power = 0, weight = 0;
+    // One step of expectation maximisation. The pieces in which it is alone count most.
+    for_pieces(window.within(packet.on), &packet, nullptr, [&](const Piece& piece) {
+        history.moments(piece.stretch, moments);
+        const Beam beam(piece.precision, packet.column);
+        const Column correlation = times(moments, beam.weights);
+        const double count = piece.stretch.length(), share = beam.sinr / (1 + beam.sinr);
+        const double energy = inner(beam.weights, correlation).real();
+        pull += share * times(piece.precision, correlation);
+        information += (share * share * energy + count * (1 - share)) * piece.precision;
+        gain += energy * beam.sinr * share - count * std::log(1 + beam.sinr);
+        power += share * share * (energy - count / beam.sinr);
+        weight += share * share * count;
+    });
+    if (!(power > 0))
+        return 0;
+    Square root = Square::Zero(size, size);
+    linear::whiten(information, root);
+    const Column fitted = root.lazyProduct(Column(root.adjoint().lazyProduct(pull)));
+    // That step would take many rounds to change the level.
+    const auto strength = [&](const Column& column) {
+        return inner(column, times(background.precision(), column)).real();
+    };
+    const double level = power / weight * strength(packet.column), found = strength(fitted);
+    if (!(found > 0) || !std::isfinite(level / found))
+        return 0;
+    packet.column = fitted * std::sqrt(level / found);
+    packet.error = 0;
+    for (int k = 0; k < size; ++k)
+        packet.error += strength(root.col(k)) / found;
+    return gain;
+}
+
+kernels::Plane Traffic::scratch(Time length) const
+{
+    scratch_.reserve(1, length + kernels::Planes::kPadding);
+    return scratch_[0];
+}
+
+kernels::Plane Traffic::signal(const Packet& packet, Stretch stretch) const
+{
+    const kernels::Plane y = scratch(stretch.length());
+    for_pieces(stretch, &packet, nullptr, [&](const Piece& piece) {
+        history.form_beam(Beam(piece.precision, packet.column).weights, piece.stretch, y,
+                          piece.stretch.first - stretch.first);
+    });
+    return y;
+}
+
+double span_of(kernels::Plane signal, Time length)
+{
+    return linear::span_of(std::norm(lagged_sum(signal, signal, 1, length)) /
+                           (std::norm(lagged_sum(signal, signal, 0, length)) + 1e-30));
+}
+
+} // namespace amlss::bursts

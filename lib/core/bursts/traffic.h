@@ -1,0 +1,106 @@
+// The model: each packet is a Gaussian signal on one column for one stretch, over the background.
+#pragma once
+
+#include "core/bursts/background.h"
+
+#include <list>
+
+namespace amlss::bursts
+{
+
+/// The end of a packet that is still on the air.
+constexpr Time kOpen = INT64_MAX / 2;
+
+/// The progress of a search for a packet's start or end.
+struct Trail {
+    Time reached = 0;   ///< The edge of the samples searched.
+    Time heard = 0;     ///< The likeliest edge of the packet so far.
+    Time plausible = 0; ///< The farthest edge that is nearly as likely.
+    float deficit = 0;  ///< How much less likely an edge at `reached` is.
+    Time pauses = 0, paused = 0; ///< The gaps between its pulses, and their samples.
+};
+
+struct Packet {
+    Column column; ///< As a signal of unit power arrives.
+    Stretch on;
+    Trail tail;
+    double span = 1;     ///< Its samples for each independent one.
+    double error = 1;    ///< The expected squared sine of the error in its column.
+    Time next_fit = 0;   ///< When it has been on for long enough to be fitted again.
+    bool is_mixture = false, is_echo = false, is_done = false;
+
+    bool is_open() const { return on.last == kOpen; }
+};
+
+/// A stretch in which the same other packets are on the air.
+struct Piece {
+    Stretch stretch;
+    const Square& precision; ///< Of those and the background.
+    bool is_shared;
+};
+
+/// The packets of the recent past.
+class Traffic
+{
+public:
+    Traffic(const History& history, const Background& background)
+        : history(history), background(background)
+    {
+    }
+
+    /// Calls `visit(piece)` in order of time, for the packets other than `one` and `other`.
+    template <typename Visit>
+    void for_pieces(Stretch stretch, const Packet* one, const Packet* other, Visit&& visit) const
+    {
+        Square precision;
+        while (stretch.length() > 0) {
+            Stretch piece = stretch;
+            for (const Packet& packet : packets)
+                for (const Time edge : {packet.on.first, packet.on.last})
+                    if (edge > piece.first && &packet != one && &packet != other)
+                        piece.last = std::min(piece.last, edge);
+            const bool is_shared = precision_over(piece, one, other, precision);
+            visit(Piece{piece, is_shared ? precision : background.precision(), is_shared});
+            stretch.first = piece.last;
+        }
+    }
+
+    /// The inverse of the mean covariance that the background and the packets other than `one` and
+    /// `other` give a stretch. If no such packet is there, returns false and leaves it unset.
+    bool precision_over(Stretch stretch, const Packet* one, const Packet* other,
+                        Square& precision) const;
+
+    /// Moves a packet's column towards the likeliest, given the others, on its samples in `window`.
+    /// Returns the log-likelihood that the packet gains there.
+    double fit(Packet& packet, Stretch window) const;
+
+    /// The packet's own signal, with every other suppressed. It lasts until the next call.
+    kernels::Plane signal(const Packet& packet, Stretch stretch) const;
+
+    /// Room for one signal, until the next call of either.
+    kernels::Plane scratch(Time length) const;
+
+    const History& history;
+    const Background& background;
+    std::list<Packet> packets;
+
+private:
+    mutable kernels::Planes scratch_;
+};
+
+/// The weights that pass a column unchanged with the least of all else, and its SINR after them.
+struct Beam {
+    Beam(const Square& precision, const Column& column)
+        : weights(times(precision, column)), sinr(std::max(inner(weights, column).real(), 1e-12))
+    {
+        weights *= 1 / sinr;
+    }
+
+    Column weights;
+    double sinr;
+};
+
+/// The samples for each independent one.
+double span_of(kernels::Plane signal, Time length);
+
+} // namespace amlss::bursts
