@@ -63,12 +63,18 @@ inline void add_outer(Square& sum, const Column& column, double scale)
     }
 }
 
+/// Re(a^H b)
+inline double real_inner(const Complex* a, const Complex* b, Eigen::Index size)
+{
+    using Parts = Eigen::Map<const Eigen::VectorXd>;
+    return Parts(reinterpret_cast<const double*>(a), 2 * size)
+        .dot(Parts(reinterpret_cast<const double*>(b), 2 * size));
+}
+
 /// The trace of the product of two Hermitian matrices.
 inline double trace_of_product(const Square& a, const Square& b)
 {
-    using Parts = Eigen::Map<const Eigen::VectorXd>;
-    return Parts(reinterpret_cast<const double*>(a.data()), 2 * a.size())
-        .dot(Parts(reinterpret_cast<const double*>(b.data()), 2 * b.size()));
+    return real_inner(a.data(), b.data(), a.size());
 }
 
 /// The log-likelihood that a new column must gain. It is sought at every step of an endless

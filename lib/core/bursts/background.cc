@@ -11,7 +11,11 @@ namespace
 {
 /// Acquisition looks at this many steps, and starts from this share of them.
 constexpr Time kMostSteps = 1024;
-constexpr double kQuietShare = 0.02;
+constexpr double kQuietSteps = 0.02;
+
+/// If under this share of the steps are quiet, even those may hold pulses. It then looks between
+/// the pulses: at so many single samples for each antenna, starting from this share of them.
+constexpr double kCrowded = 0.25, kSingleSamples = 256, kQuietSamples = 0.2;
 
 /// Each choice of quiet steps improves the next; this many settle it.
 constexpr int kRounds = 6;
@@ -35,76 +39,104 @@ Square inverse(const Square& covariance)
     return whitening.lazyProduct(whitening.adjoint());
 }
 
-/// The steps of a stretch that are not blank, each with its mean and mean x x^H.
-struct Steps {
-    Steps(const History& history, Stretch stretch) : antennas(history.antennas())
+/// Whether some direction has clearly less power than it had.
+bool has_fallen(const Square& now, const Square& before)
+{
+    return trace_of_product(inverse(now), before) > 1.2 * now.rows() + 1;
+}
+
+/// A stretch that an outage cuts into would pass for the quietest.
+bool is_whole(const History& history, Stretch stretch)
+{
+    return !history.is_blank({stretch.first, stretch.first + kStep / 4}) &&
+           !history.is_blank({stretch.last - kStep / 4, stretch.last});
+}
+
+/// Fits a mean and a covariance to the quietest of some equal stretches: those of the minimum
+/// covariance determinant, and then all that are like them.
+class QuietFit
+{
+public:
+    /// With `known_mean`, only the covariance is fitted.
+    QuietFit(const History& history, const std::vector<Time>& starts, Time length, double share,
+             const Column* known_mean = nullptr)
+        : antennas_(history.antennas()), means_(antennas_, starts.size()),
+          moments_(antennas_ * antennas_, starts.size()), order_(starts.size()),
+          energies_(starts.size()), known_mean_(known_mean)
     {
-        const Time stride = kStep * (1 + (stretch.length() - 1) / (kStep * kMostSteps));
-        means.resize(antennas, kMostSteps);
-        moments.resize(antennas * antennas, kMostSteps);
         Square sums;
-        for (Time first = stretch.first; first + kStep <= stretch.last; first += stride) {
-            const Stretch step{first, first + kStep};
-            // A step that an outage cuts into would pass for the quietest.
-            if (history.is_blank({first, first + kStep / 4}) ||
-                history.is_blank({step.last - kStep / 4, step.last})) {
-                has_blanks = true;
-                continue;
-            }
-            history.moments(step, sums);
-            moments.col(order.size()) = sums.reshaped() / kStep;
-            means.col(order.size()) = history.mean(step);
-            order.push_back(order.size());
+        for (size_t k = 0; k < starts.size(); ++k) {
+            const Stretch stretch{starts[k], starts[k] + length};
+            history.moments(stretch, sums);
+            moments_.col(k) = sums.reshaped() / length;
+            means_.col(k) = history.mean(stretch);
         }
-        energies.resize(order.size());
+        std::iota(order_.begin(), order_.end(), 0);
+        const size_t fewest = std::min<size_t>(
+            starts.size(), std::max<double>(share * starts.size(), 16 * antennas_ / length) + 1);
+        fit(starts.size());
+        for (int round = 0; round < kRounds; ++round)
+            choose(fewest, 0);
+        for (size_t round = 0, before = 0; round < 2 * kRounds && count_ > before * 1.01; ++round) {
+            before = count_;
+            const double usual = rank * (1 + antennas_ / double(count_ * length));
+            choose(fewest, usual + std::sqrt(linear::kSurprise * usual / length));
+        }
+        for (size_t k = 0; k < count_; ++k)
+            chosen.push_back(starts[order_[k]]);
+        std::sort(chosen.begin(), chosen.end());
     }
 
-    /// Fits `mean` and `covariance` to the first `count` steps in the order.
+    Column mean;
+    Square covariance, precision;
+    double rank;
+    std::vector<Time> chosen;
+
+private:
+    /// Fits the first `count` in the order.
     void fit(size_t count)
     {
-        mean.setZero(antennas);
-        covariance.setZero(antennas, antennas);
+        count_ = count;
+        mean.setZero(antennas_);
+        covariance.setZero(antennas_, antennas_);
         for (size_t k = 0; k < count; ++k) {
-            mean += means.col(order[k]);
-            covariance.reshaped() += moments.col(order[k]);
+            mean += means_.col(order_[k]);
+            covariance.reshaped() += moments_.col(order_[k]);
         }
         mean /= double(count);
         covariance /= double(count);
         add_outer(covariance, mean, -1);
+        if (known_mean_) {
+            add_outer(covariance, mean - *known_mean_, 1);
+            mean = *known_mean_;
+        }
+        precision = inverse(covariance);
+        rank = trace_of_product(precision, covariance);
     }
 
-    /// Finds each step's energy against that fit, and returns what a like step would have.
-    double weigh()
+    /// Fits those whose energy against the last fit is below `limit`, or else the `fewest` lowest.
+    void choose(size_t fewest, double limit)
     {
-        const Square precision = inverse(covariance);
         const Column pull = times(precision, mean);
         const double offset = inner(pull, mean).real();
-        for (size_t k = 0; k < energies.size(); ++k)
-            energies[k] = inner(precision.data(), &moments(0, k), precision.size()).real() -
-                          2 * inner(pull.data(), &means(0, k), antennas).real() + offset;
-        return trace_of_product(precision, covariance);
+        for (size_t k = 0; k < energies_.size(); ++k)
+            energies_[k] = real_inner(precision.data(), &moments_(0, k), precision.size()) -
+                           2 * real_inner(pull.data(), &means_(0, k), antennas_) + offset;
+        const size_t below = std::partition(order_.begin(), order_.end(),
+                                            [&](size_t k) { return energies_[k] < limit; }) -
+                             order_.begin();
+        if (below < fewest)
+            std::nth_element(order_.begin(), order_.begin() + fewest - 1, order_.end(),
+                             [&](size_t a, size_t b) { return energies_[a] < energies_[b]; });
+        fit(std::max(below, fewest));
     }
 
-    void put_first_the_quietest(size_t count)
-    {
-        std::nth_element(order.begin(), order.begin() + count - 1, order.end(),
-                         [&](size_t a, size_t b) { return energies[a] < energies[b]; });
-    }
-
-    size_t put_first_those_below(double limit)
-    {
-        return std::partition(order.begin(), order.end(),
-                              [&](size_t k) { return energies[k] < limit; }) -
-               order.begin();
-    }
-
-    const int antennas;
-    Matrix means, moments;
-    std::vector<size_t> order;
-    std::vector<double> energies;
-    bool has_blanks = false;
-    Column mean;
-    Square covariance;
+    const int antennas_;
+    Matrix means_, moments_;
+    std::vector<size_t> order_;
+    std::vector<double> energies_;
+    const Column* known_mean_;
+    size_t count_ = 0;
 };
 } // namespace
 
@@ -116,31 +148,34 @@ Background::Background(int antennas) : antennas_(antennas), dc_(Column::Zero(ant
 
 bool Background::acquire(const History& history, Stretch stretch, const Column& removed)
 {
-    Steps steps(history, stretch);
-    const size_t total = steps.order.size();
-    if (!total)
+    std::vector<Time> starts;
+    bool has_blanks = false;
+    const Time stride = kStep * (1 + (stretch.length() - 1) / (kStep * kMostSteps));
+    for (Time first = stretch.first; first + kStep <= stretch.last; first += stride)
+        if (is_whole(history, {first, first + kStep}))
+            starts.push_back(first);
+        else
+            has_blanks = true;
+    if (starts.empty())
         return false;
-    // The minimum covariance determinant, and then every step that is like those.
-    const size_t fewest = std::min(total, size_t(std::max(kQuietShare * total, antennas_ / 2.0)) + 1);
-    size_t count = total;
-    for (int round = 0; round < 2 * kRounds; ++round) {
-        steps.fit(count);
-        const double usual = steps.weigh(), samples = count * kStep;
-        const double limit = usual * samples / std::max(samples - antennas_, 1.0) +
-                             std::sqrt(linear::kSurprise * usual / kStep);
-        count = round < kRounds ? 0 : steps.put_first_those_below(limit);
-        if (count < fewest)
-            steps.put_first_the_quietest(count = fewest);
-    }
-    steps.fit(count);
+    const QuietFit steps(history, starts, kStep, kQuietSteps);
     const auto powers = steps.covariance.diagonal().real().array();
-    if (steps.has_blanks && steps.weigh() < (powers > 0).count() - 0.5) { // no noise: only packets
+    const double count = steps.chosen.size() * kStep;
+    if (has_blanks && steps.rank < (powers > 0).count() - 0.5) { // no noise, so these are packets
         dc_ = removed;
-        adopt(Square::Identity(antennas_, antennas_) * powers.mean() / kNoiselessRatio,
-              count * kStep);
+        adopt(Square::Identity(antennas_, antennas_) * powers.mean() / kNoiselessRatio, count);
     } else {
         dc_ = removed + steps.mean;
-        adopt(steps.covariance, count * kStep);
+        adopt(steps.covariance, count);
+    }
+    if (steps.chosen.size() < kCrowded * starts.size()) {
+        starts.clear();
+        const double spacing = std::max(count / (kSingleSamples * antennas_), 1.0);
+        for (double k = 0; k < count; k += spacing)
+            starts.push_back(steps.chosen[size_t(k) / kStep] + size_t(k) % kStep);
+        const QuietFit samples(history, starts, 1, kQuietSamples, &steps.mean);
+        if (samples.rank > steps.rank - 0.5 && has_fallen(samples.covariance, measured_))
+            adopt(samples.covariance, samples.chosen.size());
     }
     clear_idle();
     return true;
@@ -148,8 +183,7 @@ bool Background::acquire(const History& history, Stretch stretch, const Column& 
 
 void Background::add_idle(const History& history, Stretch stretch)
 {
-    if (history.is_blank({stretch.first, stretch.first + kStep / 4}) ||
-        history.is_blank({stretch.last - kStep / 4, stretch.last}))
+    if (!is_whole(history, stretch))
         return;
     Square sums;
     history.moments(stretch, sums);
@@ -161,9 +195,7 @@ void Background::add_idle(const History& history, Stretch stretch)
     const Column mean = idle_sum_ / idle_count_;
     Square latest = idle_moments_ / idle_count_;
     add_outer(latest, mean, -1);
-    // What has halved in some direction is a new background, and no sample of the old one.
-    const bool has_fallen = trace_of_product(inverse(latest), measured_) > antennas_ + 1;
-    const double old = has_fallen ? 0 : std::min(count_, kMemorySamples * antennas_);
+    const double old = has_fallen(latest, measured_) ? 0 : std::min(count_, kMemorySamples * antennas_);
     const double share = idle_count_ / (old + idle_count_);
     dc_ += share * mean;
     adopt(measured_ + share * (latest - measured_), old + idle_count_);

@@ -1,9 +1,12 @@
 #include "core/bursts/finder.h"
 
+#include "core/bursts/gaps.h"
+
 #include <utility>
 #include <cstdio>
 #include <cstdlib>
 static const bool DBG = getenv("BDBG");
+static const bool NOCAP = getenv("NOCAP");
 #define LOG(what, p) if (DBG) fprintf(stderr, "@%ld %s %p [%ld %ld) g=%.1f ph=%.2f span=%.1f\n", position_, what, (void*)&(p), (p).on.first, (p).is_open() ? -1 : (p).on.last, Beam(traffic_.background.precision(), (p).column).sinr, std::arg((p).column[(p).column.size()-1] / (p).column[0]), (p).span)
 
 namespace amlss::bursts
@@ -30,9 +33,14 @@ constexpr Time kGrowth = 3;
 /// Edges closer than this leave too few samples to tell two columns apart.
 constexpr Time kTogether = 16;
 
-/// Two columns are one if the weaker's SINR beside the stronger would be below the first, and the
-/// squared sine between them below the second; or if that is below the third.
-constexpr double kInseparable = 0.5, kRoughlyParallel = 0.25, kParallel = 1e-4;
+/// Two columns are one if chance explains the squared sine between them, within these bounds.
+constexpr double kParallel = 1e-4, kRoughlyParallel = 0.25;
+
+/// Packets that share a direction show this many times less of their columns than either alone.
+constexpr double kSharing = 4;
+
+/// A rise in power by this factor is another packet, even from the same direction.
+constexpr double kCapture = 4;
 } // namespace
 
 void Finder::restart(Time position)
@@ -48,13 +56,15 @@ void Finder::advance(Time until, Time horizon)
     position_ = until;
     horizon_ = horizon;
     if (is_alarming(step)) {
-        const Stretch window = reach().within({suspicion_.since, horizon_});
+        // A strong packet shows in the latest samples, and a weak one only in all the suspect ones.
+        const auto admit_any = [&] {
+            return admit({step.first, horizon_}) ||
+                   (suspicion_.since < step.first && admit(reach().within({suspicion_.since, horizon_})));
+        };
         int admitted = 0;
-        while (admitted < traffic_.history.antennas() && admit(window))
+        while (admitted < traffic_.history.antennas() && admit_any())
             ++admitted;
-        suspicion_.dismissed = std::min(suspicion_.level, 1e4);
-        if (admitted)
-            suspicion_ = {position_};
+        suspicion_ = admitted ? Suspicion{position_} : Suspicion{suspicion_.since, linear::kSurprise / 2};
     }
     for (Packet& packet : traffic_.packets)
         if (packet.is_open())
@@ -73,7 +83,7 @@ bool Finder::is_alarming(Stretch step)
     suspicion_.level += kFaintest * (excess - kFaintest / 2 * step.length());
     if (!(suspicion_.level > 0) || position_ - suspicion_.since > kReach)
         suspicion_ = {position_};
-    return suspicion_.level > suspicion_.dismissed + linear::kSurprise;
+    return suspicion_.level > linear::kSurprise;
 }
 
 /// The column that best explains what the packets do not, if chance does not explain that too.
@@ -119,7 +129,7 @@ bool Finder::admit(Stretch window)
     const Stretch heard{found.on.first, horizon_};
     if (found.on.first >= position_)
         return false;
-    const double gain = traffic_.fit(found, heard);
+    const double gain = fit(found, heard);
     found.span = span_of(traffic_.signal(found, heard), heard.length());
     LOG("propose", found);
     if (!(gain > needed_gain(found.column.size()) * found.span))
@@ -127,8 +137,12 @@ bool Finder::admit(Stretch window)
     found.next_fit = found.on.first + kYouth;
     Packet& packet = traffic_.packets.emplace_back(found);
     LOG("admit", packet);
+    for (Packet& elder : traffic_.packets)
+        if (elder.is_open() && elder.tail.reached < packet.on.first &&
+            edges_.follow(elder, elder.tail, packet.on.first))
+            elder.on.last = elder.tail.heard;
     if (!join(packet))
-        settle_young();
+        settle_young(packet);
     return true;
 }
 
@@ -150,17 +164,19 @@ void Finder::locate(Packet& packet, Stretch window) const
 }
 
 /// A newcomer takes over some of what the packets just before it were fitted to.
-void Finder::settle_young()
+void Finder::settle_young(const Packet& newcomer)
 {
     const auto is_young = [&](const Packet& packet) {
         return packet.is_open() && packet.on.length() > 0 && packet.on.first > position_ - kYouth;
     };
-    if (std::count_if(traffic_.packets.begin(), traffic_.packets.end(), is_young) < 2)
-        return;
-    for (int round = 0; round < 2; ++round)
+    const auto is_rival = [&](const Packet& packet) {
+        return &packet != &newcomer && packet.is_open() && packet.on.first > newcomer.on.first - 2 * kStep;
+    };
+    const int rounds = std::any_of(traffic_.packets.begin(), traffic_.packets.end(), is_rival) ? 3 : 0;
+    for (int round = 0; round < rounds; ++round)
         for (Packet& packet : traffic_.packets)
             if (is_young(packet)) {
-                traffic_.fit(packet, reach());
+                fit(packet, reach());
                 locate(packet, reach().within({packet.on.first - kStep, horizon_}));
                 LOG("young", packet);
             }
@@ -171,16 +187,21 @@ bool Finder::are_parallel(const Packet& a, const Packet& b) const
     const Beam beam(traffic_.background.precision(), a.column);
     const double other = Beam(traffic_.background.precision(), b.column).sinr;
     const double apart = 1 - std::norm(inner(beam.weights, b.column)) * beam.sinr / other;
-    return apart < std::clamp(kInseparable / std::min(beam.sinr, other), kParallel, kRoughlyParallel);
+    const auto known = [&](const Packet& packet) { return packet.on.within(reach()).length() / packet.span; };
+    const double evidence = std::min(beam.sinr * known(a), other * known(b)) / kSharing;
+    return apart < std::clamp(linear::chance_gain(a.column.size() - 1) / evidence, kParallel, kRoughlyParallel);
 }
 
 /// A change of level is no new packet. If `packet` goes on from another, that one takes it over.
 bool Finder::join(Packet& packet)
 {
     for (Packet& elder : traffic_.packets) {
-        if (&elder == &packet || elder.is_done || elder.on.length() <= 0 ||
+        if (&elder == &packet || elder.is_done || elder.on.length() <= 0 || elder.on.first > packet.on.first + kStep ||
             !elder.on.widened(edges_.longest_pause(elder, elder.tail)).meets(packet.on) ||
             !are_parallel(elder, packet))
+            continue;
+        if (!NOCAP && packet.on.first - elder.on.first > 2 * kStep &&
+            traffic_.sinr_alone(packet) > kCapture * traffic_.sinr_alone(elder))
             continue;
         LOG("join", packet);
         const Time first = std::min(elder.on.first, packet.on.first);
@@ -189,7 +210,7 @@ bool Finder::join(Packet& packet)
         const Stretch shared{packet.on.first, horizon_};
         elder.on = {first, std::max(elder.on.last, packet.on.last)};
         packet.on = {0, 0};
-        traffic_.fit(elder, reach().within(shared));
+        fit(elder, reach().within(shared));
         LOG("into", elder);
         return true;
     }
@@ -198,7 +219,20 @@ bool Finder::join(Packet& packet)
 
 double Finder::fit(Packet& packet) const
 {
-    return traffic_.fit(packet, {reach().first, position_});
+    // The samples beyond the position may hold a packet that is yet to be found.
+    return fit(packet, reach().within({0, std::max(position_, packet.on.first + 2 * kStep)}));
+}
+
+double Finder::fit(Packet& packet, Stretch window) const
+{
+    const double gain = traffic_.fit(packet, window);
+    packet.is_recalled = !packet.was_alone && gain > 0 && senders_.recall(traffic_, packet, window);
+    if (packet.was_alone || packet.is_recalled)
+        return gain;
+    for (const Packet& other : traffic_.packets)
+        if (&other != &packet && window.within(packet.on).within(other.on).length() >= kEnoughAlone)
+            fit_in_gaps(traffic_, packet, other, window.widened(kStep).within({origin_, window.last}));
+    return gain;
 }
 
 void Finder::follow(Packet& packet)
@@ -215,9 +249,11 @@ void Finder::follow(Packet& packet)
         packet.next_fit = position_ + std::min((kGrowth - 1) * (position_ - packet.on.first), kReach);
         const bool is_whole = packet.on.first >= reach().first;
         const double gain = fit(packet);
+        const Stretch latest = packet.on.within({position_ - kYouth, position_});
+        packet.span = span_of(traffic_.signal(packet, latest), latest.length());
         LOG("refit", packet);
-        if (!(gain > linear::kSurprise) && is_whole)
-            packet.on = {0, 0};
+        if (!(gain > linear::kSurprise) || traffic_.sinr_alone(packet) < kLeastSinr)
+            packet.on.last = is_whole ? packet.on.first : packet.tail.heard;
         else if (!join(packet) && is_whole)
             part_twins(packet);
     }
@@ -226,8 +262,10 @@ void Finder::follow(Packet& packet)
 void Finder::part_twins(Packet& packet)
 {
     for (Packet& other : traffic_.packets) {
-        if (&other == &packet || other.is_done || other.is_open() != packet.is_open() ||
+        if (&other == &packet || other.is_done || other.is_echo || packet.is_echo || other.is_open() != packet.is_open() ||
             packet.on.within(other.on).within({0, position_}).length() < kStep)
+            continue;
+        if (packet.is_recalled && other.is_recalled)
             continue;
         const bool start_together = std::abs(packet.on.first - other.on.first) < kTogether * packet.span;
         const bool end_together = !packet.is_open() && std::abs(packet.on.last - other.on.last) < kTogether * packet.span;
@@ -235,15 +273,17 @@ void Finder::part_twins(Packet& packet)
             continue;
         const Stretch both{std::min(packet.on.first, other.on.first),
                            std::min(std::max(packet.on.last, other.on.last), position_)};
-        const auto verdict = twins_.part(packet, other, both.within({0, both.first + kReach}));
+        const bool is_stronger = traffic_.sinr_alone(packet) > traffic_.sinr_alone(other);
+        Packet &stronger = is_stronger ? packet : other, &weaker = is_stronger ? other : packet;
+        const auto verdict = twins_.part(stronger, weaker, both.within({0, both.first + kReach}));
         if (DBG) fprintf(stderr, "twins %d\n", int(verdict));
         packet.is_mixture = other.is_mixture = verdict == Twins::Verdict::mixed;
-        if (verdict == Twins::Verdict::echo) {
-            const auto strength = [&](const Packet& p) { return Beam(traffic_.background.precision(), p.column).sinr; };
-            (strength(packet) < strength(other) ? packet : other).is_echo = true;
-        }
+        weaker.is_echo = verdict == Twins::Verdict::echo;
+        if (verdict == Twins::Verdict::apart)
+            packet.is_parted = other.is_parted = true;
         if (verdict != Twins::Verdict::turned)
             continue;
+        packet.is_parted = other.is_parted = true;
         packet.on = other.on = {both.first, packet.is_open() ? kOpen : both.last};
         for (Packet* twin : {&packet, &other}) {
             if (twin->is_open())
@@ -272,9 +312,13 @@ Stretch Finder::conclude(Packet& packet)
         if (&other != &packet && other.on.meets(packet.on)) {
             is_shared = true;
             if (!other.is_done && !other.is_open() && other.on.length() < kReach)
-                traffic_.fit(other, whole);
+                fit(other, whole);
         }
-    const double gain = traffic_.fit(packet, whole);
+    if (is_shared) {
+        fit(packet, whole);
+        packet.on = edges_.likeliest(packet, packet.on);
+    }
+    const double gain = fit(packet, whole);
     LOG("conclude", packet);
     if (packet.on.length() < kStep || !(gain > needed_gain(packet.column.size())) || packet.is_echo)
         return {0, 0};
@@ -286,6 +330,7 @@ Stretch Finder::conclude(Packet& packet)
         tail = Edges::from(packet.on.last, packet.tail);
         edges_.follow(packet, tail, std::max(bounds.last, packet.on.last));
     }
+    packet.on = {head.heard, std::max(tail.heard, packet.on.last)};
     return {head.plausible, std::max(tail.plausible, packet.on.last)};
 }
 

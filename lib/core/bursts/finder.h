@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/bursts/edges.h"
+#include "core/bursts/senders.h"
 #include "core/bursts/twins.h"
 
 namespace amlss::bursts
@@ -13,8 +14,8 @@ public:
     /// A new packet is traced back, and an open one fitted, over at most this many samples.
     static constexpr Time kReach = 2048;
 
-    Finder(Traffic& traffic, Time max_gap)
-        : traffic_(traffic), edges_(traffic, max_gap), twins_(traffic)
+    Finder(Traffic& traffic, Senders& senders, Time max_gap)
+        : traffic_(traffic), senders_(senders), edges_(traffic, max_gap), twins_(traffic)
     {
     }
 
@@ -40,22 +41,24 @@ private:
     /// A cumulative-sum test for energy that the packets do not explain.
     struct Suspicion {
         Time since = 0;
-        double level = 0, dismissed = 0;
+        double level = 0;
     };
 
     bool is_alarming(Stretch step);
     bool admit(Stretch window);
     bool propose(Stretch window, Column& column) const;
     void locate(Packet& packet, Stretch window) const;
-    void settle_young();
+    void settle_young(const Packet& newcomer);
     bool join(Packet& packet);
     bool are_parallel(const Packet& a, const Packet& b) const;
     void part_twins(Packet& packet);
     void follow(Packet& packet);
     double fit(Packet& packet) const;
+    double fit(Packet& packet, Stretch window) const;
     Stretch reach() const { return {std::max(origin_, position_ - kReach), horizon_}; }
 
     Traffic& traffic_;
+    Senders& senders_;
     Edges edges_;
     Twins twins_;
     Time origin_ = 0, position_ = 0, horizon_ = 0;

@@ -147,6 +147,21 @@ Complex LaggedSum(Plane a, Plane b, size_t lag, size_t count)
     return total(sum);
 }
 
+GapSums SumGaps(Plane a, Plane b, Sample leak, float tolerance, size_t count)
+{
+    Pair shared = zero_pair();
+    Real in_gaps = all(0.f), energy = all(0.f);
+    for (size_t t = 0; t < count; t += kLanes) {
+        const Mask inside = hn::FirstN(kTag, HWY_MIN(count - t, size_t(kLanes)));
+        const Pair own = only_where(inside, load(a, t)), other = only_where(inside, load(b, t));
+        const Real root = all(tolerance) / (all(tolerance) + power(minus(other, times(own, all(leak)))));
+        add_outer(shared, times(other, root * root), own);
+        in_gaps = hn::MulAdd(root * root, power(own), in_gaps);
+        energy = energy + power(own);
+    }
+    return {total(shared), total(in_gaps), total(energy)};
+}
+
 } // namespace amlss::bursts::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -158,6 +173,7 @@ HWY_EXPORT(SubtractFromRows);
 HWY_EXPORT(RowMoments);
 HWY_EXPORT(WeighRows);
 HWY_EXPORT(LaggedSum);
+HWY_EXPORT(SumGaps);
 
 void sum_rows(const kernels::Planes& x, int rows, size_t first, size_t count, Complex* sums)
 {
@@ -184,6 +200,11 @@ void weigh_rows(const Complex* weights, const kernels::Planes& x, int rows, size
 Complex lagged_sum(kernels::Plane a, kernels::Plane b, size_t lag, size_t count)
 {
     return HWY_DYNAMIC_DISPATCH(LaggedSum)(a, b, lag, count);
+}
+
+GapSums gap_sums(kernels::Plane a, kernels::Plane b, Sample leak, float tolerance, size_t count)
+{
+    return HWY_DYNAMIC_DISPATCH(SumGaps)(a, b, leak, tolerance, count);
 }
 } // namespace amlss::bursts
 #endif

@@ -22,4 +22,15 @@ void weigh_rows(const Complex* weights, const kernels::Planes& x, int rows, size
 /// The sum of a(t + lag) conj(b(t)) over the t for which both lie within `count` samples.
 Complex lagged_sum(kernels::Plane a, kernels::Plane b, size_t lag, size_t count);
 
+struct GapSums {
+    Complex shared; ///< w b conj(a)
+    double in_gaps; ///< w |a|^2
+    double energy;  ///< |a|^2
+
+    Complex leak() const { return shared / (in_gaps + 1e-12); }
+};
+
+/// With the weight w = (tolerance / (tolerance + |b - leak a|^2))^2.
+GapSums gap_sums(kernels::Plane a, kernels::Plane b, Sample leak, float tolerance, size_t count);
+
 } // namespace amlss::bursts

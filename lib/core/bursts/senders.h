@@ -14,6 +14,10 @@ public:
     /// The number of the known sender that this packet is likeliest from, or else a new one.
     int recognise(const Packet& packet);
 
+    /// Under other packets, a fit shows the space that their columns span far better than where in
+    /// it each lies. If known senders lie in that space, gives the packet the likeliest one's column.
+    bool recall(const Traffic& traffic, Packet& packet, Stretch window);
+
     /// Later senders get new numbers.
     void forget() { known_.clear(); }
 
@@ -24,9 +28,11 @@ private:
         double error;    ///< As a packet's.
         double strength; ///< Of the column, over the background.
         Time heard;
+        bool was_alone; ///< Its column does not rest on collisions only.
     };
 
     double strength(const Column& column) const;
+    void follow_background();
 
     const Background& background_;
     uint64_t version_ = 0;

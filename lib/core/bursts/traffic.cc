@@ -40,6 +40,7 @@ double Traffic::fit(Packet& packet, Stretch window) const
     Square moments, information = Square::Zero(size, size);
     Column pull = Column::Zero(size);
     double gain = 0, power = 0, weight = 0;
+    Time alone = 0;
     // One step of expectation maximisation. The pieces in which it is alone count most.
     for_pieces(window.within(packet.on), &packet, nullptr, [&](const Piece& piece) {
         history.moments(piece.stretch, moments);
@@ -51,8 +52,10 @@ double Traffic::fit(Packet& packet, Stretch window) const
         information += (share * share * energy + count * (1 - share)) * piece.precision;
         gain += energy * beam.sinr * share - count * std::log(1 + beam.sinr);
         power += share * share * (energy - count / beam.sinr);
+        alone += piece.is_shared ? 0 : piece.stretch.length();
         weight += share * share * count;
     });
+    packet.was_alone = alone >= kEnoughAlone;
     if (!(power > 0))
         return 0;
     Square root = Square::Zero(size, size);
@@ -65,16 +68,20 @@ double Traffic::fit(Packet& packet, Stretch window) const
     const double level = power / weight * strength(packet.column), found = strength(fitted);
     if (!(found > 0) || !std::isfinite(level / found))
         return 0;
-    packet.column = fitted * std::sqrt(level / found);
+    if (packet.is_parted && !packet.was_alone)
+        packet.column *= std::sqrt(power / weight);
+    else
+        packet.column = fitted * std::sqrt(level / found);
+    const Column seen = times(background.precision(), fitted);
     packet.error = 0;
     for (int k = 0; k < size; ++k)
-        packet.error += strength(root.col(k)) / found;
+        packet.error += (strength(root.col(k)) - std::norm(inner(seen, root.col(k))) / found) / level;
     return gain;
 }
 
 kernels::Plane Traffic::scratch(Time length) const
 {
-    scratch_.reserve(1, length + kernels::Planes::kPadding);
+    scratch_.reserve(2, length + kernels::Planes::kPadding);
     return scratch_[0];
 }
 
@@ -86,6 +93,22 @@ kernels::Plane Traffic::signal(const Packet& packet, Stretch stretch) const
                           piece.stretch.first - stretch.first);
     });
     return y;
+}
+
+Traffic::Pair Traffic::signals(const Packet& first, const Packet& second, Stretch stretch) const
+{
+    Pair pair{scratch(stretch.length()), scratch_[1], 0};
+    for_pieces(stretch, &first, &second, [&](const Piece& piece) {
+        const Beam one(piece.precision, first.column), other(piece.precision, second.column);
+        const Complex into_one = inner(second.column, one.weights);
+        const Complex into_other = inner(first.column, other.weights);
+        const double scale = 1 / std::max(1 - (into_one * into_other).real(), 1e-6);
+        const Time at = piece.stretch.first - stretch.first;
+        history.form_beam(scale * (one.weights - into_one * other.weights), piece.stretch, pair.first, at);
+        history.form_beam(scale * (other.weights - into_other * one.weights), piece.stretch, pair.second, at);
+        pair.second_noise += scale / other.sinr * piece.stretch.length() / stretch.length();
+    });
+    return pair;
 }
 
 double span_of(kernels::Plane signal, Time length)

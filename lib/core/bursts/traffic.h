@@ -11,6 +11,9 @@ namespace amlss::bursts
 /// The end of a packet that is still on the air.
 constexpr Time kOpen = INT64_MAX / 2;
 
+/// So many samples without another packet fix a column better than all those with one.
+constexpr Time kEnoughAlone = 16;
+
 /// The progress of a search for a packet's start or end.
 struct Trail {
     Time reached = 0;   ///< The edge of the samples searched.
@@ -27,6 +30,9 @@ struct Packet {
     double span = 1;     ///< Its samples for each independent one.
     double error = 1;    ///< The expected squared sine of the error in its column.
     Time next_fit = 0;   ///< When it has been on for long enough to be fitted again.
+    bool was_alone = false;   ///< In its last fit, for long enough to fix its column.
+    bool is_recalled = false; ///< Its column is a known sender's.
+    bool is_parted = false; ///< From a twin, which gave it a better column than a fit would.
     bool is_mixture = false, is_echo = false, is_done = false;
 
     bool is_open() const { return on.last == kOpen; }
@@ -71,13 +77,26 @@ public:
                         Square& precision) const;
 
     /// Moves a packet's column towards the likeliest, given the others, on its samples in `window`.
-    /// Returns the log-likelihood that the packet gains there.
+    /// Returns the log-likelihood that the packet adds there.
     double fit(Packet& packet, Stretch window) const;
 
-    /// The packet's own signal, with every other suppressed. It lasts until the next call.
+    double sinr_alone(const Packet& packet) const
+    {
+        return inner(packet.column, times(background.precision(), packet.column)).real();
+    }
+
+    /// The packet's own signal, with every other suppressed.
     kernels::Plane signal(const Packet& packet, Stretch stretch) const;
 
-    /// Room for one signal, until the next call of either.
+    struct Pair {
+        kernels::Plane first, second;
+        double second_noise; ///< The mean power of all else in the second.
+    };
+
+    /// The signals of two packets, each with the other nulled.
+    Pair signals(const Packet& first, const Packet& second, Stretch stretch) const;
+
+    /// Room for a signal. These three share it, so each result lasts until the next call.
     kernels::Plane scratch(Time length) const;
 
     const History& history;

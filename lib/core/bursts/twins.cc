@@ -1,7 +1,10 @@
 #include "core/bursts/twins.h"
 
 #include "core/bursts/sample_loops.h"
+#include "core/numerics/eigenvectors.h"
 #include "core/sources/score.h"
+
+#include <Eigen/LU>
 
 namespace amlss::bursts
 {
@@ -11,13 +14,20 @@ namespace
 using kernels::Plane;
 using kernels::Planes;
 
-/// Turns to try, spread over a hemisphere, and the halvings of their spacing around the best.
-constexpr int kCoarseTurns = 20, kHalvings = 4;
-constexpr double kCoarseAngle = 0.28;
+/// The search starts from weights spread over all there are, and from those that null single
+/// samples, which is exact where one of two pulsed packets is off.
+constexpr int kSpreadStarts = 24, kSampleStarts = 12;
+
+/// It then steps by this angle, and so many halvings of it.
+constexpr double kFirstStep = 0.16;
+constexpr int kHalvings = 4;
+
+/// An output with this negentropy is about 15 dB clear of the other packet, and needs no search.
+constexpr double kClean = 1.3;
 
 /// Paths differ by up to this many samples, and one then explains this share of the other's power.
-constexpr Time kLongestEcho = 4;
-constexpr double kEchoShare = 0.3;
+constexpr int kLongestEcho = 4;
+constexpr double kEchoShare = 0.65;
 
 /// One packet is alone in the first or last samples if the other output has no more power there.
 constexpr Time kEdgeSamples = 12;
@@ -34,135 +44,154 @@ bool Twins::whiten(const Packet& a, const Packet& b, Stretch window)
 {
     length_ = window.length();
     const size_t padded = Planes::padded(length_);
-    signals_.reserve(5, padded + Planes::kPadding);
+    white_.reserve(2, padded + Planes::kPadding);
+    output_.reserve(2, padded + Planes::kPadding);
     lines_.resize(padded / kernels::kLineBlock + 1);
-    traffic_.for_pieces(window, &a, &b, [&](const Piece& piece) {
-        const Beam one(piece.precision, a.column), other(piece.precision, b.column);
-        const Complex into_one = inner(one.weights, b.column), into_other = inner(other.weights, a.column);
-        const double scale = 1 / std::max(1 - (into_one * into_other).real(), 1e-6);
-        const Time at = piece.stretch.first - window.first;
-        traffic_.history.form_beam(scale * (one.weights - std::conj(into_one) * other.weights),
-                                   piece.stretch, signals_[0], at);
-        traffic_.history.form_beam(scale * (other.weights - std::conj(into_other) * one.weights),
-                                   piece.stretch, signals_[1], at);
-    });
-    const Plane x = signals_[0], y = signals_[1], ones = signals_[4];
+    const auto [x, y, noise] = traffic_.signals(a, b, window);
     const double first = std::sqrt(lagged_sum(x, x, 0, length_).real() / length_);
     const Complex shared = lagged_sum(y, x, 0, length_) / (length_ * first);
     const double second = std::sqrt(lagged_sum(y, y, 0, length_).real() / length_ - std::norm(shared));
     if (!(first > 1e-3 && second > 1e-3))
         return false;
+    noise_ = noise / (second * second);
     colouring_ << first, 0, shared, second;
     for (size_t t = 0; t < padded; ++t) {
         const bool inside = Time(t) < length_;
         const Sample u = inside ? Sample(x.re[t], x.im[t]) * float(1 / first) : 0;
         const Sample v = inside ? (Sample(y.re[t], y.im[t]) - Sample(shared) * u) * float(1 / second) : 0;
-        x.re[t] = u.real(), x.im[t] = u.imag();
-        y.re[t] = v.real(), y.im[t] = v.imag();
-        ones.re[t] = inside;
+        white_[0].re[t] = u.real(), white_[0].im[t] = u.imag();
+        white_[1].re[t] = v.real(), white_[1].im[t] = v.imag();
+        output_[1].re[t] = inside;
     }
-    span_ = std::sqrt(span_of(x, length_) * span_of(y, length_));
+    span_ = std::sqrt(span_of(white_[0], length_) * span_of(white_[1], length_));
     return true;
 }
 
-void Twins::apply(Turn turn)
+Twins::Output Twins::measure(const Weights& weights)
 {
+    const Weights unit = weights.normalized();
     const size_t padded = Planes::padded(length_);
-    for (int row : {0, 1}) {
-        std::copy_n(signals_[row].re, padded, signals_[row + 2].re);
-        std::copy_n(signals_[row].im, padded, signals_[row + 2].im);
-    }
-    kernels::rotate_pair(signals_[2], signals_[3], turn.cosine, Sample(turn.sine), padded);
+    weigh_rows(unit.data(), white_, 2, 0, padded, output_[0]);
+    auto sums = kernels::radial_sums(output_[0], output_[1].re, padded, lines_.data());
+    sums.on_line = 0; // pulses that keep their carrier's phase would mislead it
+    const linear::Score score = linear::fit_score(sums, kernels::kMaxDegree, span_, false);
+    return {unit, std::log1p(score.merit) / 2, score.evidence > 1};
 }
 
-/// Whether the outputs, as last turned, still depend on each other's neighbouring samples.
-bool Twins::is_echo() const
+/// For each sample. Two keyed carriers are correlated, so the outputs need not be orthogonal.
+double Twins::likelihood(const Output& one, const Output& other)
 {
-    double explained = 0;
-    for (Time lag = 1; lag <= kLongestEcho; ++lag)
-        explained += std::norm(lagged_sum(signals_[2], signals_[3], lag, length_)) +
-                     std::norm(lagged_sum(signals_[3], signals_[2], lag, length_));
-    return explained / length_ >
-           std::max(kEchoShare * length_, linear::chance_gain(2 * kLongestEcho) * span_);
+    return one.negentropy + other.negentropy +
+           std::log(std::max(1 - std::norm(one.weights.dot(other.weights)), 1e-9));
 }
 
-/// The outputs' Fisher information beyond a Gaussian's, as a logarithm.
-double Twins::contrast(Turn turn, double* evidence)
+Twins::Weights Twins::nulling(const Weights& direction)
 {
-    apply(turn);
-    double sum = 0;
-    for (int row : {2, 3}) {
-        auto sums = kernels::radial_sums(signals_[row], signals_[4].re, Planes::padded(length_),
-                                         lines_.data());
-        sums.on_line = 0; // pulses that keep their carrier's phase would mislead it
-        const linear::Score score = linear::fit_score(sums, kernels::kMaxDegree, span_, false);
-        sum += std::log1p(score.merit);
-        if (evidence)
-            *evidence = std::max(*evidence, score.evidence);
-    }
-    return sum;
+    return {-std::conj(direction[1]), std::conj(direction[0])};
 }
 
-Twins::Turn Twins::likeliest_turn()
+Twins::Outputs Twins::search(const Outputs& present)
 {
-    const auto turn_of = [](Complex angle) {
-        const double size = std::abs(angle) + 1e-12;
-        return Turn{std::cos(size), angle * (std::sin(size) / size)};
-    };
-    Complex best = 0;
-    double most = contrast({});
-    const auto consider = [&](Complex angle) {
-        if (const double found = contrast(turn_of(angle)); found > most)
-            most = found, best = angle;
-    };
+    candidates_.assign(present.begin(), present.end());
     const double golden_angle = M_PI * (3 - std::sqrt(5));
-    for (int k = 1; k <= kCoarseTurns; ++k)
-        consider(std::polar(std::acos(1 - double(k) / kCoarseTurns) / 2, k * golden_angle));
-    Complex step = kCoarseAngle;
-    for (int halving = 0; halving < kHalvings; ++halving) {
-        step /= 2;
-        for (int side = 0; side < 4; ++side, step *= Complex(0, 1))
-            consider(best + step);
+    for (int k = 0; k < kSpreadStarts; ++k) {
+        const double share = (k + 0.5) / kSpreadStarts;
+        candidates_.push_back(
+            measure({std::sqrt(share), std::polar(std::sqrt(1 - share), k * golden_angle)}));
     }
-    return turn_of(best);
+    const Plane x = white_[0], y = white_[1];
+    for (Time k = 0, t = 0; k < kSampleStarts; ++k)
+        for (t = std::max(t + 1, k * length_ / kSampleStarts); t < length_; ++t) {
+            const Weights sample(Complex(x.re[t], x.im[t]), Complex(y.re[t], y.im[t]));
+            if (sample.squaredNorm() > 1) {
+                candidates_.push_back(measure(nulling(sample)));
+                break;
+            }
+        }
+    Outputs best = present;
+    double most = likelihood(best[0], best[1]);
+    for (auto one = candidates_.begin(); one != candidates_.end(); ++one)
+        for (auto other = candidates_.begin(); other != one; ++other)
+            if (one->negentropy + other->negentropy > most && likelihood(*one, *other) > most) {
+                best = {*one, *other};
+                most = likelihood(*one, *other);
+            }
+    climb(best[0], best[1]);
+    climb(best[1], best[0]);
+    return best;
+}
+
+void Twins::climb(Output& output, const Output& other)
+{
+    Complex step = kFirstStep;
+    for (int halving = 0; halving <= kHalvings; ++halving, step /= 2)
+        for (int axis = 0; axis < 2; ++axis, step *= Complex(0, 1))
+            for (const Complex move : {step, -step}) {
+                const Output moved = measure(output.weights + move * nulling(output.weights));
+                if (likelihood(moved, other) > likelihood(output, other)) {
+                    output = moved;
+                    break;
+                }
+            }
 }
 
 /// Gaussian packets are parted only by a few samples in which one of them is alone.
-bool Twins::turn_by_an_edge(Turn& turn) const
+bool Twins::part_by_an_edge(Outputs& outputs) const
 {
     const Time count = std::min<Time>(kEdgeSamples * span_, length_ / 4);
     double least = kSilent;
     for (const Time first : {Time(0), length_ - count}) {
-        const Plane x = from(signals_[0], first), y = from(signals_[1], first);
+        const Plane x = from(white_[0], first), y = from(white_[1], first);
         const double xx = lagged_sum(x, x, 0, count).real(), yy = lagged_sum(y, y, 0, count).real();
-        const Complex xy = lagged_sum(x, y, 0, count);
-        const double spread = std::hypot((xx - yy) / 2, std::abs(xy)), middle = (xx + yy) / 2;
-        const double ratio = (middle - spread) / (middle + spread);
-        if (ratio < least) {
+        const Complex yx = lagged_sum(y, x, 0, count);
+        const double spread = std::hypot((xx - yy) / 2, std::abs(yx)), middle = (xx + yy) / 2;
+        if (const double ratio = (middle - spread) / (middle + spread); ratio < least) {
             least = ratio;
-            const double angle = std::atan(2 * std::abs(xy) / (xx - yy)) / 2;
-            turn = {std::cos(angle), std::sin(angle) * std::polar(1.0, std::arg(xy))};
+            const double angle = std::atan2(2 * std::abs(yx), xx - yy) / 2;
+            outputs[0].weights = {std::cos(angle), std::sin(angle) * std::polar(1.0, std::arg(yx))};
+            outputs[1].weights = nulling(outputs[0].weights);
         }
     }
     return least < kSilent;
+}
+
+/// Whether a filter turns the first white signal into what the second holds besides noise.
+bool Twins::is_echo() const
+{
+    constexpr int kTaps = 2 * kLongestEcho + 1;
+    const Plane x = white_[0], y = white_[1];
+    Matrix moments(kTaps, kTaps), shared(kTaps, 1);
+    for (int lag = 0; lag < kTaps; ++lag) {
+        const Complex own = lagged_sum(x, x, lag, length_) * (lag ? 1 : 1 + 1e-5);
+        moments.diagonal(lag).setConstant(std::conj(own));
+        moments.diagonal(-lag).setConstant(own);
+        shared(lag) = lag >= kLongestEcho ? lagged_sum(y, x, lag - kLongestEcho, length_)
+                                          : std::conj(lagged_sum(x, y, kLongestEcho - lag, length_));
+    }
+    const double share = std::min(
+        inner(shared.data(), linear::solve_positive(moments, shared).data(), kTaps).real() / length_, 0.99);
+    return share > kEchoShare * (1 - noise_) &&
+           -std::log1p(-share) * length_ > linear::chance_gain(kTaps) * span_;
 }
 
 Twins::Verdict Twins::part(Packet& a, Packet& b, Stretch window)
 {
     if (!whiten(a, b, window))
         return Verdict::mixed;
-    Turn turn = likeliest_turn();
-    double evidence = 0;
-    const double before = contrast({}), gain = contrast(turn, &evidence) - before;
     if (is_echo())
         return Verdict::echo;
-    if (evidence < 1 && !turn_by_an_edge(turn))
+    const Outputs present{measure(colouring_.row(0).adjoint()), measure(colouring_.row(1).adjoint())};
+    const bool are_clean = std::min(present[0].negentropy, present[1].negentropy) > kClean;
+    Outputs best = are_clean ? present : search(present);
+    if (best[0].is_proven || best[1].is_proven) {
+        const double gain = likelihood(best[0], best[1]) - likelihood(present[0], present[1]);
+        if (gain * length_ < linear::chance_gain(2) * span_)
+            return Verdict::apart;
+    } else if (!part_by_an_edge(best))
         return Verdict::mixed;
-    if (evidence >= 1 && gain * length_ < linear::chance_gain(1) * span_)
-        return Verdict::apart;
-    Eigen::Matrix2cd back;
-    back << turn.cosine, -turn.sine, std::conj(turn.sine), turn.cosine;
-    const Eigen::Matrix2cd mixing = colouring_ * back;
+    Eigen::Matrix2cd demixing;
+    demixing << best[0].weights.adjoint(), best[1].weights.adjoint();
+    const Eigen::Matrix2cd mixing = colouring_ * demixing.inverse();
     const Column first = mixing(0, 0) * a.column + mixing(1, 0) * b.column;
     b.column = mixing(0, 1) * a.column + mixing(1, 1) * b.column;
     a.column = first;

@@ -13,34 +13,44 @@ public:
         apart,  ///< The columns hold one packet each.
         turned, ///< They do now.
         mixed,  ///< Nothing shows how to part them.
-        echo,   ///< They hold one signal, by two paths.
+        echo,   ///< The weaker is the stronger, by another path.
     };
 
     explicit Twins(const Traffic& traffic) : traffic_(traffic) {}
 
-    /// Turns the two columns in their plane until the outputs in `window` are least Gaussian.
+    /// Moves the two columns in their plane until the outputs in `window` are least Gaussian.
+    /// `a` is the stronger.
     Verdict part(Packet& a, Packet& b, Stretch window);
 
 private:
-    /// The outputs cosine a + sine b, and cosine b - conj(sine) a.
-    struct Turn {
-        double cosine = 1;
-        Complex sine = 0;
+    using Weights = Eigen::Vector2cd;
+
+    /// A sum of the two white signals, with unit power.
+    struct Output {
+        Weights weights;
+        double negentropy;
+        bool is_proven; ///< Chance does not explain its negentropy.
     };
+    using Outputs = std::array<Output, 2>;
+
+    static double likelihood(const Output& one, const Output& other);
+    static Weights nulling(const Weights& direction);
 
     bool whiten(const Packet& a, const Packet& b, Stretch window);
+    Output measure(const Weights& weights);
+    Outputs search(const Outputs& present);
+    void climb(Output& output, const Output& other);
+    bool part_by_an_edge(Outputs& outputs) const;
     bool is_echo() const;
-    void apply(Turn turn);
-    double contrast(Turn turn, double* evidence = nullptr);
-    Turn likeliest_turn();
-    bool turn_by_an_edge(Turn& turn) const;
 
     const Traffic& traffic_;
-    kernels::Planes signals_; // the white pair, the turned pair, and ones
+    kernels::Planes white_, output_; // the latter has a second row of ones
     std::vector<Sample> lines_;
+    std::vector<Output> candidates_;
     Time length_ = 0;
     double span_ = 1;
-    Eigen::Matrix2cd colouring_;
+    double noise_ = 0; // its share of the second white signal
+    Eigen::Matrix2cd colouring_; // from the white signals to the packets' present ones
 };
 
 } // namespace amlss::bursts

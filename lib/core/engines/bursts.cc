@@ -23,7 +23,7 @@ constexpr Time kPatience = 8 * kStep;
 constexpr Time kIdleSamples = 4 * kStep, kIdleAge = 4 * kStep;
 
 /// A burst's margins hold its ramps and filters' tails: so many samples, or this part of it.
-constexpr Time kLeastMargin = 4, kMarginRatio = 64;
+constexpr Time kLeastMargin = 4, kMarginRatio = 128;
 } // namespace
 
 class BurstSeparator::Parts
@@ -31,7 +31,7 @@ class BurstSeparator::Parts
 public:
     Parts(int antennas, Time max_length, Time max_gap)
         : history(antennas), background_(antennas), senders(background_), max_length_(max_length),
-          max_gap_(max_gap), traffic_(history, background_), finder_(traffic_, max_gap)
+          max_gap_(max_gap), traffic_(history, background_), finder_(traffic_, senders, max_gap)
     {
     }
 
