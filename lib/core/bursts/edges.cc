@@ -19,6 +19,12 @@ constexpr Time kFirstPulses = 48;
 
 /// A longer span comes from a strong, narrow signal, and not from the noise after it.
 constexpr double kLongestSpan = 16;
+
+/// The log-likelihood that settles whether a packet is on.
+float sureness(const Packet& packet)
+{
+    return 2 * linear::kSurprise * std::min(packet.span, kLongestSpan);
+}
 } // namespace
 
 const float* Edges::evidence(const Packet& packet, Stretch stretch) const
@@ -36,21 +42,30 @@ const float* Edges::evidence(const Packet& packet, Stretch stretch) const
     return y.re;
 }
 
-Stretch Edges::likeliest(const Packet& packet, Stretch window) const
+/// The stretch of the most evidence, where no stretch counts for more than `enough`.
+Stretch Edges::best(const Packet& packet, Stretch window, float enough) const
 {
     const float* const gains = evidence(packet, window);
-    Stretch best{0, 0};
-    Time first = 0;
-    double sum = 0, least = 0, most = 0;
+    Time begun = 0, first = 0, last = 0;
+    float sum = 0, most = 1e-9;
     for (Time t = 0; t < window.length(); ++t) {
-        sum += gains[t];
-        first = sum <= least ? t + 1 : first;
-        least = std::min(least, sum);
-        best.first = sum - least > most ? first : best.first;
-        best.last = sum - least > most ? t + 1 : best.last;
-        most = std::max(most, sum - least);
+        sum = std::min(std::max(sum + gains[t], 0.f), enough);
+        begun += (t + 1 - begun) & -Time(sum == 0);
+        first += (begun - first) & -Time(sum > most);
+        last += (t + 1 - last) & -Time(sum >= most);
+        most = std::max(most, sum);
     }
-    return {window.first + best.first, window.first + best.last};
+    return {window.first + first, window.first + last};
+}
+
+Stretch Edges::likeliest(const Packet& packet, Stretch window) const
+{
+    return best(packet, window, INFINITY);
+}
+
+Stretch Edges::trimmed(const Packet& packet) const
+{
+    return best(packet, packet.on, sureness(packet));
 }
 
 Time Edges::longest_pause(const Packet& packet, const Trail& trail) const
@@ -63,7 +78,7 @@ Time Edges::longest_pause(const Packet& packet, const Trail& trail) const
 bool Edges::follow(const Packet& packet, Trail& trail, Time bound) const
 {
     const Time direction = bound < trail.reached ? -1 : 1;
-    const float sure = 2 * linear::kSurprise * std::min(packet.span, kLongestSpan);
+    const float sure = sureness(packet);
     while (trail.reached != bound) {
         const Time count = std::min(std::abs(bound - trail.reached), kStep);
         const Time first = direction > 0 ? trail.reached : trail.reached - count;

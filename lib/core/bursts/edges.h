@@ -15,6 +15,9 @@ public:
     /// The part of `window` that speaks most for the packet. It may be empty.
     Stretch likeliest(const Packet& packet, Stretch window) const;
 
+    /// From the first to the last part of the packet in which it is surely on.
+    Stretch trimmed(const Packet& packet) const;
+
     /// A search that starts at `edge`, with what `tail` has learned of the packet's pauses.
     static Trail from(Time edge, const Trail& tail)
     {
@@ -29,6 +32,7 @@ public:
     Time longest_pause(const Packet& packet, const Trail& trail) const;
 
 private:
+    Stretch best(const Packet& packet, Stretch window, float enough) const;
     const float* evidence(const Packet& packet, Stretch stretch) const;
 
     const Traffic& traffic_;

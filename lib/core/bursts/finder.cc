@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <cstdlib>
 static const bool DBG = getenv("BDBG");
-static const bool NOCAP = getenv("NOCAP");
 #define LOG(what, p) if (DBG) fprintf(stderr, "@%ld %s %p [%ld %ld) g=%.1f ph=%.2f span=%.1f\n", position_, what, (void*)&(p), (p).on.first, (p).is_open() ? -1 : (p).on.last, Beam(traffic_.background.precision(), (p).column).sinr, std::arg((p).column[(p).column.size()-1] / (p).column[0]), (p).span)
 
 namespace amlss::bursts
@@ -34,13 +33,10 @@ constexpr Time kGrowth = 3;
 constexpr Time kTogether = 16;
 
 /// Two columns are one if chance explains the squared sine between them, within these bounds.
-constexpr double kParallel = 1e-4, kRoughlyParallel = 0.25;
+constexpr double kParallel = 2e-3, kRoughlyParallel = 0.25;
 
 /// Packets that share a direction show this many times less of their columns than either alone.
 constexpr double kSharing = 4;
-
-/// A rise in power by this factor is another packet, even from the same direction.
-constexpr double kCapture = 4;
 } // namespace
 
 void Finder::restart(Time position)
@@ -127,7 +123,7 @@ bool Finder::admit(Stretch window)
     found.on = {window.first, kOpen};
     locate(found, window);
     const Stretch heard{found.on.first, horizon_};
-    if (found.on.first >= position_)
+    if (!found.is_open() || found.on.first >= position_)
         return false;
     const double gain = fit(found, heard);
     found.span = span_of(traffic_.signal(found, heard), heard.length());
@@ -151,7 +147,7 @@ void Finder::locate(Packet& packet, Stretch window) const
 {
     const Stretch core = edges_.likeliest(packet, window);
     if (core.length() <= 0) {
-        packet.on = {kOpen, kOpen};
+        packet.on = {0, 0};
         return;
     }
     packet.on = {core.first, kOpen};
@@ -200,9 +196,6 @@ bool Finder::join(Packet& packet)
             !elder.on.widened(edges_.longest_pause(elder, elder.tail)).meets(packet.on) ||
             !are_parallel(elder, packet))
             continue;
-        if (!NOCAP && packet.on.first - elder.on.first > 2 * kStep &&
-            traffic_.sinr_alone(packet) > kCapture * traffic_.sinr_alone(elder))
-            continue;
         LOG("join", packet);
         const Time first = std::min(elder.on.first, packet.on.first);
         if (packet.tail.heard > elder.tail.heard || !elder.is_open())
@@ -227,7 +220,7 @@ double Finder::fit(Packet& packet, Stretch window) const
 {
     const double gain = traffic_.fit(packet, window);
     packet.is_recalled = !packet.was_alone && gain > 0 && senders_.recall(traffic_, packet, window);
-    if (packet.was_alone || packet.is_recalled)
+    if (packet.was_alone)
         return gain;
     for (const Packet& other : traffic_.packets)
         if (&other != &packet && window.within(packet.on).within(other.on).length() >= kEnoughAlone)
@@ -316,7 +309,7 @@ Stretch Finder::conclude(Packet& packet)
         }
     if (is_shared) {
         fit(packet, whole);
-        packet.on = edges_.likeliest(packet, packet.on);
+        packet.on = edges_.trimmed(packet);
     }
     const double gain = fit(packet, whole);
     LOG("conclude", packet);

@@ -69,8 +69,10 @@ void History::subtract(const Column& offsets, Stretch stretch)
                        stretch.length());
 }
 
+#define CHECK(s) if (s.first < kept_.first || s.last > kept_.last || s.last < s.first) abort();
 void History::moments(Stretch stretch, Square& sums) const
 {
+    CHECK(stretch)
     sums.resize(antennas_, antennas_);
     row_moments(samples_, antennas_, stretch.first - kept_.first,
                         stretch.length(), sums.data());
@@ -79,6 +81,7 @@ void History::moments(Stretch stretch, Square& sums) const
 void History::form_beam(const Column& weights, Stretch stretch, kernels::Plane beam,
                         size_t at) const
 {
+    CHECK(stretch)
     weigh_rows(weights.data(), samples_, antennas_, stretch.first - kept_.first, stretch.length(),
                {beam.re + at, beam.im + at});
 }

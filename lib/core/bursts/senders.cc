@@ -13,9 +13,12 @@ constexpr size_t kMostSenders = 512;
 /// A sender's column may move by this squared sine between packets: half a degree.
 constexpr double kDrift = 1e-4;
 
-/// Senders are recalled only if the chance of a stranger lying in the space is below this, and if
-/// they explain this share of what the fitted column does.
-constexpr double kCoincidence = 0.2, kExplained = 0.5;
+/// Senders are recalled only if the chance of a stranger lying in the space is below this.
+constexpr double kCoincidence = 0.2;
+
+/// The squared correlation of two packets' signals. The most is over 1, for a packet may be
+/// louder for a while than its fit says.
+constexpr double kUsualCorrelation = 0.1, kMostCorrelation = 2;
 } // namespace
 
 double Senders::strength(const Column& column) const
@@ -37,45 +40,47 @@ bool Senders::recall(const Traffic& traffic, Packet& packet, Stretch window)
     const int size = packet.column.size();
     Square outside = background_.precision(); // of the space
     int spare = size;
-    double faintest = INFINITY;
+    double last_sinr = 0;
     const auto add_to_space = [&](const Packet& member) {
         if (const Beam beam(outside, member.column); beam.sinr > 1) {
             add_outer(outside, beam.weights, -beam.sinr);
-            faintest = std::min(faintest, beam.sinr);
+            last_sinr = beam.sinr;
             --spare;
         }
     };
     for (const Packet& other : traffic.packets)
         if (&other != &packet && other.on.within(window).length() >= kEnoughAlone)
             add_to_space(other);
-    const int spare_before = spare;
     add_to_space(packet);
-    const double tolerance = linear::chance_gain(spare) * packet.span / (window.length() * faintest) + kDrift;
+    const double tolerance = linear::chance_gain(spare) * packet.span / (window.length() * last_sinr) + kDrift;
     if (spare < 1 || std::pow(tolerance, spare) * known_.size() > kCoincidence)
         return false;
 
+    Square precision;
+    if (!traffic.precision_over(window, &packet, nullptr, precision))
+        return false;
     const Column fitted = packet.column;
-    const double needed = spare < spare_before ? kExplained : 0;
-    Square moments, precision;
-    double most = 1;
+    const Beam beam(precision, fitted);
+    double least = INFINITY;
     for (const Sender& sender : known_) {
-        const Column column = sender.column;
-        if (!sender.was_alone || inner(column, times(outside, column)).real() >
-                                     sender.strength * (tolerance + linear::kSurprise * sender.error))
+        // The fit's column is the sender's, and some of each other's by their signals' correlation.
+        const Complex passed = inner(beam.weights.data(), sender.column.data(), size);
+        if (!sender.times_alone)
             continue;
-        if (!moments.size()) {
-            traffic.history.moments(window, moments);
-            if (!traffic.precision_over(window, &packet, nullptr, precision))
-                return false;
-        }
-        const Beam beam(precision, column);
-        const double power = inner(beam.weights, times(moments, beam.weights)).real() / window.length();
-        if (power * beam.sinr > std::max(most, needed * Beam(precision, fitted).sinr)) {
-            most = power * beam.sinr;
-            packet.column = column * std::sqrt(power - 1 / beam.sinr);
+        Column column = sender.column;
+        const Column astray = times(outside, column);
+        if (inner(column, astray).real() > sender.strength * (tolerance + linear::kSurprise * sender.error))
+            continue;
+        column = (column - times(background_.covariance(), astray)) / passed;
+        const Column moved = column - fitted;
+        const double correlation = inner(moved, times(precision, moved)).real();
+        const double cost = correlation / kUsualCorrelation - std::log(sender.times_alone);
+        if (correlation < kMostCorrelation && cost < least) {
+            least = cost;
+            packet.column = column;
         }
     }
-    return most > 1;
+    return least < INFINITY;
 }
 
 int Senders::recognise(const Packet& packet)
@@ -98,12 +103,14 @@ int Senders::recognise(const Packet& packet)
             least = cost, best = &sender;
     }
     if (best) {
+        best->heard = packet.on.first;
+        if (best->times_alone && !packet.was_alone)
+            return best->number;
         const Complex shared = inner(best->column.data(), seen.data(), size) / best->strength;
-        const double share = (best->error + kDrift) / (best->error + kDrift + error);
+        const double share = packet.was_alone && !best->times_alone ? 1 : (best->error + kDrift) / (best->error + kDrift + error);
         best->column = (1 - share) * shared * best->column + share * packet.column;
         best->error = share * error;
-        best->heard = packet.on.first;
-        best->was_alone |= packet.was_alone;
+        best->times_alone += packet.was_alone;
         best->strength = strength(best->column);
         return best->number;
     }

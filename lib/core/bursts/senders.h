@@ -28,7 +28,7 @@ private:
         double error;    ///< As a packet's.
         double strength; ///< Of the column, over the background.
         Time heard;
-        bool was_alone; ///< Its column does not rest on collisions only.
+        int64_t times_alone; ///< Only such packets give a column that can be recalled.
     };
 
     double strength(const Column& column) const;

@@ -10,6 +10,9 @@ namespace
 {
 /// No column is exact: a packet is taken to spill this share of its power into every direction.
 constexpr double kSpill = 1e-5;
+
+/// A packet is not alone where twice the noise is left beside it.
+constexpr double kLeastTrust = 0.5;
 } // namespace
 
 bool Traffic::precision_over(Stretch stretch, const Packet* one, const Packet* other,
@@ -48,11 +51,15 @@ double Traffic::fit(Packet& packet, Stretch window) const
         const Column correlation = times(moments, beam.weights);
         const double count = piece.stretch.length(), share = beam.sinr / (1 + beam.sinr);
         const double energy = inner(beam.weights, correlation).real();
-        pull += share * times(piece.precision, correlation);
-        information += (share * share * energy + count * (1 - share)) * piece.precision;
+        // A piece that holds more than the model knows counts for less.
+        const Column seen = times(piece.precision, correlation);
+        const double left = trace_of_product(piece.precision, moments) - inner(seen, correlation).real() / (energy + 1e-30);
+        const double trust = 1 / std::max(left / (count * std::max(size - 1, 1)), 1.0);
+        pull += trust * share * seen;
+        information += trust * (share * share * energy + count * (1 - share)) * piece.precision;
         gain += energy * beam.sinr * share - count * std::log(1 + beam.sinr);
         power += share * share * (energy - count / beam.sinr);
-        alone += piece.is_shared ? 0 : piece.stretch.length();
+        alone += piece.is_shared || trust < kLeastTrust ? 0 : piece.stretch.length();
         weight += share * share * count;
     });
     packet.was_alone = alone >= kEnoughAlone;
