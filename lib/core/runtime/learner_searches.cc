@@ -129,6 +129,7 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
     Prior prior;
     prior.scene = has_scene_ ? &scene_ : nullptr;
     prior.noise = retuned_ ? HUGE_VAL : known_noise_;
+    prior.noise_span = retuned_ ? HUGE_VAL : known_noise_span_;
     prior.is_moving = is_moving();
     prior.is_last = is_last;
     prior.is_survey = is_survey;
@@ -147,10 +148,12 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
         if (scene_.sources[i].id < 0)
             prior.sources.push_back({scene_.sources[i], scene_.raw_column(i)});
     prior.is_stale = is_stale_ && committed_at_ + 2 * length < position_;
-    prior.keeps_dc = !prior.is_stale && length < kSurveyLength / 2 * scene_.crop.decimation &&
-                     !retuned_ &&
-                     std::any_of(scene_.sources.begin(), scene_.sources.end(),
-                                 std::mem_fn(&Source::established));
+    // DC that was there may have changed with the scene, but a new line is likelier a carrier.
+    prior.keeps_dc =
+        has_scene_ && !retuned_ && !(prior.is_stale && scene_.dc.size()) &&
+        length < kSurveyLength / 2 * scene_.crop.decimation &&
+        std::any_of(roster_.members().begin(), roster_.members().end(),
+                    [](const Roster::Member& member) { return member.last.source.established; });
     decision_.samples = length;
     auto found = search_.run(in, length, prior, decision_);
     if (!found)
@@ -183,6 +186,14 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     committed_at_ = position_;
     if (only_confirms(found, length))
         return note("confirmed the scene");
+    // Among Gaussians, one direction of floor may be another source.
+    if (found.floor_size() > 0 &&
+        search_.window().count() >= 3 * kShortestWindow * found.noise_span) {
+        known_noise_span_ = found.noise_span > 2 ? found.noise_span * found.crop.decimation : 1;
+        known_noise_ =
+            std::min(found.raw_noise(),
+                     found.floor_size() > 1 || !is_all_gaussian(found) ? HUGE_VAL : known_noise_);
+    }
     const double turned = 2 * M_PI * tracker_.doppler() * (position_ - remembered_at_ + length);
     const Roster::Change change = roster_.admit(
         found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0,
@@ -193,11 +204,6 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     scene_ = std::move(found);
     has_scene_ = true;
     is_stale_ = false;
-    // Among Gaussians, one direction of floor may be another source.
-    if (scene_.has_floor && search_.window().count() >= 3 * kShortestWindow * scene_.noise_span)
-        known_noise_ =
-            std::min(scene_.raw_noise(),
-                     scene_.floor_size() > 1 || !is_all_gaussian(scene_) ? HUGE_VAL : known_noise_);
     tracker_.start(search_.window(), position_);
     alert_ = false;
     roster_.take_attendance(scene_, position_ - length / 2, position_);

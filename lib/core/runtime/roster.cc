@@ -42,6 +42,17 @@ void complete(Vector& column, const Scene& scene)
 }
 } // namespace
 
+void Roster::Member::remember(Source source, const Vector& column)
+{
+    if (last.source.established && !source.established) // a rough fit may be another's
+        return;
+    if (source.quiet && last.source.established) { // silence leaves its column as sure as it was
+        source.noise = std::min(source.noise, last.source.noise);
+        source.variance = std::min(source.variance, last.source.variance);
+    }
+    last = {source, column};
+}
+
 Roster::Member& Roster::member(int id)
 {
     return *std::find_if(members_.begin(), members_.end(),
@@ -63,7 +74,7 @@ int Roster::reserve(int port, const Vector& weights)
     return added.id();
 }
 
-void Roster::dismiss()
+void Roster::dismiss(bool keeps_present)
 {
     // Those that were hardly heard may have been mistakes.
     double longest = 0;
@@ -71,12 +82,13 @@ void Roster::dismiss()
         longest = std::max(longest, known.last.source.heard_for);
     members_.erase(std::remove_if(members_.begin(), members_.end(),
                                   [&](const Member& known) {
-                                      return known.last.source.heard_for < longest / 8;
+                                      return !(keeps_present && known.present) &&
+ known.last.source.heard_for < longest / 8;
                                   }),
                    members_.end());
     for (Member& known : members_) {
-        known.port = -1;
-        known.present = false;
+        known.present &= keeps_present;
+        known.port = known.present ? known.port : -1;
         known.last_heard = 0;
         known.quiet_since.reset();
     }
@@ -111,15 +123,8 @@ void Roster::take_attendance(const Scene& scene, uint64_t first, uint64_t last)
 void Roster::remember(const Scene& scene)
 {
     for (int i = 0; i < scene.size(); ++i)
-        if (const Source& source = scene.sources[i]; source.id >= 0) {
-            Remembered& last = member(source.id).last;
-            const Source heard = last.source;
-            last = {source, scene.raw_column(i)};
-            if (source.quiet && heard.established) { // silence leaves its column as sure as it was
-                last.source.noise = std::min(source.noise, heard.noise);
-                last.source.variance = std::min(source.variance, heard.variance);
-            }
-        }
+        if (scene.sources[i].id >= 0)
+            member(scene.sources[i].id).remember(scene.sources[i], scene.raw_column(i));
     std::stable_sort(members_.begin(), members_.end(),
                      [](const Member& a, const Member& b) { return a.last_heard > b.last_heard; });
 }
@@ -143,7 +148,7 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
         }
     for (Member& known : members_)
         complete(known.last.column, scene);
-    const bool retuned = follow_retune(scene, combiner, when.retuned);
+    const bool retuned = follow_retune(scene, combiner, when);
     const double noise_ratio = scene.raw_noise() / when.old_noise;
     const bool stepped = retuned || !(noise_ratio < kLoudest && noise_ratio > 1 / kLoudest);
     match(scene, combiner, when);
@@ -157,13 +162,14 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             source.id = add_member().id();
             source.established = source.held = false;
         } else {
-            const auto& [old, raw_column] = member(source.id).last;
+            auto& [old, raw_column] = member(source.id).last;
             const Vector column = scene.gains.cwiseProduct(raw_column);
             const Complex turn = combiner.weights.col(i).dot(column);
             // A level is the source's state, so the port keeps its gain.
             const double level = scene.columns.col(i).squaredNorm() / column.squaredNorm();
+            const bool has_sunk = level < 8 * kNegligible && source.noise < kUnknown && !source.varies;
             const bool keeps_gain = old.established && !stepped && level < kLoudest / 2 &&
-                                    level > 8 * kNegligible && when.drift < kSameColumn;
+                                    !has_sunk && when.drift < kSameColumn;
             scene.columns.col(i) *=
                 std::polar(keeps_gain ? 1 / std::sqrt(level) : 1, std::arg(turn));
             if (source.held && when.samples < kFirstHold * scene.crop.decimation)
@@ -175,6 +181,7 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
             source.variance = old.variance + taken_in;
             source.floor_variance = old.floor_variance + taken_in;
             source.quiet = false;
+            old.established &= source.established || !(stepped || when.is_moving);
         }
         if (source.varies && !source.held)
             member(source.id).hold = std::max<uint64_t>(member(source.id).hold, when.samples);
@@ -197,19 +204,26 @@ Roster::Change Roster::admit(Scene& scene, const Circumstances& when)
     return {retuned, stepped};
 }
 
-bool Roster::follow_retune(const Scene& scene, const Combiner& combiner, bool tagged)
+/// A first fit may be too rough to show a retune, so each search since the change looks again.
+bool Roster::follow_retune(Scene& scene, const Combiner& combiner, const Circumstances& when)
 {
-    if (std::any_of(scene.sources.begin(), scene.sources.end(), std::mem_fn(&Source::held)))
+    if (std::any_of(scene.sources.begin(), scene.sources.end(), [&](const Source& source) {
+            return source.held || (!when.retuned && source.is_sender() && !source.is_resolved());
+        }))
         return false;
     std::vector<Vector> heard;
     for (const Member& known : members_)
-        if (known.present && !known.quiet_since && (tagged || known.last.source.established))
+        if ((known.quiet_since ? *known.quiet_since + when.samples >= when.time : known.present) &&
+            (when.retuned || known.last.source.established))
             heard.push_back(known.last.column);
-    const Vector factors = find_retune(scene, combiner, layout_, heard, tagged);
-    if (factors.size())
-        for (Member& known : members_)
-            known.last.column.array() *= factors.array();
-    return factors.size();
+    const Vector factors = find_retune(scene, combiner, layout_, heard, when.retuned);
+    if (factors.size() == 0)
+        return false;
+    for (Member& known : members_)
+        known.last.column.array() *= factors.array();
+    for (Source& source : scene.sources)
+        source.id = -1;
+    return true;
 }
 
 /// Gives each source without a number that of the likest member, if their errors explain the rest.

@@ -55,12 +55,6 @@ double rank_of(const Scene& scene, int i, const Layout& layout)
 }
 } // namespace
 
-int Candidate::free_columns() const
-{
-    return std::count_if(scene.sources.begin(), scene.sources.end(),
-                         [](const Source& source) { return !source.held; });
-}
-
 bool Candidate::uses_spectra() const
 {
     return std::any_of(scene.sources.begin(), scene.sources.end(), std::mem_fn(&Source::coloured));
@@ -71,7 +65,7 @@ Fit::Fit(const Window& window, Meter& meter, Transforms& transforms)
 {
 }
 
-Candidate Fit::run(const Scene& start, double most_noise, bool has_narrow_signals)
+Candidate Fit::run(const Scene& start, const NoiseBounds& noise, bool has_narrow_signals)
 {
     scene_ = start;
     listen();
@@ -97,10 +91,14 @@ Candidate Fit::run(const Scene& start, double most_noise, bool has_narrow_signal
     if (const bool has_copies = find_copies(); part_gaussians_from_noise() || has_copies)
         converge(kernels::kMaxDegree);
     measure_spans();
-    for (int round = 0; round < 3 && scene_.floor_size() == 0 && bound_noise(most_noise); ++round) {
+    for (int round = 0; round < 3 && scene_.floor_size() == 0 && bound_noise(noise); ++round) {
         converge(kernels::kMaxDegree);
-        if (find_copies())
+        if (find_copies()) {
+            measure_spans();
+            find_prefixes();
+            use_spectra();
             converge(kernels::kMaxDegree);
+        }
     }
     return result();
 }
@@ -253,16 +251,19 @@ bool Fit::find_copies()
         return rank_of(scene_, a, window_.layout()) < rank_of(scene_, b, window_.layout());
     });
     const Dependences dependences(window_, scene_, meter_, transforms_);
+    // Mixtures look like copies until they are parted, so a window that can tell judges them anew.
+    const bool can_tell = window_.count() > kSamplesForSpectra;
+    const auto is_settled = [&](int i) {
+        return scene_.sources[i].is_copy() && !(can_tell && scene_.sources[i].role == Role::copy);
+    };
     std::vector<int> copies;
-    std::copy_if(order.begin(), order.end(), std::back_inserter(copies),
-                 [&](int i) { return scene_.sources[i].is_copy(); });
-    const size_t known = copies.size();
+    std::copy_if(order.begin(), order.end(), std::back_inserter(copies), is_settled);
+    bool has_changed = false;
     for (const int i : order) {
-        Source& source = scene_.sources[i];
-        if (source.is_copy())
+        if (is_settled(i))
             continue;
-        const bool is_known =
-            source.held && (source.has_structure() || window_.count() < kSamplesForSpectra);
+        Source& source = scene_.sources[i];
+        const bool is_known = source.held && (source.has_structure() || !can_tell);
         Dependence found = is_known ? Dependence() : dependences.of(i, better);
         // What has no structure of its own may be a copy of copies.
         if (!is_known && !source.has_structure())
@@ -270,14 +271,19 @@ bool Fit::find_copies()
         const bool is_trail =
             found.trail > 2 * kCopyShare &&
             scene_.columns.col(i).norm() < scene_.columns.colwise().norm().maxCoeff();
-        if (is_trail || found.echo > kCopyShare) {
+        const bool is_echo = found.echo > kCopyShare / (source.is_copy() ? 2 : 1);
+        if (const Role role = is_trail ? Role::trail : is_echo ? Role::copy : Role::sender;
+            role != source.role) {
             source = Source();
-            source.role = is_trail ? Role::trail : Role::copy;
+            source.role = role;
+            has_changed = true;
+        }
+        if (source.is_copy())
             copies.push_back(i);
-        } else if (source.has_structure() || window_.count() > kSamplesForSpectra)
+        else if (source.has_structure() || can_tell)
             better.push_back(i);
     }
-    return copies.size() > known;
+    return has_changed;
 }
 
 /// Any rotation of Gaussians is as likely as another. If one of them can be as weak as the noise,
@@ -331,7 +337,7 @@ void Fit::prove(bool with_clocks)
 }
 
 /// With no floor, the noise is the least that any output allows. Returns whether that is news.
-bool Fit::bound_noise(double most_noise)
+bool Fit::bound_noise(const NoiseBounds& bounds)
 {
     prove(true);
     double sharp = HUGE_VAL, vague = HUGE_VAL;
@@ -347,7 +353,8 @@ bool Fit::bound_noise(double most_noise)
     double noise = sharp < HUGE_VAL ? std::min(sharp, vague) : vague * kSharpError;
     if (noise == HUGE_VAL)
         return false;
-    noise = std::min(noise, most_noise);
+    // Sources that take turns leak less than the model has it, so outputs may prove too much.
+    noise = std::min(noise > kUnknown * bounds.measured ? bounds.measured : noise, bounds.most);
     noise = std::max(noise, kLoading * scene_.columns.squaredNorm() / scene_.live());
     const bool is_news =
         std::abs(std::log(noise / std::exchange(scene_.noise, noise))) > std::log(kNoiseMismatch);
@@ -407,32 +414,42 @@ Candidate Fit::result()
         measure_sharing(window_, meter_.outputs(), scene_);
     scene_.unevenness = meter_.floor_unevenness();
     const Evidence& evidence = meter_.weigh(scene_, transforms_);
+    double headroom = 0;
     tally_leaks(scene_, [&](int i, int j) {
         const Eigen::Vector2d known(scene_.sources[j].held, scene_.sources[i].held);
         Eigen::Matrix2d stiffness = evidence.stiffness_of(i, j);
-        stiffness.diagonal().array() += 1 / kUnknown + known.array() / kNegligible;
+        stiffness.diagonal().array() += 1 / kUnknown;
+        headroom += evidence.pull_on(i, j).dot(stiffness.inverse() * evidence.pull_on(i, j)).real();
+        stiffness.diagonal() += known / kNegligible;
         return Eigen::Matrix2d(stiffness.inverse());
     });
 
-    Candidate candidate{scene_, meter_.gaussian_likelihood(scene_)};
-    const double count = window_.count();
+    RealVector structures(scene_.size()), spectra(scene_.size());
     for (int i = 0; i < scene_.size(); ++i) {
-        const Source& source = scene_.sources[i];
-        candidate.spectral_gain += meter_.bands(scene_, transforms_).gain(i, 1) / count;
-        double gain = source.varies ? meter_.time_cells(scene_).gain(i, source.span) / count : 0;
-        if (source.prefix)
-            gain += meter_.gate(i, *source.prefix).gain / count;
-        if (source.has_shape) {
-            const Rings rings(meter_.outputs()[i], window_.length(), window_.layout().real);
-            gain = std::max(gain, rings.gain(source.score_span));
-            if (source.score.shape.off_line != 0 && !window_.layout().real)
-                gain -= std::log(1 + kNegligible -
-                                 std::pow(source.history.on_line / source.history.energy(), 2)) /
-                        2;
-        }
-        candidate.likelihood += gain;
+        structures[i] = structure_gain(i);
+        spectra[i] = meter_.bands(scene_, transforms_).gain(i, 1) / window_.count();
     }
-    return candidate;
+    return {scene_, meter_.gaussian_likelihood(scene_) + meter_.joint_gain(structures),
+            meter_.joint_gain(spectra), headroom};
+}
+
+/// What the models of source i add to a sample's log-likelihood, beyond a white Gaussian's.
+double Fit::structure_gain(int i)
+{
+    const Source& source = scene_.sources[i];
+    double gain = source.varies ? meter_.time_cells(scene_).gain(i, source.span) : 0;
+    if (source.prefix)
+        gain += meter_.gate(i, *source.prefix).gain;
+    gain /= window_.count();
+    if (!source.has_shape)
+        return gain;
+    const Rings rings(meter_.outputs()[i], window_.length(), window_.layout().real);
+    gain = std::max(gain, rings.gain(source.score_span));
+    if (source.score.shape.off_line != 0 && !window_.layout().real) {
+        const double on_line = source.history.on_line / source.history.energy();
+        gain -= std::log(1 + kNegligible - on_line * on_line) / 2;
+    }
+    return gain;
 }
 
 } // namespace amlss::linear
