@@ -17,6 +17,9 @@ constexpr double kQuietSteps = 0.02;
 /// the pulses: at so many single samples for each antenna, starting from this share of them.
 constexpr double kCrowded = 0.25, kSingleSamples = 256, kQuietSamples = 0.2;
 
+/// The noise's span is measured on this many steps.
+constexpr size_t kSpanSteps = 32;
+
 /// Each choice of quiet steps improves the next; this many settle it.
 constexpr int kRounds = 6;
 
@@ -29,13 +32,19 @@ constexpr double kFloor = 1e-11;
 /// Where there is no noise at all, the signals are taken to be this far above it.
 constexpr double kNoiselessRatio = 1e8;
 
-Square inverse(const Square& covariance)
+Square whitening_of(const Square& covariance)
 {
     const Eigen::Index size = covariance.rows();
     const double floor = kFloor * covariance.trace().real() + 1e-100;
     const Square floored = covariance + floor * Square::Identity(size, size);
     Square whitening = Square::Zero(size, size);
     linear::whiten(floored, whitening);
+    return whitening;
+}
+
+Square inverse(const Square& covariance)
+{
+    const Square whitening = whitening_of(covariance);
     return whitening.lazyProduct(whitening.adjoint());
 }
 
@@ -177,8 +186,29 @@ bool Background::acquire(const History& history, Stretch stretch, const Column& 
         if (samples.rank > steps.rank - 0.5 && has_fallen(samples.covariance, measured_))
             adopt(samples.covariance, samples.chosen.size());
     }
+    measure_span(history, steps.chosen, steps.mean);
     clear_idle();
     return true;
+}
+
+void Background::measure_span(const History& history, const std::vector<Time>& steps, const Column& mean)
+{
+    const Square whitening = whitening_of(covariance_);
+    const size_t count = std::min(steps.size(), kSpanSteps);
+    kernels::Planes white;
+    white.reserve(1, (count + 1) * kStep);
+    double smoothness = 0;
+    for (int k = 0; k < antennas_; ++k) {
+        // Far below the outputs' limit, even with the DC.
+        const Column weights = whitening.col(k) / (1 + std::abs(whitening.col(k).dot(mean)));
+        const Sample offset(inner(weights, mean));
+        for (size_t step = 0; step < count; ++step)
+            history.form_beam(weights, {steps[step], steps[step] + kStep}, white[0], step * kStep);
+        for (size_t t = 0; t < count * kStep; ++t)
+            white[0].re[t] -= offset.real(), white[0].im[t] -= offset.imag();
+        smoothness += smoothness_of(white[0], count * kStep) / antennas_;
+    }
+    span_ = linear::span_of(smoothness);
 }
 
 void Background::add_idle(const History& history, Stretch stretch)

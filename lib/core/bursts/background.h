@@ -25,17 +25,21 @@ public:
     /// The mean of x^H precision x. It is less than the antennas if some are dead.
     double energy() const { return energy_; }
 
+    /// The noise's samples for each independent one.
+    double span() const { return span_; }
+
     /// Counts the changes of the above.
     uint64_t version() const { return version_; }
 
 private:
     void adopt(const Square& measured, double count);
+    void measure_span(const History& history, const std::vector<Time>& steps, const Column& mean);
     void clear_idle();
 
     const int antennas_;
     Column dc_;
     Square measured_, covariance_, precision_;
-    double count_ = 0, energy_ = 0;
+    double count_ = 0, energy_ = 0, span_ = 1;
     uint64_t version_ = 0;
 
     Square idle_moments_;

@@ -65,7 +65,8 @@ Burst describe(const Traffic& traffic, Packet& packet, Stretch stretch, Senders&
     burst.frequency_offset = frequency_of(y, stretch.length());
 
     noise += 1 / kMostSinr + (burst.collided ? leak_into(packet, traffic) : 0);
-    const Claim claim{packet.is_mixture ? Doubt::mixture : Doubt::none, 1 / (noise + packet.is_mixture)};
+    const bool is_mixture = packet.is_mixture || packet.has_risen;
+    const Claim claim{is_mixture ? Doubt::mixture : Doubt::none, 1 / (noise + is_mixture)};
     burst.state = word_for(claim);
     burst.sinr_db = decibels(claim.sinr);
     burst.sender = packet.is_mixture ? -1 : senders.recognise(packet);

@@ -183,7 +183,7 @@ bool Finder::are_parallel(const Packet& a, const Packet& b) const
     const Beam beam(traffic_.background.precision(), a.column);
     const double other = Beam(traffic_.background.precision(), b.column).sinr;
     const double apart = 1 - std::norm(inner(beam.weights, b.column)) * beam.sinr / other;
-    const auto known = [&](const Packet& packet) { return packet.on.within(reach()).length() / packet.span; };
+    const auto known = [&](const Packet& packet) { return packet.on.within(reach()).length() / traffic_.background.span(); };
     const double evidence = std::min(beam.sinr * known(a), other * known(b)) / kSharing;
     return apart < std::clamp(linear::chance_gain(a.column.size() - 1) / evidence, kParallel, kRoughlyParallel);
 }
@@ -197,6 +197,7 @@ bool Finder::join(Packet& packet)
             !are_parallel(elder, packet))
             continue;
         LOG("join", packet);
+        elder.has_risen |= elder.on.meets(packet.on) && packet.on.first - elder.on.first > 2 * kStep;
         const Time first = std::min(elder.on.first, packet.on.first);
         if (packet.tail.heard > elder.tail.heard || !elder.is_open())
             elder.tail = Edges::from(std::max(packet.tail.heard, elder.tail.heard), elder.tail);
@@ -313,7 +314,7 @@ Stretch Finder::conclude(Packet& packet)
     }
     const double gain = fit(packet, whole);
     LOG("conclude", packet);
-    if (packet.on.length() < kStep || !(gain > needed_gain(packet.column.size())) || packet.is_echo)
+    if (packet.on.length() < kStep || !(gain > needed_gain(packet.column.size()) * packet.span) || packet.is_echo)
         return {0, 0};
     // The columns are better now than when the edges were found.
     Trail head = Edges::from(packet.on.first, packet.tail), tail = packet.tail;

@@ -86,4 +86,11 @@ void History::form_beam(const Column& weights, Stretch stretch, kernels::Plane b
                {beam.re + at, beam.im + at});
 }
 
+double smoothness_of(kernels::Plane signal, Time length)
+{
+    const double energy = lagged_sum(signal, signal, 0, length).real();
+    const auto without = [&](Time t) { return energy - std::norm(Complex(signal.re[t], signal.im[t])); };
+    return length < 2 ? 0 : std::norm(lagged_sum(signal, signal, 1, length)) / (without(0) * without(length - 1) + 1e-30);
+}
+
 } // namespace amlss::bursts

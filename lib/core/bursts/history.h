@@ -42,4 +42,13 @@ private:
     kernels::Planes samples_;
 };
 
+/// A signal's squared correlation at lag 1.
+double smoothness_of(kernels::Plane signal, Time length);
+
+/// Its samples for each independent one.
+inline double span_of(kernels::Plane signal, Time length)
+{
+    return linear::span_of(smoothness_of(signal, length));
+}
+
 } // namespace amlss::bursts

@@ -52,7 +52,7 @@ bool Senders::recall(const Traffic& traffic, Packet& packet, Stretch window)
         if (&other != &packet && other.on.within(window).length() >= kEnoughAlone)
             add_to_space(other);
     add_to_space(packet);
-    const double tolerance = linear::chance_gain(spare) * packet.span / (window.length() * last_sinr) + kDrift;
+    const double tolerance = linear::chance_gain(spare) * background_.span() / (window.length() * last_sinr) + kDrift;
     if (spare < 1 || std::pow(tolerance, spare) * known_.size() > kCoincidence)
         return false;
 
@@ -90,7 +90,7 @@ int Senders::recognise(const Packet& packet)
     const Column seen = times(background_.precision(), packet.column);
     const double own = inner(seen, packet.column).real();
     // Under other packets nearly all the error lies along one direction.
-    const double limit = linear::chance_gain(1), error = packet.error * packet.span;
+    const double limit = linear::chance_gain(1), error = packet.error * (packet.was_alone ? background_.span() : packet.span);
     Sender* best = nullptr;
     double least = INFINITY;
     for (Sender& sender : known_) {

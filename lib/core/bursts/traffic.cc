@@ -118,10 +118,4 @@ Traffic::Pair Traffic::signals(const Packet& first, const Packet& second, Stretc
     return pair;
 }
 
-double span_of(kernels::Plane signal, Time length)
-{
-    return linear::span_of(std::norm(lagged_sum(signal, signal, 1, length)) /
-                           (std::norm(lagged_sum(signal, signal, 0, length)) + 1e-30));
-}
-
 } // namespace amlss::bursts

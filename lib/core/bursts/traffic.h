@@ -32,6 +32,7 @@ struct Packet {
     Time next_fit = 0;   ///< When it has been on for long enough to be fitted again.
     bool was_alone = false;   ///< In its last fit, for long enough to fix its column.
     bool is_recalled = false; ///< Its column is a known sender's.
+    bool has_risen = false;   ///< Its power rose, as if another had come from the same direction.
     bool is_parted = false; ///< From a twin, which gave it a better column than a fit would.
     bool is_mixture = false, is_echo = false, is_done = false;
 
@@ -118,8 +119,5 @@ struct Beam {
     Column weights;
     double sinr;
 };
-
-/// The samples for each independent one.
-double span_of(kernels::Plane signal, Time length);
 
 } // namespace amlss::bursts
