@@ -26,49 +26,111 @@ struct Stretch {
 /// The stream is examined this many samples at a time: half of the shortest packet.
 constexpr Time kStep = 32;
 
-using Column = Eigen::Matrix<Complex, Eigen::Dynamic, 1, 0, kMaxAntennas, 1>;
-using Square =
-    Eigen::Matrix<Complex, Eigen::Dynamic, Eigen::Dynamic, 0, kMaxAntennas, kMaxAntennas>;
+/// A vector or matrix with room for the most antennas. Eigen's own would clear all that room
+/// whenever one is made, which took a fifth of the time.
+template <typename Plain, int kRoom>
+class Small : public Eigen::Map<Plain>
+{
+    using View = Eigen::Map<Plain>;
 
-// At these sizes, plain loops take a third of the time of Eigen's expressions.
+public:
+    Small() : Small(0, Plain::IsVectorAtCompileTime) {}
+    Small(Eigen::Index rows, Eigen::Index columns)
+        : View(reinterpret_cast<Complex*>(room_), rows, columns)
+    {
+    }
+    template <typename Other>
+    Small(const Eigen::MatrixBase<Other>& other) : Small(other.rows(), other.cols())
+    {
+        View::operator=(other);
+    }
+    Small(const Small& other) : Small(static_cast<const View&>(other)) {}
+
+    void reshape(Eigen::Index rows, Eigen::Index columns)
+    {
+        new (static_cast<View*>(this)) View(reinterpret_cast<Complex*>(room_), rows, columns);
+    }
+
+    template <typename Other>
+    Small& operator=(const Eigen::MatrixBase<Other>& other)
+    {
+        reshape(other.rows(), other.cols());
+        View::operator=(other);
+        return *this;
+    }
+    Small& operator=(const Small& other) { return *this = static_cast<const View&>(other); }
+
+private:
+    alignas(Complex) std::byte room_[kRoom * sizeof(Complex)];
+};
+
+using Column = Small<Vector, kMaxAntennas>;
+using Square = Small<Matrix, kMaxAntennas * kMaxAntennas>;
+
+/// Calls `loop(size)`, with a constant for the usual sizes, so that its loops are unrolled.
+template <typename Loop>
+inline auto unrolled(Eigen::Index size, Loop&& loop)
+{
+    return size == 4   ? loop(std::integral_constant<int, 4>())
+           : size == 2 ? loop(std::integral_constant<int, 2>())
+                       : loop(size);
+}
+
+/// A complex number's two parts, in one register.
+using Parts = Eigen::Array2d;
+
+inline Parts parts_of(const Complex& value)
+{
+    return Eigen::Map<const Parts>(reinterpret_cast<const double*>(&value));
+}
 
 /// a^H b
-inline Complex inner(const Complex* a, const Complex* b, Eigen::Index size)
+template <typename Size>
+inline Complex inner(const Complex* a, const Complex* b, Size size)
 {
-    Complex sum = 0;
-    for (Eigen::Index k = 0; k < size; ++k)
-        sum += std::conj(a[k]) * b[k];
-    return sum;
+    Parts straight = Parts::Zero(), crossed = Parts::Zero();
+    for (int k = 0; k < size; ++k) {
+        straight += parts_of(a[k]) * parts_of(b[k]);
+        crossed += parts_of(a[k]) * parts_of(b[k]).reverse();
+    }
+    return {straight[0] + straight[1], crossed[0] - crossed[1]};
 }
 inline Complex inner(const Column& a, const Column& b)
 {
-    return inner(a.data(), b.data(), a.size());
+    return unrolled(a.size(), [&](auto size) { return inner(a.data(), b.data(), size); });
 }
 
 inline Column times(const Square& hermitian, const Column& column)
 {
-    Column product(column.size());
-    for (Eigen::Index k = 0; k < column.size(); ++k)
-        product[k] = inner(&hermitian.coeffRef(0, k), column.data(), column.size());
+    Column product(column.size(), 1);
+    Complex* __restrict const out = product.data();
+    unrolled(column.size(), [out, rows = hermitian.data(), in = column.data()](auto size) {
+        for (int k = 0; k < size; ++k)
+            out[k] = inner(rows + k * size, in, size);
+    });
     return product;
 }
 
 /// sum += scale column column^H
 inline void add_outer(Square& sum, const Column& column, double scale)
 {
-    for (Eigen::Index j = 0; j < column.size(); ++j) {
-        const Complex factor = scale * std::conj(column[j]);
-        for (Eigen::Index i = 0; i < column.size(); ++i)
-            sum(i, j) += column[i] * factor;
-    }
+    unrolled(column.size(), [scale, out = sum.data(), in = column.data()](auto size) {
+        for (int j = 0; j < size; ++j) {
+            const double real = scale * in[j].real(), imag = scale * in[j].imag();
+            const Parts crossed(imag, -imag);
+            for (int i = 0; i < size; ++i)
+                Eigen::Map<Parts>(reinterpret_cast<double*>(out + i + j * size)) +=
+                    parts_of(in[i]) * real + parts_of(in[i]).reverse() * crossed;
+        }
+    });
 }
 
 /// Re(a^H b)
 inline double real_inner(const Complex* a, const Complex* b, Eigen::Index size)
 {
-    using Parts = Eigen::Map<const Eigen::VectorXd>;
-    return Parts(reinterpret_cast<const double*>(a), 2 * size)
-        .dot(Parts(reinterpret_cast<const double*>(b), 2 * size));
+    using Reals = Eigen::Map<const Eigen::VectorXd>;
+    return Reals(reinterpret_cast<const double*>(a), 2 * size)
+        .dot(Reals(reinterpret_cast<const double*>(b), 2 * size));
 }
 
 /// The trace of the product of two Hermitian matrices.

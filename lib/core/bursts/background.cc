@@ -106,8 +106,8 @@ private:
     void fit(size_t count)
     {
         count_ = count;
-        mean.setZero(antennas_);
-        covariance.setZero(antennas_, antennas_);
+        mean = Column::Zero(antennas_);
+        covariance = Square::Zero(antennas_, antennas_);
         for (size_t k = 0; k < count; ++k) {
             mean += means_.col(order_[k]);
             covariance.reshaped() += moments_.col(order_[k]);
@@ -246,8 +246,8 @@ void Background::adopt(const Square& measured, double count)
 
 void Background::clear_idle()
 {
-    idle_moments_.setZero(antennas_, antennas_);
-    idle_sum_.setZero(antennas_);
+    idle_moments_ = Square::Zero(antennas_, antennas_);
+    idle_sum_ = Column::Zero(antennas_);
     idle_count_ = 0;
 }
 

@@ -58,7 +58,7 @@ bool History::is_blank(Stretch stretch) const
 
 Column History::mean(Stretch stretch) const
 {
-    Column sums(antennas_);
+    Column sums(antennas_, 1);
     sum_rows(samples_, antennas_, stretch.first - kept_.first, stretch.length(), sums.data());
     return sums / double(stretch.length());
 }
@@ -73,7 +73,7 @@ void History::subtract(const Column& offsets, Stretch stretch)
 void History::moments(Stretch stretch, Square& sums) const
 {
     CHECK(stretch)
-    sums.resize(antennas_, antennas_);
+    sums.reshape(antennas_, antennas_);
     row_moments(samples_, antennas_, stretch.first - kept_.first,
                         stretch.length(), sums.data());
 }
