@@ -1,7 +1,6 @@
 #include "core/bursts/describe.h"
 
 #include "core/bursts/sample_loops.h"
-#include "core/lock.h"
 
 namespace amlss::bursts
 {
@@ -10,6 +9,9 @@ namespace
 {
 /// The most that the model resolves.
 constexpr double kMostSinr = 1e5;
+
+/// An output that cannot rule out this share of interference may be a mixture.
+constexpr double kMostUnproven = 0.25;
 
 /// The mean turn from sample to sample. If the symbols hide it, as PSK at one sample a symbol does,
 /// that of the square or the fourth power. It overwrites the signal.
@@ -28,14 +30,16 @@ std::optional<double> frequency_of(kernels::Plane y, Time length)
     return std::nullopt;
 }
 
+} // namespace
+
 /// The share of the output that errors in the other packets' columns let through. Each is known
 /// from its samples under this packet, and far better from those beyond it.
-double leak_into(const Packet& packet, const Traffic& traffic)
+double Describer::leak_into(const Packet& packet) const
 {
-    const double sinr = Beam(traffic.background.precision(), packet.column).sinr;
+    const double sinr = traffic_.sinr_alone(packet);
     double leak = 0;
-    for (const Packet& other : traffic.packets) {
-        const Stretch on = other.on.within(traffic.history.kept());
+    for (const Packet& other : traffic_.packets) {
+        const Stretch on = other.on.within(traffic_.history.kept());
         const double shared = on.within(packet.on).length(), beyond = on.length() - shared;
         if (&other != &packet && shared > 0)
             leak += shared / packet.on.length() /
@@ -43,17 +47,45 @@ double leak_into(const Packet& packet, const Traffic& traffic)
     }
     return leak;
 }
-} // namespace
 
-Burst describe(const Traffic& traffic, Packet& packet, Stretch stretch, Senders& senders)
+/// Whether an antenna is spare throughout, so that a packet that the model lacks would have shown,
+/// and every column in the collision was measured alone.
+bool Describer::is_vouched_for(const Packet& packet) const
+{
+    const auto& all = traffic_.packets;
+    const int most = std::max<int>(std::lround(traffic_.background.energy()) - 1, 1);
+    return std::all_of(all.begin(), all.end(), [&](const Packet& other) {
+        const Stretch shared = other.on.within(packet.on);
+        const auto is_on = [&](const Packet& third) { return third.on.meets({shared.first, shared.first + 1}); };
+        return shared.length() <= 0 ||
+               ((other.was_alone || other.is_recalled) && std::count_if(all.begin(), all.end(), is_on) <= most);
+    });
+}
+
+/// `noise` is the model's. Where the model may be wrong, only what `y` proves is claimed.
+Claim Describer::claim(const Packet& packet, kernels::Plane y, double noise)
+{
+    if (packet.is_mixture)
+        return {Doubt::mixture, 1 / (noise + 1)};
+    const Time length = packet.on.length();
+    if (is_vouched_for(packet) && !is_uneven(y, length))
+        return {Doubt::none, 1 / noise};
+    radial_.set_length(length);
+    std::copy_n(y.re, length, radial_.signal().re);
+    std::copy_n(y.im, length, radial_.signal().im);
+    const double proven = std::min(radial_.score(packet.span).noise_bound, 0.5);
+    return {proven > kMostUnproven ? Doubt::mixture : Doubt::none, 1 / std::max(noise, proven / (1 - proven))};
+}
+
+Burst Describer::describe(const Packet& packet, Stretch stretch)
 {
     Burst burst{};
     burst.start = stretch.first;
-    const kernels::Plane y = traffic.scratch(stretch.length());
-    double noise = 0;
-    traffic.for_pieces(stretch, &packet, nullptr, [&](const Piece& piece) {
+    const kernels::Plane y = traffic_.scratch(stretch.length());
+    double noise = 1 / kMostSinr;
+    traffic_.for_pieces(stretch, &packet, nullptr, [&](const Piece& piece) {
         const Beam beam(piece.precision, packet.column);
-        traffic.history.form_beam(beam.weights, piece.stretch, y, piece.stretch.first - stretch.first);
+        traffic_.history.form_beam(beam.weights, piece.stretch, y, piece.stretch.first - stretch.first);
         const Time count = std::max<Time>(piece.stretch.within(packet.on).length(), 0);
         noise += count / (beam.sinr * packet.on.length());
         burst.collided |= count && piece.is_shared;
@@ -62,14 +94,13 @@ Burst describe(const Traffic& traffic, Packet& packet, Stretch stretch, Senders&
     for (Time t = 0; t < stretch.length(); ++t)
         burst.samples[t] = {y.re[t], y.im[t]};
     burst.mixing.assign(packet.column.begin(), packet.column.end());
-    burst.frequency_offset = frequency_of(y, stretch.length());
 
-    noise += 1 / kMostSinr + (burst.collided ? leak_into(packet, traffic) : 0);
-    const bool is_mixture = packet.is_mixture || packet.has_risen;
-    const Claim claim{is_mixture ? Doubt::mixture : Doubt::none, 1 / (noise + is_mixture)};
-    burst.state = word_for(claim);
-    burst.sinr_db = decibels(claim.sinr);
-    burst.sender = packet.is_mixture ? -1 : senders.recognise(packet);
+    const kernels::Plane own = from(y, packet.on.first - stretch.first);
+    const Claim claimed = claim(packet, own, noise + leak_into(packet));
+    burst.state = word_for(claimed);
+    burst.sinr_db = decibels(claimed.sinr);
+    burst.frequency_offset = frequency_of(own, packet.on.length());
+    burst.sender = packet.is_mixture ? -1 : senders_.recognise(packet);
     return burst;
 }
 

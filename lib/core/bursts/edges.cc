@@ -68,7 +68,19 @@ Stretch Edges::trimmed(const Packet& packet) const
     return best(packet, packet.on, sureness(packet));
 }
 
-Time Edges::longest_pause(const Packet& packet, const Trail& trail) const
+Stretch Edges::longest_pause_in(const Packet& packet, Stretch window) const
+{
+    const float* const gains = evidence(packet, window);
+    Time run = 0, longest = 0, last = 0;
+    for (Time t = 0; t < window.length(); ++t) {
+        run = (run + 1) & -Time(gains[t] < 0);
+        if (run > longest)
+            longest = run, last = t + 1;
+    }
+    return {window.first + last - longest, window.first + last};
+}
+
+Time Edges::patience(const Packet& packet, const Trail& trail) const
 {
     const Time length = std::max(trail.heard, packet.tail.heard) - packet.on.first;
     return std::max({max_gap_, kPauseRatio * trail.paused / (trail.pauses + 1),
@@ -87,7 +99,7 @@ bool Edges::follow(const Packet& packet, Trail& trail, Time bound) const
         const Time origin = trail.reached;
         Time heard = direction * (trail.heard - origin), t = 0;
         Time plausible = direction * (trail.plausible - origin), pauses = 0, paused = 0;
-        const Time patience = longest_pause(packet, trail);
+        const Time longest = patience(packet, trail);
         float deficit = trail.deficit;
         bool has_ended = false;
         for (; t < count && !has_ended; gain += direction) {
@@ -98,7 +110,7 @@ bool Edges::follow(const Packet& packet, Trail& trail, Time bound) const
             paused += pause;
             heard += pause + is_heard;
             plausible += (t - plausible) & -Time(deficit < kPlausible);
-            has_ended = (t - heard > patience) & (deficit > sure);
+            has_ended = (t - heard > longest) & (deficit > sure);
         }
         trail = {origin + direction * t, origin + direction * heard, origin + direction * plausible,
                  deficit, trail.pauses + pauses, trail.paused + paused};

@@ -18,6 +18,9 @@ public:
     /// From the first to the last part of the packet in which it is surely on.
     Stretch trimmed(const Packet& packet) const;
 
+    /// The longest run of samples in `window` that each speak against the packet.
+    Stretch longest_pause_in(const Packet& packet, Stretch window) const;
+
     /// A search that starts at `edge`, with what `tail` has learned of the packet's pauses.
     static Trail from(Time edge, const Trail& tail)
     {
@@ -29,7 +32,7 @@ public:
     bool follow(const Packet& packet, Trail& trail, Time bound) const;
 
     /// The longest pause that does not end this packet.
-    Time longest_pause(const Packet& packet, const Trail& trail) const;
+    Time patience(const Packet& packet, const Trail& trail) const;
 
 private:
     Stretch best(const Packet& packet, Stretch window, float enough) const;

@@ -1,6 +1,7 @@
 #include "core/bursts/finder.h"
 
 #include "core/bursts/gaps.h"
+#include "core/bursts/seams.h"
 
 #include <utility>
 #include <cstdio>
@@ -32,8 +33,8 @@ constexpr Time kGrowth = 3;
 /// Edges closer than this leave too few samples to tell two columns apart.
 constexpr Time kTogether = 16;
 
-/// Two columns are one if chance explains the squared sine between them, within these bounds.
-constexpr double kParallel = 2e-3, kRoughlyParallel = 0.25;
+/// Two columns are one if chance explains the squared sine between them, up to this.
+constexpr double kRoughlyParallel = 0.25;
 
 /// Packets that share a direction show this many times less of their columns than either alone.
 constexpr double kSharing = 4;
@@ -180,12 +181,12 @@ void Finder::settle_young(const Packet& newcomer)
 
 bool Finder::are_parallel(const Packet& a, const Packet& b) const
 {
-    const Beam beam(traffic_.background.precision(), a.column);
-    const double other = Beam(traffic_.background.precision(), b.column).sinr;
-    const double apart = 1 - std::norm(inner(beam.weights, b.column)) * beam.sinr / other;
-    const auto known = [&](const Packet& packet) { return packet.on.within(reach()).length() / traffic_.background.span(); };
-    const double evidence = std::min(beam.sinr * known(a), other * known(b)) / kSharing;
-    return apart < std::clamp(linear::chance_gain(a.column.size() - 1) / evidence, kParallel, kRoughlyParallel);
+    const auto evidence = [&](const Packet& packet) {
+        return traffic_.sinr_alone(packet) * packet.on.within(reach()).length() /
+               (kSharing * traffic_.background.span());
+    };
+    const double chance = linear::chance_gain(a.column.size() - 1) / std::min(evidence(a), evidence(b));
+    return traffic_.apart(a, b) < std::clamp(chance, kParallel, kRoughlyParallel);
 }
 
 /// A change of level is no new packet. If `packet` goes on from another, that one takes it over.
@@ -193,11 +194,10 @@ bool Finder::join(Packet& packet)
 {
     for (Packet& elder : traffic_.packets) {
         if (&elder == &packet || elder.is_done || elder.on.length() <= 0 || elder.on.first > packet.on.first + kStep ||
-            !elder.on.widened(edges_.longest_pause(elder, elder.tail)).meets(packet.on) ||
+            !elder.on.widened(edges_.patience(elder, elder.tail)).meets(packet.on) ||
             !are_parallel(elder, packet))
             continue;
         LOG("join", packet);
-        elder.has_risen |= elder.on.meets(packet.on) && packet.on.first - elder.on.first > 2 * kStep;
         const Time first = std::min(elder.on.first, packet.on.first);
         if (packet.tail.heard > elder.tail.heard || !elder.is_open())
             elder.tail = Edges::from(std::max(packet.tail.heard, elder.tail.heard), elder.tail);
@@ -297,35 +297,68 @@ void Finder::cut(Packet& packet) const
     packet.on.last = packet.tail.plausible;
 }
 
-Stretch Finder::conclude(Packet& packet)
+/// Fits a packet and the others that have ended under it again. Returns whether any met it.
+bool Finder::settle_collision(Packet& packet)
 {
-    part_twins(packet);
-    const Stretch whole{origin_, position_};
     bool is_shared = false;
     for (Packet& other : traffic_.packets)
         if (&other != &packet && other.on.meets(packet.on)) {
             is_shared = true;
             if (!other.is_done && !other.is_open() && other.on.length() < kReach)
-                fit(other, whole);
+                fit(other, {origin_, position_});
         }
     if (is_shared) {
-        fit(packet, whole);
+        fit(packet, {origin_, position_});
         packet.on = edges_.trimmed(packet);
     }
-    const double gain = fit(packet, whole);
-    LOG("conclude", packet);
-    if (packet.on.length() < kStep || !(gain > needed_gain(packet.column.size()) * packet.span) || packet.is_echo)
-        return {0, 0};
-    // The columns are better now than when the edges were found.
+    return is_shared;
+}
+
+/// What follows a seam becomes a packet of its own.
+void Finder::split(Packet& packet)
+{
+    while (const auto seam = find_seam(traffic_, edges_, packet)) {
+        Packet& later = traffic_.packets.emplace_back(packet);
+        later.on.first = seam->last;
+        packet.on.last = seam->first;
+        packet.tail = Edges::from(seam->first, packet.tail);
+        fit(later, later.on);
+        LOG("split", later);
+    }
+}
+
+/// The samples that a packet may fill, with the columns as they are known at last.
+Stretch Finder::extent(Packet& packet, bool is_shared) const
+{
     Trail head = Edges::from(packet.on.first, packet.tail), tail = packet.tail;
-    const Stretch bounds = packet.on.widened(kReach / 2).within(whole).within(traffic_.history.kept());
+    const Stretch bounds = packet.on.widened(kReach / 2).within({traffic_.history.kept().first, position_});
     edges_.follow(packet, head, std::min(bounds.first, packet.on.first));
     if (is_shared) {
         tail = Edges::from(packet.on.last, packet.tail);
         edges_.follow(packet, tail, std::max(bounds.last, packet.on.last));
     }
     packet.on = {head.heard, std::max(tail.heard, packet.on.last)};
-    return {head.plausible, std::max(tail.plausible, packet.on.last)};
+    Stretch filled{head.plausible, std::max(tail.plausible, packet.on.last)};
+    // Where a like packet adjoins it, the pulses next to the edge could be either's.
+    for (const Packet& other : traffic_.packets) {
+        const bool is_before = std::abs(other.on.last - packet.on.first) < kTogether;
+        const bool is_after = std::abs(other.on.first - packet.on.last) < kTogether;
+        if (&other != &packet && (is_before || is_after) && traffic_.apart(packet, other) < kRoughlyParallel)
+            filled = {filled.first - is_before * kTogether, filled.last + is_after * kTogether};
+    }
+    return filled;
+}
+
+Stretch Finder::conclude(Packet& packet)
+{
+    part_twins(packet);
+    const bool is_shared = settle_collision(packet);
+    split(packet);
+    const double gain = fit(packet, {origin_, position_});
+    LOG("conclude", packet);
+    const bool is_packet = packet.on.length() >= kStep && !packet.is_echo &&
+                           gain > needed_gain(packet.column.size()) * packet.span;
+    return is_packet ? extent(packet, is_shared) : Stretch{0, 0};
 }
 
 } // namespace amlss::bursts

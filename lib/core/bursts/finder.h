@@ -53,6 +53,9 @@ private:
     bool are_parallel(const Packet& a, const Packet& b) const;
     void part_twins(Packet& packet);
     void follow(Packet& packet);
+    bool settle_collision(Packet& packet);
+    void split(Packet& packet);
+    Stretch extent(Packet& packet, bool is_shared) const;
     double fit(Packet& packet) const;
     double fit(Packet& packet, Stretch window) const;
     Stretch reach() const { return {std::max(origin_, position_ - kReach), horizon_}; }

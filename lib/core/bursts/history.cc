@@ -14,10 +14,9 @@ namespace
 constexpr Time kWorthDropping = 4096;
 } // namespace
 
-kernels::Plane History::from(int antenna, Time first) const
+kernels::Plane History::row(int antenna, Time first) const
 {
-    const kernels::Plane whole = samples_[antenna];
-    return {whole.re + (first - kept_.first), whole.im + (first - kept_.first)};
+    return from(samples_[antenna], first - kept_.first);
 }
 
 void History::append(Inputs in, size_t count, Time needed)
@@ -25,7 +24,7 @@ void History::append(Inputs in, size_t count, Time needed)
     const Stretch staying = kept_.within({needed, kept_.last});
     const auto move_to = [&](const kernels::Planes& target) {
         for (int antenna = 0; antenna < antennas_ && staying.length(); ++antenna) {
-            const kernels::Plane old = from(antenna, staying.first);
+            const kernels::Plane old = row(antenna, staying.first);
             std::memmove(target[antenna].re, old.re, staying.length() * sizeof(float));
             std::memmove(target[antenna].im, old.im, staying.length() * sizeof(float));
         }
@@ -48,7 +47,7 @@ void History::append(Inputs in, size_t count, Time needed)
 bool History::is_blank(Stretch stretch) const
 {
     for (int antenna = 0; antenna < antennas_; ++antenna) {
-        const kernels::Plane x = from(antenna, stretch.first);
+        const kernels::Plane x = row(antenna, stretch.first);
         for (Time t = 0; t < stretch.length(); ++t)
             if (x.re[t] != 0 || x.im[t] != 0)
                 return false;
@@ -83,7 +82,7 @@ void History::form_beam(const Column& weights, Stretch stretch, kernels::Plane b
 {
     CHECK(stretch)
     weigh_rows(weights.data(), samples_, antennas_, stretch.first - kept_.first, stretch.length(),
-               {beam.re + at, beam.im + at});
+               from(beam, at));
 }
 
 double smoothness_of(kernels::Plane signal, Time length)

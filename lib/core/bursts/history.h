@@ -34,13 +34,18 @@ public:
     void form_beam(const Column& weights, Stretch stretch, kernels::Plane beam, size_t at) const;
 
 private:
-    kernels::Plane from(int antenna, Time first) const;
+    kernels::Plane row(int antenna, Time first) const;
 
     const int antennas_;
     Stretch kept_{0, 0};
     Time capacity_ = 0;
     kernels::Planes samples_;
 };
+
+inline kernels::Plane from(kernels::Plane signal, Time first)
+{
+    return {signal.re + first, signal.im + first};
+}
 
 /// A signal's squared correlation at lag 1.
 double smoothness_of(kernels::Plane signal, Time length);

@@ -37,7 +37,7 @@ bool Traffic::precision_over(Stretch stretch, const Packet* one, const Packet* o
     return true;
 }
 
-double Traffic::fit(Packet& packet, Stretch window) const
+double Traffic::fit(Packet& packet, Stretch window, const Packet* original) const
 {
     const int size = history.antennas();
     Square moments, information = Square::Zero(size, size);
@@ -45,7 +45,7 @@ double Traffic::fit(Packet& packet, Stretch window) const
     double gain = 0, power = 0, weight = 0;
     Time alone = 0;
     // One step of expectation maximisation. The pieces in which it is alone count most.
-    for_pieces(window.within(packet.on), &packet, nullptr, [&](const Piece& piece) {
+    for_pieces(window.within(packet.on), &packet, original, [&](const Piece& piece) {
         history.moments(piece.stretch, moments);
         const Beam beam(piece.precision, packet.column);
         const Column correlation = times(moments, beam.weights);
@@ -84,6 +84,12 @@ double Traffic::fit(Packet& packet, Stretch window) const
     for (int k = 0; k < size; ++k)
         packet.error += (strength(root.col(k)) - std::norm(inner(seen, root.col(k))) / found) / level;
     return gain;
+}
+
+double Traffic::apart(const Packet& a, const Packet& b) const
+{
+    const Beam beam(background.precision(), a.column);
+    return 1 - std::norm(inner(beam.weights, b.column)) * beam.sinr / sinr_alone(b);
 }
 
 kernels::Plane Traffic::scratch(Time length) const

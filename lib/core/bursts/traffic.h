@@ -14,6 +14,9 @@ constexpr Time kOpen = INT64_MAX / 2;
 /// So many samples without another packet fix a column better than all those with one.
 constexpr Time kEnoughAlone = 16;
 
+/// Two columns whose squared sine is below this are one, however well they are known.
+constexpr double kParallel = 2e-3;
+
 /// The progress of a search for a packet's start or end.
 struct Trail {
     Time reached = 0;   ///< The edge of the samples searched.
@@ -32,7 +35,6 @@ struct Packet {
     Time next_fit = 0;   ///< When it has been on for long enough to be fitted again.
     bool was_alone = false;   ///< In its last fit, for long enough to fix its column.
     bool is_recalled = false; ///< Its column is a known sender's.
-    bool has_risen = false;   ///< Its power rose, as if another had come from the same direction.
     bool is_parted = false; ///< From a twin, which gave it a better column than a fit would.
     bool is_mixture = false, is_echo = false, is_done = false;
 
@@ -78,8 +80,11 @@ public:
                         Square& precision) const;
 
     /// Moves a packet's column towards the likeliest, given the others, on its samples in `window`.
-    /// Returns the log-likelihood that the packet adds there.
-    double fit(Packet& packet, Stretch window) const;
+    /// Returns the log-likelihood that the packet adds there. It may be a copy of `original`.
+    double fit(Packet& packet, Stretch window, const Packet* original = nullptr) const;
+
+    /// The squared sine between two packets' columns, over the background.
+    double apart(const Packet& a, const Packet& b) const;
 
     double sinr_alone(const Packet& packet) const
     {

@@ -2,7 +2,6 @@
 
 #include "core/bursts/sample_loops.h"
 #include "core/numerics/eigenvectors.h"
-#include "core/sources/score.h"
 
 #include <Eigen/LU>
 
@@ -32,11 +31,6 @@ constexpr double kEchoShare = 0.65;
 /// One packet is alone in the first or last samples if the other output has no more power there.
 constexpr Time kEdgeSamples = 12;
 constexpr double kSilent = 0.05;
-
-Plane from(Plane plane, Time first)
-{
-    return {plane.re + first, plane.im + first};
-}
 } // namespace
 
 /// Forms each one's signal with the other nulled, and makes the two white.
@@ -45,8 +39,7 @@ bool Twins::whiten(const Packet& a, const Packet& b, Stretch window)
     length_ = window.length();
     const size_t padded = Planes::padded(length_);
     white_.reserve(2, padded + Planes::kPadding);
-    output_.reserve(2, padded + Planes::kPadding);
-    lines_.resize(padded / kernels::kLineBlock + 1);
+    output_.set_length(length_);
     const auto [x, y, noise] = traffic_.signals(a, b, window);
     const double first = std::sqrt(lagged_sum(x, x, 0, length_).real() / length_);
     const Complex shared = lagged_sum(y, x, 0, length_) / (length_ * first);
@@ -61,7 +54,6 @@ bool Twins::whiten(const Packet& a, const Packet& b, Stretch window)
         const Sample v = inside ? (Sample(y.re[t], y.im[t]) - Sample(shared) * u) * float(1 / second) : 0;
         white_[0].re[t] = u.real(), white_[0].im[t] = u.imag();
         white_[1].re[t] = v.real(), white_[1].im[t] = v.imag();
-        output_[1].re[t] = inside;
     }
     span_ = std::sqrt(span_of(white_[0], length_) * span_of(white_[1], length_));
     return true;
@@ -70,11 +62,8 @@ bool Twins::whiten(const Packet& a, const Packet& b, Stretch window)
 Twins::Output Twins::measure(const Weights& weights)
 {
     const Weights unit = weights.normalized();
-    const size_t padded = Planes::padded(length_);
-    weigh_rows(unit.data(), white_, 2, 0, padded, output_[0]);
-    auto sums = kernels::radial_sums(output_[0], output_[1].re, padded, lines_.data());
-    sums.on_line = 0; // pulses that keep their carrier's phase would mislead it
-    const linear::Score score = linear::fit_score(sums, kernels::kMaxDegree, span_, false);
+    weigh_rows(unit.data(), white_, 2, 0, length_, output_.signal());
+    const linear::Score score = output_.score(span_);
     return {unit, std::log1p(score.merit) / 2, score.evidence > 1};
 }
 

@@ -1,6 +1,7 @@
 // Two packets that start or end together. Their edges do not tell their columns apart.
 #pragma once
 
+#include "core/bursts/envelope.h"
 #include "core/bursts/traffic.h"
 
 namespace amlss::bursts
@@ -44,8 +45,8 @@ private:
     bool is_echo() const;
 
     const Traffic& traffic_;
-    kernels::Planes white_, output_; // the latter has a second row of ones
-    std::vector<Sample> lines_;
+    kernels::Planes white_;
+    RadialFit output_;
     std::vector<Output> candidates_;
     Time length_ = 0;
     double span_ = 1;

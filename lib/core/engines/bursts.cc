@@ -129,8 +129,8 @@ private:
         packet.is_done = true;
         if (filled.length() <= 0)
             return;
-        const Stretch stretch = filled.widened(margin_of(packet.on)).within({origin_, finder_.position()});
-        bursts.push_back(describe(traffic_, packet, stretch, senders));
+        const Stretch stretch = filled.widened(margin_of(packet.on)).within({history.kept().first, finder_.position()});
+        bursts.push_back(describer_.describe(packet, stretch));
         bursts.back().truncated = is_cut || packet.on.first == origin_;
     }
 
@@ -164,6 +164,7 @@ private:
     const Time max_length_, max_gap_;
     Traffic traffic_;
     Finder finder_;
+    Describer describer_{traffic_, senders};
     Time origin_ = 0;  // of this stream
     Time cleaned_ = 0; // of DC
     bool is_acquired_ = false;

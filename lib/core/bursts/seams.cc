@@ -1,0 +1,51 @@
+#include "core/bursts/seams.h"
+
+#include "core/bursts/envelope.h"
+
+namespace amlss::bursts
+{
+
+namespace
+{
+/// Each side of a seam is nearly as long as the shortest packet, or longer.
+constexpr Time kShortestSide = 3 * kStep / 2;
+
+/// So many samples on each side are compared, so that a slow fade is no change.
+constexpr Time kCompared = 4 * kStep;
+
+/// Shorter pauses are everywhere in a pulsed or a Gaussian signal.
+constexpr Time kShortestPause = 3;
+
+bool changes(const Traffic& traffic, const Packet& packet, Stretch before, Stretch after)
+{
+    const auto level = [&](Stretch side) {
+        return Level(traffic.signal(packet, side), side.length());
+    };
+    if (differ(level(before), level(after), packet.span))
+        return true;
+    Packet earlier = packet, later = packet;
+    if (!(traffic.fit(earlier, before, &packet) > 0 && traffic.fit(later, after, &packet) > 0))
+        return false;
+    return traffic.apart(earlier, later) >
+           kParallel + linear::chance_gain(1) * packet.span * (earlier.error + later.error);
+}
+} // namespace
+
+std::optional<Stretch> find_seam(const Traffic& traffic, const Edges& edges, const Packet& packet)
+{
+    std::optional<Stretch> seam;
+    traffic.for_pieces(packet.on, &packet, nullptr, [&](const Piece& piece) {
+        const Stretch inner =
+            piece.stretch.widened(-kEnoughAlone).within(packet.on.widened(-kShortestSide));
+        if (seam || piece.is_shared || inner.length() <= 0)
+            return;
+        const Stretch pause = edges.longest_pause_in(packet, inner);
+        const Stretch around = pause.widened(kCompared).within(piece.stretch);
+        if (pause.length() >= kShortestPause &&
+            changes(traffic, packet, {around.first, pause.first}, {pause.last, around.last}))
+            seam = pause;
+    });
+    return seam;
+}
+
+} // namespace amlss::bursts
