@@ -92,6 +92,21 @@ class Traffic:
     def fates(self, bursts):
         return [self._fate(packet, bursts) for packet in self.packets]
 
+    def false_locks(self, bursts):
+        """The locked bursts that claim 4 dB more than any packet has in them, up to 25 dB."""
+
+        def best_db(burst):
+            stop = burst.start + len(burst.samples)
+            levels = [-np.inf]
+            for p in self.packets:
+                first, last = max(p.start, burst.start), min(p.stop, stop)
+                if last - first > len(burst.samples) / 2:
+                    own = p.samples[first - p.start : last - p.start]
+                    levels.append(sinr_db(own, burst.samples[first - burst.start :][: len(own)]))
+            return max(levels)
+
+        return [b for b in bursts if b.state == "locked" and min(b.sinr_db, 25) > best_db(b) + 4]
+
     def _fate(self, packet, bursts):
         heard = np.array(
             [p.column for p in self.packets if p.start < packet.stop and packet.start < p.stop]

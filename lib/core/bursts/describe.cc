@@ -63,18 +63,19 @@ bool Describer::is_vouched_for(const Packet& packet) const
 }
 
 /// `noise` is the model's. Where the model may be wrong, only what `y` proves is claimed.
-Claim Describer::claim(const Packet& packet, kernels::Plane y, double noise)
+Claim Describer::claim(const Packet& packet, kernels::Plane y, double noise, Stretch shared)
 {
-    if (packet.is_mixture)
+    if (packet.is_mixture || is_uneven(y, packet.on.length()))
         return {Doubt::mixture, 1 / (noise + 1)};
-    const Time length = packet.on.length();
-    if (is_vouched_for(packet) && !is_uneven(y, length))
+    if (shared.length() <= 0 || is_vouched_for(packet))
         return {Doubt::none, 1 / noise};
-    radial_.set_length(length);
-    std::copy_n(y.re, length, radial_.signal().re);
-    std::copy_n(y.im, length, radial_.signal().im);
-    const double proven = std::min(radial_.score(packet.span).noise_bound, 0.5);
-    return {proven > kMostUnproven ? Doubt::mixture : Doubt::none, 1 / std::max(noise, proven / (1 - proven))};
+    const kernels::Plane doubted = from(y, shared.first - packet.on.first);
+    radial_.set_length(shared.length());
+    std::copy_n(doubted.re, shared.length(), radial_.signal().re);
+    std::copy_n(doubted.im, shared.length(), radial_.signal().im);
+    const double bound = std::min(radial_.score(packet.span).noise_bound, 0.5);
+    const double unproven = bound / (1 - bound) * shared.length() / packet.on.length();
+    return {unproven > kMostUnproven ? Doubt::mixture : Doubt::none, 1 / std::max(noise, unproven)};
 }
 
 Burst Describer::describe(const Packet& packet, Stretch stretch)
@@ -83,20 +84,24 @@ Burst Describer::describe(const Packet& packet, Stretch stretch)
     burst.start = stretch.first;
     const kernels::Plane y = traffic_.scratch(stretch.length());
     double noise = 1 / kMostSinr;
+    Stretch shared{stretch.last, stretch.first}; // from the first collision to the last
     traffic_.for_pieces(stretch, &packet, nullptr, [&](const Piece& piece) {
         const Beam beam(piece.precision, packet.column);
         traffic_.history.form_beam(beam.weights, piece.stretch, y, piece.stretch.first - stretch.first);
         const Time count = std::max<Time>(piece.stretch.within(packet.on).length(), 0);
         noise += count / (beam.sinr * packet.on.length());
-        burst.collided |= count && piece.is_shared;
+        if (count && piece.is_shared)
+            shared = {std::min(shared.first, piece.stretch.first), piece.stretch.last};
     });
+    shared = shared.within(packet.on);
+    burst.collided = shared.length() > 0;
     burst.samples.resize(stretch.length());
     for (Time t = 0; t < stretch.length(); ++t)
         burst.samples[t] = {y.re[t], y.im[t]};
     burst.mixing.assign(packet.column.begin(), packet.column.end());
 
     const kernels::Plane own = from(y, packet.on.first - stretch.first);
-    const Claim claimed = claim(packet, own, noise + leak_into(packet));
+    const Claim claimed = claim(packet, own, noise + leak_into(packet), shared);
     burst.state = word_for(claimed);
     burst.sinr_db = decibels(claimed.sinr);
     burst.frequency_offset = frequency_of(own, packet.on.length());

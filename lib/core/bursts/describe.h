@@ -18,7 +18,7 @@ public:
     Burst describe(const Packet& packet, Stretch stretch);
 
 private:
-    Claim claim(const Packet& packet, kernels::Plane y, double noise);
+    Claim claim(const Packet& packet, kernels::Plane y, double noise, Stretch shared);
     bool is_vouched_for(const Packet& packet) const;
     double leak_into(const Packet& packet) const;
 
