@@ -1,5 +1,6 @@
 #include "core/bursts/background.h"
 
+#include "core/bursts/sample_loops.h"
 #include "core/numerics/eigenvectors.h"
 
 #include <numeric>
@@ -28,6 +29,9 @@ constexpr double kUpdateSamples = 512, kMemorySamples = 4096;
 
 /// No direction counts as quieter than this share of the whole: floats resolve no more.
 constexpr double kFloor = 1e-11;
+
+/// Noise that is mostly rounded to zero leaves quiet steps within this ratio of the rounding's.
+constexpr double kCoarse = 1000;
 
 /// Where there is no noise at all, the signals are taken to be this far above it.
 constexpr double kNoiselessRatio = 1e8;
@@ -71,7 +75,7 @@ public:
              const Column* known_mean = nullptr)
         : antennas_(history.antennas()), means_(antennas_, starts.size()),
           moments_(antennas_ * antennas_, starts.size()), order_(starts.size()),
-          energies_(starts.size()), known_mean_(known_mean)
+          energies_(starts.size()), known_mean_(known_mean), starts_(starts), length_(length)
     {
         Square sums;
         for (size_t k = 0; k < starts.size(); ++k) {
@@ -81,18 +85,27 @@ public:
             means_.col(k) = history.mean(stretch);
         }
         std::iota(order_.begin(), order_.end(), 0);
-        const size_t fewest = std::min<size_t>(
+        fewest_ = std::min<size_t>(
             starts.size(), std::max<double>(share * starts.size(), 16 * antennas_ / length) + 1);
         fit(starts.size());
         for (int round = 0; round < kRounds; ++round)
-            choose(fewest, 0);
+            choose(fewest_, 0);
+        grow(1);
+    }
+
+    /// Takes in all the stretches that are like the chosen ones. One direction has this `span`.
+    void grow(double span)
+    {
+        const double slow = std::min<double>(span, length_) - 1;
         for (size_t round = 0, before = 0; round < 2 * kRounds && count_ > before * 1.01; ++round) {
             before = count_;
-            const double usual = rank * (1 + antennas_ / double(count_ * length));
-            choose(fewest, usual + std::sqrt(linear::kSurprise * usual / length));
+            const double usual = rank * (1 + antennas_ / double(count_ * length_));
+            choose(fewest_, usual + std::sqrt(linear::kSurprise * (usual + slow) / length_) +
+                                linear::kSurprise / 2 * slow / length_);
         }
+        chosen.clear();
         for (size_t k = 0; k < count_; ++k)
-            chosen.push_back(starts[order_[k]]);
+            chosen.push_back(starts_[order_[k]]);
         std::sort(chosen.begin(), chosen.end());
     }
 
@@ -145,8 +158,61 @@ private:
     std::vector<size_t> order_;
     std::vector<double> energies_;
     const Column* known_mean_;
-    size_t count_ = 0;
+    const std::vector<Time> starts_;
+    const Time length_;
+    size_t fewest_, count_ = 0;
 };
+
+/// The squared correlation at lag 1 of a beam on the chosen steps.
+double smoothness_along(Column weights, const History& history, const QuietFit& steps)
+{
+    const size_t count = std::min(steps.chosen.size(), kSpanSteps);
+    kernels::Planes beam;
+    beam.reserve(1, 2 * kStep);
+    // Far below the outputs' limit, even with the DC.
+    weights /= std::sqrt(inner(weights, times(steps.covariance, weights)).real()) +
+               std::abs(inner(weights, steps.mean)) + 1e-100;
+    const Sample offset(inner(weights, steps.mean));
+    Complex lagged = 0;
+    double energy = 1e-30;
+    for (size_t k = 0; k < count; ++k) {
+        const Time first = steps.chosen[k * steps.chosen.size() / count];
+        const kernels::Plane y = beam[0];
+        history.form_beam(weights, {first, first + kStep}, y, 0);
+        for (Time t = 0; t < kStep; ++t)
+            y.re[t] -= offset.real(), y.im[t] -= offset.imag();
+        lagged += lagged_sum(y, y, 1, kStep);
+        energy += (lagged_sum(y, y, 0, kStep - 1) + lagged_sum(from(y, 1), from(y, 1), 0, kStep - 1)).real() / 2;
+    }
+    return std::norm(lagged / energy);
+}
+
+/// The power of the error in rounding the samples to their resolution.
+double rounding_noise(const History& history, const std::vector<Time>& steps)
+{
+    double resolution = INFINITY;
+    for (size_t k = 0; k < steps.size(); k += 1 + steps.size() / kSpanSteps)
+        resolution = std::min<double>(resolution, history.resolution({steps[k], steps[k] + kStep}));
+    return resolution * resolution / 6;
+}
+
+/// That of the loudest direction, which is an interferer's if there is one.
+double interferer_span(const History& history, const QuietFit& steps)
+{
+    Eigen::Index loudest;
+    steps.covariance.diagonal().real().maxCoeff(&loudest);
+    return linear::span_of(smoothness_along(steps.covariance.col(loudest), history, steps));
+}
+
+/// That of the typical direction.
+double noise_span(const History& history, const QuietFit& steps)
+{
+    const Square whitening = whitening_of(steps.covariance);
+    double smoothness = 0;
+    for (int k = 0; k < history.antennas(); ++k)
+        smoothness += smoothness_along(whitening.col(k), history, steps);
+    return linear::span_of(smoothness / history.antennas());
+}
 } // namespace
 
 Background::Background(int antennas) : antennas_(antennas), dc_(Column::Zero(antennas))
@@ -158,57 +224,53 @@ Background::Background(int antennas) : antennas_(antennas), dc_(Column::Zero(ant
 bool Background::acquire(const History& history, Stretch stretch, const Column& removed)
 {
     std::vector<Time> starts;
-    bool has_blanks = false;
+    size_t blanks = 0, blanks_between = 0;
     const Time stride = kStep * (1 + (stretch.length() - 1) / (kStep * kMostSteps));
     for (Time first = stretch.first; first + kStep <= stretch.last; first += stride)
-        if (is_whole(history, {first, first + kStep}))
+        if (is_whole(history, {first, first + kStep})) {
+            blanks_between += starts.empty() ? 0 : blanks;
             starts.push_back(first);
-        else
-            has_blanks = true;
+            blanks = 0;
+        } else
+            ++blanks;
     if (starts.empty())
         return false;
-    const QuietFit steps(history, starts, kStep, kQuietSteps);
+    QuietFit steps(history, starts, kStep, kQuietSteps);
+    for (size_t before = 0; steps.chosen.size() > before * 1.01;) {
+        before = steps.chosen.size();
+        steps.grow(interferer_span(history, steps));
+    }
+    if (removed.isZero(0))
+        rounding_ = rounding_noise(history, starts);
     const auto powers = steps.covariance.diagonal().real().array();
-    const double count = steps.chosen.size() * kStep;
-    if (has_blanks && steps.rank < (powers > 0).count() - 0.5) { // no noise, so these are packets
+    const bool has_blanks = Time(starts.size()) < stretch.length() / stride;
+    const bool is_noiseless = has_blanks && (steps.rank < (powers > 0).count() - 0.5 ||
+                                             (blanks_between > starts.size() && kCoarse * rounding_ > powers.minCoeff()));
+    if (is_noiseless) { // so these steps are packets
         dc_ = removed;
-        adopt(Square::Identity(antennas_, antennas_) * powers.mean() / kNoiselessRatio, count);
+        span_ = 1;
+        adopt(Square::Identity(antennas_, antennas_) * powers.mean() / kNoiselessRatio, kMemorySamples * antennas_);
     } else {
         dc_ = removed + steps.mean;
-        adopt(steps.covariance, count);
+        span_ = noise_span(history, steps);
+        adopt(steps.covariance, steps.chosen.size() * kStep);
+        if (steps.chosen.size() < kCrowded * starts.size())
+            look_between_pulses(history, steps.chosen, steps.mean);
     }
-    if (steps.chosen.size() < kCrowded * starts.size()) {
-        starts.clear();
-        const double spacing = std::max(count / (kSingleSamples * antennas_), 1.0);
-        for (double k = 0; k < count; k += spacing)
-            starts.push_back(steps.chosen[size_t(k) / kStep] + size_t(k) % kStep);
-        const QuietFit samples(history, starts, 1, kQuietSamples, &steps.mean);
-        if (samples.rank > steps.rank - 0.5 && has_fallen(samples.covariance, measured_))
-            adopt(samples.covariance, samples.chosen.size());
-    }
-    measure_span(history, steps.chosen, steps.mean);
     clear_idle();
     return true;
 }
 
-void Background::measure_span(const History& history, const std::vector<Time>& steps, const Column& mean)
+void Background::look_between_pulses(const History& history, const std::vector<Time>& steps, const Column& mean)
 {
-    const Square whitening = whitening_of(covariance_);
-    const size_t count = std::min(steps.size(), kSpanSteps);
-    kernels::Planes white;
-    white.reserve(1, (count + 1) * kStep);
-    double smoothness = 0;
-    for (int k = 0; k < antennas_; ++k) {
-        // Far below the outputs' limit, even with the DC.
-        const Column weights = whitening.col(k) / (1 + std::abs(whitening.col(k).dot(mean)));
-        const Sample offset(inner(weights, mean));
-        for (size_t step = 0; step < count; ++step)
-            history.form_beam(weights, {steps[step], steps[step] + kStep}, white[0], step * kStep);
-        for (size_t t = 0; t < count * kStep; ++t)
-            white[0].re[t] -= offset.real(), white[0].im[t] -= offset.imag();
-        smoothness += smoothness_of(white[0], count * kStep) / antennas_;
-    }
-    span_ = linear::span_of(smoothness);
+    std::vector<Time> starts;
+    const double count = steps.size() * kStep;
+    for (double k = 0; k < count; k += std::max(count / (kSingleSamples * antennas_), 1.0))
+        starts.push_back(steps[size_t(k) / kStep] + size_t(k) % kStep);
+    const QuietFit samples(history, starts, 1, kQuietSamples, &mean);
+    if (samples.rank > trace_of_product(inverse(measured_), measured_) - 0.5 &&
+        has_fallen(samples.covariance, measured_))
+        adopt(samples.covariance, samples.chosen.size());
 }
 
 void Background::add_idle(const History& history, Stretch stretch)
@@ -220,12 +282,12 @@ void Background::add_idle(const History& history, Stretch stretch)
     idle_moments_ += sums;
     idle_sum_ += history.mean(stretch) * double(stretch.length());
     idle_count_ += stretch.length();
-    if (idle_count_ < kUpdateSamples * antennas_)
+    if (idle_count_ < kUpdateSamples * antennas_ * span_)
         return;
     const Column mean = idle_sum_ / idle_count_;
     Square latest = idle_moments_ / idle_count_;
     add_outer(latest, mean, -1);
-    const double old = has_fallen(latest, measured_) ? 0 : std::min(count_, kMemorySamples * antennas_);
+    const double old = has_fallen(latest, measured_) ? 0 : std::min(count_, kMemorySamples * antennas_ * span_);
     const double share = idle_count_ / (old + idle_count_);
     dc_ += share * mean;
     adopt(measured_ + share * (latest - measured_), old + idle_count_);
@@ -235,12 +297,14 @@ void Background::add_idle(const History& history, Stretch stretch)
 void Background::adopt(const Square& measured, double count)
 {
     // Few samples make some directions seem quieter than they are, by up to this.
-    const double doubt = std::pow(1 - std::sqrt(antennas_ / (count + 2 * antennas_)), -2);
+    const double doubt = std::pow(1 - std::sqrt(antennas_ / (count / span_ + 2 * antennas_)), -2);
     measured_ = measured;
     count_ = count;
     covariance_ = doubt * measured_;
+    for (int k = 0; k < antennas_; ++k)
+        covariance_(k, k) = std::max(covariance_(k, k).real(), rounding_);
     precision_ = inverse(covariance_);
-    energy_ = trace_of_product(precision_, measured_);
+    energy_ = std::max(trace_of_product(precision_, measured_), 1.0);
     ++version_;
 }
 

@@ -33,13 +33,14 @@ public:
 
 private:
     void adopt(const Square& measured, double count);
-    void measure_span(const History& history, const std::vector<Time>& steps, const Column& mean);
+    void look_between_pulses(const History& history, const std::vector<Time>& steps, const Column& mean);
     void clear_idle();
 
     const int antennas_;
     Column dc_;
     Square measured_, covariance_, precision_;
     double count_ = 0, energy_ = 0, span_ = 1;
+    double rounding_ = 0; // no antenna counts as quieter
     uint64_t version_ = 0;
 
     Square idle_moments_;

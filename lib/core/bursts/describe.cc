@@ -41,11 +41,21 @@ double Describer::leak_into(const Packet& packet) const
     for (const Packet& other : traffic_.packets) {
         const Stretch on = other.on.within(traffic_.history.kept());
         const double shared = on.within(packet.on).length(), beyond = on.length() - shared;
-        if (&other != &packet && shared > 0)
+        if (&other != &packet && other.owner != packet.number && shared > 0)
             leak += shared / packet.on.length() /
                     (shared / std::min(packet.span, other.span) + std::max(beyond - kStep, 0.0) * sinr);
     }
     return leak;
+}
+
+/// The most that the twins which could not be parted from a packet add to it.
+double Describer::unparted_share(const Packet& packet) const
+{
+    double power = 0;
+    for (const Packet& other : traffic_.packets)
+        if (other.owner == packet.number && !other.is_echo)
+            power += traffic_.sinr_alone(other);
+    return power / traffic_.sinr_alone(packet);
 }
 
 /// Whether an antenna is spare throughout, so that a packet that the model lacks would have shown,
@@ -57,7 +67,7 @@ bool Describer::is_vouched_for(const Packet& packet) const
     return std::all_of(all.begin(), all.end(), [&](const Packet& other) {
         const Stretch shared = other.on.within(packet.on);
         const auto is_on = [&](const Packet& third) { return third.on.meets({shared.first, shared.first + 1}); };
-        return shared.length() <= 0 ||
+        return shared.length() <= 0 || other.is_echo ||
                ((other.was_alone || other.is_recalled) && std::count_if(all.begin(), all.end(), is_on) <= most);
     });
 }
@@ -94,14 +104,14 @@ Burst Describer::describe(const Packet& packet, Stretch stretch)
             shared = {std::min(shared.first, piece.stretch.first), piece.stretch.last};
     });
     shared = shared.within(packet.on);
-    burst.collided = shared.length() > 0;
+    burst.collided = shared.length() > 0 || unparted_share(packet) > 0;
     burst.samples.resize(stretch.length());
     for (Time t = 0; t < stretch.length(); ++t)
         burst.samples[t] = {y.re[t], y.im[t]};
     burst.mixing.assign(packet.column.begin(), packet.column.end());
 
     const kernels::Plane own = from(y, packet.on.first - stretch.first);
-    const Claim claimed = claim(packet, own, noise + leak_into(packet), shared);
+    const Claim claimed = claim(packet, own, noise + leak_into(packet) + unparted_share(packet), shared);
     burst.state = word_for(claimed);
     burst.sinr_db = decibels(claimed.sinr);
     burst.frequency_offset = frequency_of(own, packet.on.length());

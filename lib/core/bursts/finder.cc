@@ -1,6 +1,7 @@
 #include "core/bursts/finder.h"
 
 #include "core/bursts/gaps.h"
+#include "core/bursts/sample_loops.h"
 #include "core/bursts/seams.h"
 
 #include <utility>
@@ -36,6 +37,10 @@ constexpr Time kTogether = 16;
 /// Two columns are one if chance explains the squared sine between them, up to this.
 constexpr double kRoughlyParallel = 0.25;
 
+/// A newcomer that leaves an elder less than this share of its power has only copied it.
+constexpr double kLeftOver = 0.1;
+
+constexpr double kLike = 0.7;
 /// Packets that share a direction show this many times less of their columns than either alone.
 constexpr double kSharing = 4;
 } // namespace
@@ -119,6 +124,7 @@ bool Finder::propose(Stretch window, Column& column) const
 bool Finder::admit(Stretch window)
 {
     Packet found;
+    found.number = next_number_++;
     if (!propose(window, found.column))
         return false;
     found.on = {window.first, kOpen};
@@ -129,9 +135,10 @@ bool Finder::admit(Stretch window)
     const double gain = fit(found, heard);
     found.span = span_of(traffic_.signal(found, heard), heard.length());
     LOG("propose", found);
-    if (!(gain > needed_gain(found.column.size()) * found.span))
+    if (!(gain > needed_gain(found.column.size()) * std::max(found.span, traffic_.background.span())))
         return false;
     found.next_fit = found.on.first + kYouth;
+    find_owner(found);
     Packet& packet = traffic_.packets.emplace_back(found);
     LOG("admit", packet);
     for (Packet& elder : traffic_.packets)
@@ -220,11 +227,15 @@ double Finder::fit(Packet& packet) const
 double Finder::fit(Packet& packet, Stretch window) const
 {
     const double gain = traffic_.fit(packet, window);
-    packet.is_recalled = !packet.was_alone && gain > 0 && senders_.recall(traffic_, packet, window);
-    if (packet.was_alone)
+    const bool is_settled = packet.was_alone || packet.owner >= 0;
+    packet.is_recalled = !is_settled && gain > 0 && senders_.recall(traffic_, packet, window);
+    for (const Packet& owner : traffic_.packets)
+        if (owner.number == packet.owner)
+            traffic_.keep_novel_part(packet, owner);
+    if (is_settled)
         return gain;
     for (const Packet& other : traffic_.packets)
-        if (&other != &packet && window.within(packet.on).within(other.on).length() >= kEnoughAlone)
+        if (&other != &packet && other.owner != packet.number && window.within(packet.on).within(other.on).length() >= kEnoughAlone)
             fit_in_gaps(traffic_, packet, other, window.widened(kStep).within({origin_, window.last}));
     return gain;
 }
@@ -253,42 +264,86 @@ void Finder::follow(Packet& packet)
     }
 }
 
+/// Where a packet's column drifts, as in multipath, a newcomer with the present column would take
+/// its place. That one becomes its shadow.
+void Finder::find_owner(Packet& packet) const
+{
+    const Stretch heard = packet.on.within({position_ - kStep, horizon_});
+    for (const Packet& elder : traffic_.packets) {
+        if (!elder.is_open() || elder.owner >= 0 || !traffic_.is_faint_beside(packet, elder) ||
+            std::abs(std::log(traffic_.sinr_alone(packet) / traffic_.sinr_alone(elder))) > kLike)
+            continue;
+        const Traffic::Pair pair = traffic_.signals(packet, elder, heard);
+        if (lagged_sum(pair.second, pair.second, 0, heard.length()).real() <
+            (kLeftOver + 2 * pair.second_noise) * heard.length() && pair.second_noise < 0.3) {
+            packet.owner = elder.number;
+            traffic_.keep_novel_part(packet, elder);
+            return;
+        }
+    }
+}
+
 void Finder::part_twins(Packet& packet)
 {
     for (Packet& other : traffic_.packets) {
-        if (&other == &packet || other.is_done || other.is_echo || packet.is_echo || other.is_open() != packet.is_open() ||
-            packet.on.within(other.on).within({0, position_}).length() < kStep)
+        if (&other == &packet || other.is_done || other.is_echo || packet.is_echo ||
+            packet.on.within(other.on).within({0, position_}).length() < kStep ||
+            (packet.is_recalled && other.is_recalled))
             continue;
-        if (packet.is_recalled && other.is_recalled)
-            continue;
-        const bool start_together = std::abs(packet.on.first - other.on.first) < kTogether * packet.span;
-        const bool end_together = !packet.is_open() && std::abs(packet.on.last - other.on.last) < kTogether * packet.span;
-        if (!start_together && !end_together)
-            continue;
-        const Stretch both{std::min(packet.on.first, other.on.first),
-                           std::min(std::max(packet.on.last, other.on.last), position_)};
         const bool is_stronger = traffic_.sinr_alone(packet) > traffic_.sinr_alone(other);
         Packet &stronger = is_stronger ? packet : other, &weaker = is_stronger ? other : packet;
-        const auto verdict = twins_.part(stronger, weaker, both.within({0, both.first + kReach}));
-        if (DBG) fprintf(stderr, "twins %d\n", int(verdict));
-        packet.is_mixture = other.is_mixture = verdict == Twins::Verdict::mixed;
-        weaker.is_echo = verdict == Twins::Verdict::echo;
-        if (verdict == Twins::Verdict::apart)
-            packet.is_parted = other.is_parted = true;
-        if (verdict != Twins::Verdict::turned)
-            continue;
-        packet.is_parted = other.is_parted = true;
-        packet.on = other.on = {both.first, packet.is_open() ? kOpen : both.last};
-        for (Packet* twin : {&packet, &other}) {
-            if (twin->is_open())
-                locate(*twin, {both.first, position_});
-            else {
-                twin->on = edges_.likeliest(*twin, both);
-                twin->tail = Edges::from(twin->on.last, twin->tail);
-            }
-            LOG("turned", *twin);
+        const double near = kTogether * packet.span;
+        const bool are_twins = other.is_open() == packet.is_open() &&
+                               (std::abs(packet.on.first - other.on.first) < near ||
+                                (!packet.is_open() && std::abs(packet.on.last - other.on.last) < near));
+        const bool is_inside = !weaker.is_open() && weaker.on.first > stronger.on.first - near &&
+                               weaker.on.last < stronger.on.last + near;
+        if (stronger.owner < 0 && (are_twins || is_inside || weaker.owner == stronger.number))
+            part(stronger, weaker, are_twins || (weaker.owner == stronger.number && other.is_open() == packet.is_open()));
+    }
+}
+
+/// Unless they are twins, the weaker is only tested for an echo.
+void Finder::part(Packet& stronger, Packet& weaker, bool are_twins)
+{
+    using Verdict = Twins::Verdict;
+    const Stretch both{std::min(stronger.on.first, weaker.on.first),
+                       std::min(std::max(stronger.on.last, weaker.on.last), position_)};
+    const Stretch window = are_twins ? both : weaker.on.within(both);
+    const Verdict verdict = twins_.part(stronger, weaker, window.within({0, window.first + kReach}), are_twins);
+    if (DBG) fprintf(stderr, "twins %d\n", int(verdict));
+    const bool is_owned = weaker.owner == stronger.number;
+    const bool is_shadow = verdict == Verdict::echo || (verdict == Verdict::mixed && !stronger.is_recalled && !weaker.is_recalled &&
+                                                        traffic_.is_faint_beside(weaker, stronger));
+    if (is_shadow) {
+        weaker.is_echo = verdict == Verdict::echo;
+        weaker.is_mixture = true;
+        weaker.owner = stronger.number;
+        stronger.is_parted = stronger.is_mixture = false;
+        if (!is_owned) {
+            fit(stronger, both);
+            fit(weaker, both);
         }
-        other.next_fit = packet.next_fit;
+    } else if (verdict == Verdict::mixed) {
+        stronger.is_mixture = weaker.is_mixture = true;
+    } else if (are_twins) {
+        weaker.owner = is_owned ? -1 : weaker.owner;
+        stronger.is_parted = weaker.is_parted = true;
+        stronger.is_mixture = weaker.is_mixture = false;
+    }
+    if (verdict != Verdict::turned)
+        return;
+    const bool is_open = stronger.is_open() || weaker.is_open();
+    stronger.on = weaker.on = {both.first, is_open ? kOpen : both.last};
+    stronger.next_fit = weaker.next_fit = std::max(stronger.next_fit, weaker.next_fit);
+    for (Packet* twin : {&stronger, &weaker}) {
+        if (is_open)
+            locate(*twin, {both.first, position_});
+        else {
+            twin->on = edges_.likeliest(*twin, both);
+            twin->tail = Edges::from(twin->on.last, twin->tail);
+        }
+        LOG("turned", *twin);
     }
 }
 
@@ -319,6 +374,7 @@ void Finder::split(Packet& packet)
 {
     while (const auto seam = find_seam(traffic_, edges_, packet)) {
         Packet& later = traffic_.packets.emplace_back(packet);
+        later.number = next_number_++;
         later.on.first = seam->last;
         packet.on.last = seam->first;
         packet.tail = Edges::from(seam->first, packet.tail);
@@ -352,12 +408,14 @@ Stretch Finder::extent(Packet& packet, bool is_shared) const
 Stretch Finder::conclude(Packet& packet)
 {
     part_twins(packet);
+    if (packet.is_echo || packet.on.length() <= 0)
+        return {0, 0};
     const bool is_shared = settle_collision(packet);
     split(packet);
     const double gain = fit(packet, {origin_, position_});
     LOG("conclude", packet);
-    const bool is_packet = packet.on.length() >= kStep && !packet.is_echo &&
-                           gain > needed_gain(packet.column.size()) * packet.span;
+    const bool is_packet = packet.on.length() >= kStep &&
+                           gain > needed_gain(packet.column.size()) * std::max(packet.span, traffic_.background.span());
     return is_packet ? extent(packet, is_shared) : Stretch{0, 0};
 }
 

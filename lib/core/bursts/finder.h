@@ -51,7 +51,9 @@ private:
     void settle_young(const Packet& newcomer);
     bool join(Packet& packet);
     bool are_parallel(const Packet& a, const Packet& b) const;
+    void find_owner(Packet& packet) const;
     void part_twins(Packet& packet);
+    void part(Packet& stronger, Packet& weaker, bool are_twins);
     void follow(Packet& packet);
     bool settle_collision(Packet& packet);
     void split(Packet& packet);
@@ -65,6 +67,7 @@ private:
     Edges edges_;
     Twins twins_;
     Time origin_ = 0, position_ = 0, horizon_ = 0;
+    int64_t next_number_ = 0;
     Suspicion suspicion_;
 };
 

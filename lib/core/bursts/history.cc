@@ -55,6 +55,16 @@ bool History::is_blank(Stretch stretch) const
     return true;
 }
 
+float History::resolution(Stretch stretch) const
+{
+    float least = INFINITY;
+    for (int antenna = 0; antenna < antennas_; ++antenna)
+        for (const float* part : {row(antenna, stretch.first).re, row(antenna, stretch.first).im})
+            for (Time t = 0; t < stretch.length(); ++t)
+                least = std::min(least, part[t] == 0 ? INFINITY : std::abs(part[t]));
+    return least;
+}
+
 Column History::mean(Stretch stretch) const
 {
     Column sums(antennas_, 1);
@@ -85,11 +95,14 @@ void History::form_beam(const Column& weights, Stretch stretch, kernels::Plane b
                from(beam, at));
 }
 
-double smoothness_of(kernels::Plane signal, Time length)
+double span_of(kernels::Plane signal, Time length)
 {
+    if (length < 2)
+        return 1;
     const double energy = lagged_sum(signal, signal, 0, length).real();
     const auto without = [&](Time t) { return energy - std::norm(Complex(signal.re[t], signal.im[t])); };
-    return length < 2 ? 0 : std::norm(lagged_sum(signal, signal, 1, length)) / (without(0) * without(length - 1) + 1e-30);
+    return linear::span_of(std::norm(lagged_sum(signal, signal, 1, length)) /
+                           (without(0) * without(length - 1) + 1e-30));
 }
 
 } // namespace amlss::bursts

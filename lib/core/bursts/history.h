@@ -24,6 +24,9 @@ public:
     /// Whether every antenna has only zeros there, as in an outage.
     bool is_blank(Stretch stretch) const;
 
+    /// The least real or imaginary part that is not zero.
+    float resolution(Stretch stretch) const;
+
     Column mean(Stretch stretch) const;
     void subtract(const Column& offsets, Stretch stretch);
 
@@ -47,13 +50,7 @@ inline kernels::Plane from(kernels::Plane signal, Time first)
     return {signal.re + first, signal.im + first};
 }
 
-/// A signal's squared correlation at lag 1.
-double smoothness_of(kernels::Plane signal, Time length);
-
-/// Its samples for each independent one.
-inline double span_of(kernels::Plane signal, Time length)
-{
-    return linear::span_of(smoothness_of(signal, length));
-}
+/// A signal's samples for each independent one.
+double span_of(kernels::Plane signal, Time length);
 
 } // namespace amlss::bursts

@@ -24,7 +24,7 @@ bool changes(const Traffic& traffic, const Packet& packet, Stretch before, Stret
     if (differ(level(before), level(after), packet.span))
         return true;
     Packet earlier = packet, later = packet;
-    if (!(traffic.fit(earlier, before, &packet) > 0 && traffic.fit(later, after, &packet) > 0))
+    if (!(traffic.fit(earlier, before) > 0 && traffic.fit(later, after) > 0))
         return false;
     return traffic.apart(earlier, later) >
            kParallel + linear::chance_gain(1) * packet.span * (earlier.error + later.error);

@@ -11,6 +11,9 @@ namespace
 /// No column is exact: a packet is taken to spill this share of its power into every direction.
 constexpr double kSpill = 1e-5;
 
+/// A radio's images and distortion have under this share of a packet's power.
+constexpr double kFaint = 0.1;
+
 /// A packet is not alone where twice the noise is left beside it.
 constexpr double kLeastTrust = 0.5;
 } // namespace
@@ -18,26 +21,24 @@ constexpr double kLeastTrust = 0.5;
 bool Traffic::precision_over(Stretch stretch, const Packet* one, const Packet* other,
                              Square& precision) const
 {
-    const auto share_of = [&](const Packet& packet) {
-        const Time length = &packet == one || &packet == other ? 0 : stretch.within(packet.on).length();
-        return length > 0 ? double(length) / stretch.length() : 0;
+    const auto for_each_heard = [&](auto&& visit) {
+        for (const Packet& packet : packets)
+            if (const Time length = stretch.within(packet.on).length(); length > 0 && is_beside(packet, one, other))
+                visit(packet, double(length) / stretch.length());
     };
     double power = 0;
-    for (const Packet& packet : packets)
-        if (const double share = share_of(packet))
-            power += share * inner(packet.column, times(background.precision(), packet.column)).real();
+    for_each_heard([&](const Packet& packet, double share) { power += share * sinr_alone(packet); });
     if (!(power > 0))
         return false;
     precision = background.precision() * (1 / (1 + kSpill * power));
-    for (const Packet& packet : packets)
-        if (const double share = share_of(packet)) {
-            const Column seen = times(precision, packet.column);
-            add_outer(precision, seen, -share / (1 + share * inner(seen, packet.column).real()));
-        }
+    for_each_heard([&](const Packet& packet, double share) {
+        const Column seen = times(precision, packet.column);
+        add_outer(precision, seen, -share / (1 + share * inner(seen, packet.column).real()));
+    });
     return true;
 }
 
-double Traffic::fit(Packet& packet, Stretch window, const Packet* original) const
+double Traffic::fit(Packet& packet, Stretch window) const
 {
     const int size = history.antennas();
     Square moments, information = Square::Zero(size, size);
@@ -45,7 +46,7 @@ double Traffic::fit(Packet& packet, Stretch window, const Packet* original) cons
     double gain = 0, power = 0, weight = 0;
     Time alone = 0;
     // One step of expectation maximisation. The pieces in which it is alone count most.
-    for_pieces(window.within(packet.on), &packet, original, [&](const Piece& piece) {
+    for_pieces(window.within(packet.on), &packet, nullptr, [&](const Piece& piece) {
         history.moments(piece.stretch, moments);
         const Beam beam(piece.precision, packet.column);
         const Column correlation = times(moments, beam.weights);
@@ -90,6 +91,11 @@ double Traffic::apart(const Packet& a, const Packet& b) const
 {
     const Beam beam(background.precision(), a.column);
     return 1 - std::norm(inner(beam.weights, b.column)) * beam.sinr / sinr_alone(b);
+}
+
+bool Traffic::is_faint_beside(const Packet& packet, const Packet& other) const
+{
+    return sinr_alone(packet) * apart(packet, other) < kFaint * sinr_alone(other);
 }
 
 kernels::Plane Traffic::scratch(Time length) const

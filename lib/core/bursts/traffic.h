@@ -27,6 +27,7 @@ struct Trail {
 };
 
 struct Packet {
+    int64_t number;
     Column column; ///< As a signal of unit power arrives.
     Stretch on;
     Trail tail;
@@ -36,9 +37,27 @@ struct Packet {
     bool was_alone = false;   ///< In its last fit, for long enough to fix its column.
     bool is_recalled = false; ///< Its column is a known sender's.
     bool is_parted = false; ///< From a twin, which gave it a better column than a fit would.
-    bool is_mixture = false, is_echo = false, is_done = false;
+    bool is_echo = false; ///< It is its owner's signal: by another path, mirrored or distorted.
+    bool is_mixture = false; ///< With a twin, from which nothing has parted it.
+    bool is_done = false;
+
+    /// A stronger packet that came with this one, and from which nothing has parted it. That one
+    /// is fitted and put out as if alone, which gives it the most power.
+    int64_t owner = -1;
 
     bool is_open() const { return on.last == kOpen; }
+};
+
+/// The weights that pass a column unchanged with the least of all else, and its SINR after them.
+struct Beam {
+    Beam(const Square& precision, const Column& column)
+        : weights(times(precision, column)), sinr(std::max(inner(weights, column).real(), 1e-12))
+    {
+        weights *= 1 / sinr;
+    }
+
+    Column weights;
+    double sinr;
 };
 
 /// A stretch in which the same other packets are on the air.
@@ -66,8 +85,8 @@ public:
             Stretch piece = stretch;
             for (const Packet& packet : packets)
                 for (const Time edge : {packet.on.first, packet.on.last})
-                    if (edge > piece.first && &packet != one && &packet != other)
-                        piece.last = std::min(piece.last, edge);
+                    if (edge > piece.first && edge < piece.last && is_beside(packet, one, other))
+                        piece.last = edge;
             const bool is_shared = precision_over(piece, one, other, precision);
             visit(Piece{piece, is_shared ? precision : background.precision(), is_shared});
             stretch.first = piece.last;
@@ -80,11 +99,20 @@ public:
                         Square& precision) const;
 
     /// Moves a packet's column towards the likeliest, given the others, on its samples in `window`.
-    /// Returns the log-likelihood that the packet adds there. It may be a copy of `original`.
-    double fit(Packet& packet, Stretch window, const Packet* original = nullptr) const;
+    /// Returns the log-likelihood that the packet adds there.
+    double fit(Packet& packet, Stretch window) const;
 
     /// The squared sine between two packets' columns, over the background.
     double apart(const Packet& a, const Packet& b) const;
+
+    /// Whether a packet adds so little to another that it may be a flaw of the radio.
+    bool is_faint_beside(const Packet& packet, const Packet& other) const;
+
+    /// Takes from a packet's column all that lies along another's.
+    void keep_novel_part(Packet& packet, const Packet& other) const
+    {
+        packet.column -= inner(Beam(background.precision(), other.column).weights, packet.column) * other.column;
+    }
 
     double sinr_alone(const Packet& packet) const
     {
@@ -110,19 +138,13 @@ public:
     std::list<Packet> packets;
 
 private:
-    mutable kernels::Planes scratch_;
-};
-
-/// The weights that pass a column unchanged with the least of all else, and its SINR after them.
-struct Beam {
-    Beam(const Square& precision, const Column& column)
-        : weights(times(precision, column)), sinr(std::max(inner(weights, column).real(), 1e-12))
+    static bool is_beside(const Packet& packet, const Packet* one, const Packet* other)
     {
-        weights *= 1 / sinr;
+        return !one || (packet.number != one->number &&
+                        (other ? packet.number != other->number : packet.owner != one->number));
     }
 
-    Column weights;
-    double sinr;
+    mutable kernels::Planes scratch_;
 };
 
 } // namespace amlss::bursts

@@ -28,9 +28,19 @@ constexpr double kClean = 1.3;
 constexpr int kLongestEcho = 4;
 constexpr double kEchoShare = 0.65;
 
+/// A signal of unit power has paused below this.
+constexpr double kPause = 0.3;
+
 /// One packet is alone in the first or last samples if the other output has no more power there.
 constexpr Time kEdgeSamples = 12;
 constexpr double kSilent = 0.05;
+
+/// Whether a signal has one level whenever it is on, as no sum of two has.
+bool is_steady(Plane y, Time length)
+{
+    constexpr double kMostSpread = 0.15; // that of pulses 15 dB over the noise
+    return Level(y, length).variance * length < kMostSpread;
+}
 } // namespace
 
 /// Forms each one's signal with the other nulled, and makes the two white.
@@ -157,20 +167,58 @@ bool Twins::is_echo() const
         shared(lag) = lag >= kLongestEcho ? lagged_sum(y, x, lag - kLongestEcho, length_)
                                           : std::conj(lagged_sum(x, y, kLongestEcho - lag, length_));
     }
-    const double share = std::min(
-        inner(shared.data(), linear::solve_positive(moments, shared).data(), kTaps).real() / length_, 0.99);
-    return share > kEchoShare * (1 - noise_) &&
-           -std::log1p(-share) * length_ > linear::chance_gain(kTaps) * span_;
+    return explains(inner(shared.data(), linear::solve_positive(moments, shared).data(), kTaps).real() / length_, kTaps);
 }
 
-Twins::Verdict Twins::part(Packet& a, Packet& b, Stretch window)
+/// Whether the second is the first's mirror image, as IQ imbalance makes it, or what clipping adds:
+/// its third harmonic, or anything that stops whenever the first does.
+bool Twins::is_distortion() const
 {
-    if (!whiten(a, b, window))
-        return Verdict::mixed;
-    if (is_echo())
+    Complex mirror = 0, harmonic = 0;
+    double harmonic_energy = 0, pauses = 0, in_pauses = 0;
+    for (Time t = 0; t < length_; ++t) {
+        const Complex x(white_[0].re[t], white_[0].im[t]), y(white_[1].re[t], white_[1].im[t]);
+        const bool is_pause = std::norm(x) < kPause;
+        mirror += y * x;
+        harmonic += y * x * x * x;
+        harmonic_energy += std::norm(x * x * x);
+        pauses += is_pause;
+        in_pauses += is_pause * std::norm(y);
+    }
+    const double left = (in_pauses + 1e-9) / (pauses + 1e-9);
+    return explains(std::norm(mirror) / (length_ * length_), 1) ||
+           explains(std::norm(harmonic) / (length_ * harmonic_energy), 1) ||
+           (is_steady(white_[0], length_) && 1 - left > kEchoShare * (1 - noise_) &&
+            pauses * (left - 1 - std::log(left)) > linear::kSurprise * span_);
+}
+
+/// Whether the second is the first with a slowly changing gain.
+bool Twins::is_drift() const
+{
+    const int blocks = length_ / kStep;
+    double energy = 0;
+    for (int block = 0; block < blocks; ++block) {
+        const Plane x = from(white_[0], block * kStep), y = from(white_[1], block * kStep);
+        energy += std::norm(lagged_sum(y, x, 0, kStep)) / (lagged_sum(x, x, 0, kStep).real() + 1e-9);
+    }
+    return blocks > 1 && explains(energy / (blocks * kStep), blocks);
+}
+
+/// Whether a fit of so many terms, which takes this share of the second signal, leaves only noise.
+bool Twins::explains(double share, int terms) const
+{
+    return share > kEchoShare * (1 - noise_) &&
+           -std::log1p(-std::min(share, 0.99)) * length_ > linear::chance_gain(terms) * span_;
+}
+
+Twins::Verdict Twins::part(Packet& a, Packet& b, Stretch window, bool may_turn)
+{
+    if (!whiten(a, b, window) || is_echo() || (traffic_.is_faint_beside(b, a) && (is_distortion() || is_drift())))
         return Verdict::echo;
+    if (!may_turn)
+        return Verdict::apart;
     const Outputs present{measure(colouring_.row(0).adjoint()), measure(colouring_.row(1).adjoint())};
-    const bool are_clean = std::min(present[0].negentropy, present[1].negentropy) > kClean;
+    const bool are_clean = std::min(present[0].negentropy, present[1].negentropy) > kClean && is_steady(white_[0], length_);
     Outputs best = are_clean ? present : search(present);
     if (best[0].is_proven || best[1].is_proven) {
         const double gain = likelihood(best[0], best[1]) - likelihood(present[0], present[1]);

@@ -14,14 +14,14 @@ public:
         apart,  ///< The columns hold one packet each.
         turned, ///< They do now.
         mixed,  ///< Nothing shows how to part them.
-        echo,   ///< The weaker is the stronger, by another path.
+        echo,   ///< The weaker is the stronger, by another path, mirrored or distorted.
     };
 
     explicit Twins(const Traffic& traffic) : traffic_(traffic) {}
 
     /// Moves the two columns in their plane until the outputs in `window` are least Gaussian.
-    /// `a` is the stronger.
-    Verdict part(Packet& a, Packet& b, Stretch window);
+    /// `a` is the stronger. Without `may_turn`, they are apart unless `b` is an echo.
+    Verdict part(Packet& a, Packet& b, Stretch window, bool may_turn);
 
 private:
     using Weights = Eigen::Vector2cd;
@@ -43,6 +43,9 @@ private:
     void climb(Output& output, const Output& other);
     bool part_by_an_edge(Outputs& outputs) const;
     bool is_echo() const;
+    bool is_distortion() const;
+    bool is_drift() const;
+    bool explains(double share, int terms) const;
 
     const Traffic& traffic_;
     kernels::Planes white_;
