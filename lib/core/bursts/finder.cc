@@ -37,10 +37,9 @@ constexpr Time kTogether = 16;
 /// Two columns are one if chance explains the squared sine between them, up to this.
 constexpr double kRoughlyParallel = 0.25;
 
-/// A newcomer that leaves an elder less than this share of its power has only copied it.
-constexpr double kLeftOver = 0.1;
+/// Multipath turns a packet's column by up to this squared sine at once.
+constexpr double kMostDrift = 0.5;
 
-constexpr double kLike = 0.7;
 /// Packets that share a direction show this many times less of their columns than either alone.
 constexpr double kSharing = 4;
 } // namespace
@@ -145,7 +144,7 @@ bool Finder::admit(Stretch window)
         if (elder.is_open() && elder.tail.reached < packet.on.first &&
             edges_.follow(elder, elder.tail, packet.on.first))
             elder.on.last = elder.tail.heard;
-    if (!join(packet))
+    if (packet.owner < 0 && !join(packet))
         settle_young(packet);
     return true;
 }
@@ -200,7 +199,7 @@ bool Finder::are_parallel(const Packet& a, const Packet& b) const
 bool Finder::join(Packet& packet)
 {
     for (Packet& elder : traffic_.packets) {
-        if (&elder == &packet || elder.is_done || elder.on.length() <= 0 || elder.on.first > packet.on.first + kStep ||
+        if (&elder == &packet || elder.is_done || elder.owner != packet.owner || elder.on.length() <= 0 || elder.on.first > packet.on.first + kStep ||
             !elder.on.widened(edges_.patience(elder, elder.tail)).meets(packet.on) ||
             !are_parallel(elder, packet))
             continue;
@@ -266,18 +265,18 @@ void Finder::follow(Packet& packet)
 
 /// Where a packet's column drifts, as in multipath, a newcomer with the present column would take
 /// its place. That one becomes its shadow.
-void Finder::find_owner(Packet& packet) const
+void Finder::find_owner(Packet& packet)
 {
-    const Stretch heard = packet.on.within({position_ - kStep, horizon_});
+    const Stretch heard = packet.on.within({position_ - kYouth, horizon_});
     for (const Packet& elder : traffic_.packets) {
-        if (!elder.is_open() || elder.owner >= 0 || !traffic_.is_faint_beside(packet, elder) ||
-            std::abs(std::log(traffic_.sinr_alone(packet) / traffic_.sinr_alone(elder))) > kLike)
+        if (!elder.is_open() || elder.owner >= 0 || traffic_.apart(packet, elder) > kMostDrift)
             continue;
-        const Traffic::Pair pair = traffic_.signals(packet, elder, heard);
-        if (lagged_sum(pair.second, pair.second, 0, heard.length()).real() <
-            (kLeftOver + 2 * pair.second_noise) * heard.length() && pair.second_noise < 0.3) {
-            packet.owner = elder.number;
-            traffic_.keep_novel_part(packet, elder);
+        Packet shadow = packet;
+        shadow.owner = elder.number;
+        traffic_.keep_novel_part(shadow, elder);
+        if (twins_.is_copy(elder, shadow, heard)) {
+            packet = shadow;
+            LOG("shadow", packet);
             return;
         }
     }
@@ -286,20 +285,23 @@ void Finder::find_owner(Packet& packet) const
 void Finder::part_twins(Packet& packet)
 {
     for (Packet& other : traffic_.packets) {
-        if (&other == &packet || other.is_done || other.is_echo || packet.is_echo ||
-            packet.on.within(other.on).within({0, position_}).length() < kStep ||
-            (packet.is_recalled && other.is_recalled))
+        if (&other == &packet || other.is_done ||
+            packet.on.within(other.on).within({0, position_}).length() < kStep)
             continue;
-        const bool is_stronger = traffic_.sinr_alone(packet) > traffic_.sinr_alone(other);
+        const bool is_stronger = other.owner == packet.number ||
+            (packet.owner != other.number && traffic_.sinr_alone(packet) > traffic_.sinr_alone(other));
         Packet &stronger = is_stronger ? packet : other, &weaker = is_stronger ? other : packet;
+        const bool is_owned = weaker.owner == stronger.number;
+        if (stronger.owner >= 0 || (!is_owned && (weaker.owner >= 0 || (packet.is_recalled && other.is_recalled))))
+            continue;
         const double near = kTogether * packet.span;
         const bool are_twins = other.is_open() == packet.is_open() &&
                                (std::abs(packet.on.first - other.on.first) < near ||
                                 (!packet.is_open() && std::abs(packet.on.last - other.on.last) < near));
         const bool is_inside = !weaker.is_open() && weaker.on.first > stronger.on.first - near &&
                                weaker.on.last < stronger.on.last + near;
-        if (stronger.owner < 0 && (are_twins || is_inside || weaker.owner == stronger.number))
-            part(stronger, weaker, are_twins || (weaker.owner == stronger.number && other.is_open() == packet.is_open()));
+        if (are_twins || is_inside || is_owned)
+            part(stronger, weaker, are_twins);
     }
 }
 
@@ -309,7 +311,7 @@ void Finder::part(Packet& stronger, Packet& weaker, bool are_twins)
     using Verdict = Twins::Verdict;
     const Stretch both{std::min(stronger.on.first, weaker.on.first),
                        std::min(std::max(stronger.on.last, weaker.on.last), position_)};
-    const Stretch window = are_twins ? both : weaker.on.within(both);
+    const Stretch window = are_twins ? both : weaker.on.within(stronger.on).within(both);
     const Verdict verdict = twins_.part(stronger, weaker, window.within({0, window.first + kReach}), are_twins);
     if (DBG) fprintf(stderr, "twins %d\n", int(verdict));
     const bool is_owned = weaker.owner == stronger.number;
@@ -324,12 +326,18 @@ void Finder::part(Packet& stronger, Packet& weaker, bool are_twins)
             fit(stronger, both);
             fit(weaker, both);
         }
-    } else if (verdict == Verdict::mixed) {
-        stronger.is_mixture = weaker.is_mixture = true;
-    } else if (are_twins) {
-        weaker.owner = is_owned ? -1 : weaker.owner;
-        stronger.is_parted = weaker.is_parted = true;
-        stronger.is_mixture = weaker.is_mixture = false;
+        return;
+    }
+    weaker.owner = -1;
+    weaker.is_echo = false;
+    if (are_twins) {
+        stronger.is_parted = weaker.is_parted = verdict != Verdict::mixed;
+        stronger.is_mixture = weaker.is_mixture = verdict == Verdict::mixed;
+    } else if (is_owned) {
+        weaker.is_mixture = false;
+        fit(stronger, both);
+        fit(weaker, both);
+        fit(stronger, both);
     }
     if (verdict != Verdict::turned)
         return;
@@ -408,7 +416,7 @@ Stretch Finder::extent(Packet& packet, bool is_shared) const
 Stretch Finder::conclude(Packet& packet)
 {
     part_twins(packet);
-    if (packet.is_echo || packet.on.length() <= 0)
+    if ((packet.owner >= 0 && !packet.is_mixture) || packet.is_echo || packet.on.length() <= 0)
         return {0, 0};
     const bool is_shared = settle_collision(packet);
     split(packet);
