@@ -7,9 +7,6 @@ namespace amlss::bursts
 
 namespace
 {
-/// The most that the model resolves.
-constexpr double kMostSinr = 1e5;
-
 /// An output that cannot rule out this share of interference may be a mixture.
 constexpr double kMostUnproven = 0.25;
 
@@ -93,7 +90,7 @@ Burst Describer::describe(const Packet& packet, Stretch stretch)
     Burst burst{};
     burst.start = stretch.first;
     const kernels::Plane y = traffic_.scratch(stretch.length());
-    double noise = 1 / kMostSinr;
+    double noise = packet.spill;
     Stretch shared{stretch.last, stretch.first}; // from the first collision to the last
     traffic_.for_pieces(stretch, &packet, nullptr, [&](const Piece& piece) {
         const Beam beam(piece.precision, packet.column);

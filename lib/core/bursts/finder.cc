@@ -1,7 +1,7 @@
 #include "core/bursts/finder.h"
 
+#include "core/bursts/drift.h"
 #include "core/bursts/gaps.h"
-#include "core/bursts/sample_loops.h"
 #include "core/bursts/seams.h"
 
 #include <utility>
@@ -36,9 +36,6 @@ constexpr Time kTogether = 16;
 
 /// Two columns are one if chance explains the squared sine between them, up to this.
 constexpr double kRoughlyParallel = 0.25;
-
-/// Multipath turns a packet's column by up to this squared sine at once.
-constexpr double kMostDrift = 0.5;
 
 /// Packets that share a direction show this many times less of their columns than either alone.
 constexpr double kSharing = 4;
@@ -137,14 +134,15 @@ bool Finder::admit(Stretch window)
     if (!(gain > needed_gain(found.column.size()) * std::max(found.span, traffic_.background.span())))
         return false;
     found.next_fit = found.on.first + kYouth;
-    find_owner(found);
+    if (absorb_drift(traffic_, found, heard.within({position_ - kYouth, horizon_})))
+        return true;
     Packet& packet = traffic_.packets.emplace_back(found);
     LOG("admit", packet);
     for (Packet& elder : traffic_.packets)
         if (elder.is_open() && elder.tail.reached < packet.on.first &&
             edges_.follow(elder, elder.tail, packet.on.first))
             elder.on.last = elder.tail.heard;
-    if (packet.owner < 0 && !join(packet))
+    if (!join(packet))
         settle_young(packet);
     return true;
 }
@@ -260,25 +258,6 @@ void Finder::follow(Packet& packet)
             packet.on.last = is_whole ? packet.on.first : packet.tail.heard;
         else if (!join(packet) && is_whole)
             part_twins(packet);
-    }
-}
-
-/// Where a packet's column drifts, as in multipath, a newcomer with the present column would take
-/// its place. That one becomes its shadow.
-void Finder::find_owner(Packet& packet)
-{
-    const Stretch heard = packet.on.within({position_ - kYouth, horizon_});
-    for (const Packet& elder : traffic_.packets) {
-        if (!elder.is_open() || elder.owner >= 0 || traffic_.apart(packet, elder) > kMostDrift)
-            continue;
-        Packet shadow = packet;
-        shadow.owner = elder.number;
-        traffic_.keep_novel_part(shadow, elder);
-        if (twins_.is_copy(elder, shadow, heard)) {
-            packet = shadow;
-            LOG("shadow", packet);
-            return;
-        }
     }
 }
 
@@ -416,7 +395,7 @@ Stretch Finder::extent(Packet& packet, bool is_shared) const
 Stretch Finder::conclude(Packet& packet)
 {
     part_twins(packet);
-    if ((packet.owner >= 0 && !packet.is_mixture) || packet.is_echo || packet.on.length() <= 0)
+    if (packet.is_echo || packet.on.length() <= 0)
         return {0, 0};
     const bool is_shared = settle_collision(packet);
     split(packet);

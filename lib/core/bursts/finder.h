@@ -51,7 +51,6 @@ private:
     void settle_young(const Packet& newcomer);
     bool join(Packet& packet);
     bool are_parallel(const Packet& a, const Packet& b) const;
-    void find_owner(Packet& packet);
     void part_twins(Packet& packet);
     void part(Packet& stronger, Packet& weaker, bool are_twins);
     void follow(Packet& packet);

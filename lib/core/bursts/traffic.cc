@@ -8,9 +8,6 @@ namespace amlss::bursts
 
 namespace
 {
-/// No column is exact: a packet is taken to spill this share of its power into every direction.
-constexpr double kSpill = 1e-5;
-
 /// A radio's images and distortion have under this share of a packet's power.
 constexpr double kFaint = 0.1;
 
@@ -27,10 +24,10 @@ bool Traffic::precision_over(Stretch stretch, const Packet* one, const Packet* o
                 visit(packet, double(length) / stretch.length());
     };
     double power = 0;
-    for_each_heard([&](const Packet& packet, double share) { power += share * sinr_alone(packet); });
+    for_each_heard([&](const Packet& packet, double share) { power += share * packet.spill * sinr_alone(packet); });
     if (!(power > 0))
         return false;
-    precision = background.precision() * (1 / (1 + kSpill * power));
+    precision = background.precision() * (1 / (1 + power));
     for_each_heard([&](const Packet& packet, double share) {
         const Column seen = times(precision, packet.column);
         add_outer(precision, seen, -share / (1 + share * inner(seen, packet.column).real()));

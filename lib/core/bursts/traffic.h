@@ -33,6 +33,7 @@ struct Packet {
     Trail tail;
     double span = 1;     ///< Its samples for each independent one.
     double error = 1;    ///< The expected squared sine of the error in its column.
+    double spill = 1e-5; ///< No column is exact: this share of its power goes in every direction.
     Time next_fit = 0;   ///< When it has been on for long enough to be fitted again.
     bool was_alone = false;   ///< In its last fit, for long enough to fix its column.
     bool is_recalled = false; ///< Its column is a known sender's.

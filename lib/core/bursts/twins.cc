@@ -28,12 +28,6 @@ constexpr double kClean = 1.3;
 constexpr int kLongestEcho = 4;
 constexpr double kEchoShare = 0.65;
 
-/// A gain is fitted to so many independent samples at a time.
-constexpr double kSpansInBlock = 4;
-
-/// Two packets have more than this many times the power of the elder, or are far from coherent.
-constexpr double kRise = 1.7;
-
 /// A signal of unit power has paused below this.
 constexpr double kPause = 0.3;
 
@@ -63,7 +57,6 @@ bool Twins::whiten(const Packet& a, const Packet& b, Stretch window)
     if (!(first > 1e-3 && second > 1e-3))
         return false;
     noise_ = noise / (second * second);
-    copied_ = b.owner == a.number ? std::norm(shared) / (second * second) : 0;
     colouring_ << first, 0, shared, second;
     for (size_t t = 0; t < padded; ++t) {
         const bool inside = Time(t) < length_;
@@ -199,39 +192,16 @@ bool Twins::is_distortion() const
             pauses * (left - 1 - std::log(left)) > linear::kSurprise * span_);
 }
 
-/// Whether the second is the first with a slowly changing gain.
-bool Twins::is_drift() const
-{
-    const Time size = std::min(std::max<Time>(kSpansInBlock * span_, kStep), length_), blocks = length_ / size;
-    double energy = 0;
-    for (int block = 0; block < blocks; ++block) {
-        const Plane x = from(white_[0], block * size), y = from(white_[1], block * size);
-        energy += std::norm(lagged_sum(y, x, 0, size)) / (lagged_sum(x, x, 0, size).real() + 1e-9);
-    }
-    return explains(energy / (blocks * size), blocks);
-}
-
 /// Whether a fit of so many terms, which takes this share of the second signal, leaves only noise.
 bool Twins::explains(double share, int terms) const
 {
-    return share + copied_ > kEchoShare * (1 - noise_ + copied_) &&
-           (is_presumed_ || -std::log1p(-std::min(share, 0.99)) * length_ > linear::chance_gain(terms) * span_);
-}
-
-bool Twins::is_copy(const Packet& a, const Packet& b, Stretch window)
-{
-    const auto [x, y, noise] = traffic_.signals(a, b, window);
-    const Time length = window.length();
-    const double own = lagged_sum(x, x, 0, length).real(), novel = lagged_sum(y, y, 0, length).real();
-    return own < kRise * length &&
-           std::norm(lagged_sum(y, x, 0, length)) > kEchoShare * own * std::max(novel - noise * length, novel / 4);
+    return share > kEchoShare * (1 - noise_) &&
+           -std::log1p(-std::min(share, 0.99)) * length_ > linear::chance_gain(terms) * span_;
 }
 
 Twins::Verdict Twins::part(Packet& a, Packet& b, Stretch window, bool may_turn)
 {
-    is_presumed_ = b.owner == a.number;
-    if (!whiten(a, b, window) || is_echo() ||
-        ((is_presumed_ || traffic_.is_faint_beside(b, a)) && (is_distortion() || is_drift())))
+    if (!whiten(a, b, window) || is_echo() || (traffic_.is_faint_beside(b, a) && is_distortion()))
         return Verdict::echo;
     if (!may_turn)
         return Verdict::apart;

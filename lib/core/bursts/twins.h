@@ -23,9 +23,6 @@ public:
     /// `a` is the stronger. Without `may_turn`, they are apart unless `b` is an echo.
     Verdict part(Packet& a, Packet& b, Stretch window, bool may_turn);
 
-    /// Whether the few samples of `window` hold only `a`, on a column that has moved towards `b`.
-    bool is_copy(const Packet& a, const Packet& b, Stretch window);
-
 private:
     using Weights = Eigen::Vector2cd;
 
@@ -47,7 +44,6 @@ private:
     bool part_by_an_edge(Outputs& outputs) const;
     bool is_echo() const;
     bool is_distortion() const;
-    bool is_drift() const;
     bool explains(double share, int terms) const;
 
     const Traffic& traffic_;
@@ -56,8 +52,6 @@ private:
     std::vector<Output> candidates_;
     Time length_ = 0;
     double span_ = 1;
-    double copied_ = 0; // the power that whitening took from a shadow, over what it left
-    bool is_presumed_ = false; // an echo, until shown to be none
     double noise_ = 0; // its share of the second white signal
     Eigen::Matrix2cd colouring_; // from the white signals to the packets' present ones
 };
