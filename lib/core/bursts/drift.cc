@@ -20,20 +20,23 @@ constexpr double kMostRise = 0.5;
 /// The level is compared with that of so many samples before.
 constexpr Time kBefore = 8 * kStep;
 
+/// With no such samples, what adds more than this share of power may be a twin.
+constexpr double kLeastTwin = 0.01;
+
 /// The spill leaves room for the column to move on, but hides no packet within 10 dB.
 constexpr double kRoom = 3, kMostSpill = 0.1;
 
 bool is_copy(const Traffic& traffic, const Packet& elder, const Packet& novel, Stretch heard)
 {
     const Stretch before = elder.on.within({heard.first - kBefore, heard.first});
-    if (before.length() < kEnoughAlone)
-        return false;
     const auto [x, y, noise] = traffic.signals(elder, novel, heard);
     const Time length = heard.length();
     const double own = lagged_sum(x, x, 0, length).real(), other = lagged_sum(y, y, 0, length).real();
     const double above_noise = std::max(other - noise * length, other / 4);
     if (!(std::norm(lagged_sum(y, x, 0, length)) > kCoherence * own * above_noise))
         return false;
+    if (before.length() < kEnoughAlone)
+        return traffic.sinr_alone(novel) < kLeastTwin * traffic.sinr_alone(elder);
     const double level = Level(x, length).value;
     return level < Level(traffic.signal(elder, before), before.length()).value + kMostRise;
 }

@@ -382,11 +382,11 @@ Stretch Finder::extent(Packet& packet, bool is_shared) const
     }
     packet.on = {head.heard, std::max(tail.heard, packet.on.last)};
     Stretch filled{head.plausible, std::max(tail.plausible, packet.on.last)};
-    // Where a like packet adjoins it, the pulses next to the edge could be either's.
+    // Where another packet adjoins it, the pulses next to the edge could be either's.
     for (const Packet& other : traffic_.packets) {
         const bool is_before = std::abs(other.on.last - packet.on.first) < kTogether;
         const bool is_after = std::abs(other.on.first - packet.on.last) < kTogether;
-        if (&other != &packet && (is_before || is_after) && traffic_.apart(packet, other) < kRoughlyParallel)
+        if (&other != &packet)
             filled = {filled.first - is_before * kTogether, filled.last + is_after * kTogether};
     }
     return filled;

@@ -13,8 +13,8 @@ constexpr Time kShortestSide = 3 * kStep / 2;
 /// So many samples on each side are compared, so that a slow fade is no change.
 constexpr Time kCompared = 4 * kStep;
 
-/// Shorter pauses are everywhere in a pulsed or a Gaussian signal.
-constexpr Time kShortestPause = 3;
+/// A seam lasts so many samples, and so many times the packet's usual pause.
+constexpr double kShortestPause = 3, kPauseRatio = 2.5;
 
 bool changes(const Traffic& traffic, const Packet& packet, Stretch before, Stretch after)
 {
@@ -27,12 +27,13 @@ bool changes(const Traffic& traffic, const Packet& packet, Stretch before, Stret
     if (!(traffic.fit(earlier, before) > 0 && traffic.fit(later, after) > 0))
         return false;
     return traffic.apart(earlier, later) >
-           kParallel + linear::chance_gain(1) * packet.span * (earlier.error + later.error);
+           kParallel + packet.spill + linear::chance_gain(1) * packet.span * (earlier.error + later.error);
 }
 } // namespace
 
 std::optional<Stretch> find_seam(const Traffic& traffic, const Edges& edges, const Packet& packet)
 {
+    const double shortest = std::max(kShortestPause, kPauseRatio * packet.tail.paused / (packet.tail.pauses + 1));
     std::optional<Stretch> seam;
     traffic.for_pieces(packet.on, &packet, nullptr, [&](const Piece& piece) {
         const Stretch inner =
@@ -41,7 +42,7 @@ std::optional<Stretch> find_seam(const Traffic& traffic, const Edges& edges, con
             return;
         const Stretch pause = edges.longest_pause_in(packet, inner);
         const Stretch around = pause.widened(kCompared).within(piece.stretch);
-        if (pause.length() >= kShortestPause &&
+        if (pause.length() >= shortest &&
             changes(traffic, packet, {around.first, pause.first}, {pause.last, around.last}))
             seam = pause;
     });
