@@ -101,7 +101,7 @@ public:
             before = count_;
             const double usual = rank * (1 + antennas_ / double(count_ * length_));
             choose(fewest_, usual + std::sqrt(linear::kSurprise * (usual + slow) / length_) +
-                                linear::kSurprise / 2 * slow / length_);
+                                linear::kSurprise * slow / length_);
         }
         chosen.clear();
         for (size_t k = 0; k < count_; ++k)
@@ -285,8 +285,7 @@ void Background::add_idle(const History& history, Stretch stretch)
     if (idle_count_ < kUpdateSamples * antennas_ * span_)
         return;
     const Column mean = idle_sum_ / idle_count_;
-    Square latest = idle_moments_ / idle_count_;
-    add_outer(latest, mean, -1);
+    const Square latest = idle_moments_ / idle_count_; // with the mean, which may be a slow tone
     const double old = has_fallen(latest, measured_) ? 0 : std::min(count_, kMemorySamples * antennas_ * span_);
     const double share = idle_count_ / (old + idle_count_);
     dc_ += share * mean;

@@ -231,8 +231,15 @@ double Finder::fit(Packet& packet, Stretch window) const
             traffic_.keep_novel_part(packet, owner);
     if (is_settled)
         return gain;
+    const auto is_over = [&](const Packet& other) {
+        return &other != &packet && other.owner != packet.number &&
+               window.within(packet.on).within(other.on).length() >= kEnoughAlone;
+    };
+    // Under more packets than that, the gaps of each are full.
+    if (std::count_if(traffic_.packets.begin(), traffic_.packets.end(), is_over) > traffic_.history.antennas())
+        return gain;
     for (const Packet& other : traffic_.packets)
-        if (&other != &packet && other.owner != packet.number && window.within(packet.on).within(other.on).length() >= kEnoughAlone)
+        if (is_over(other))
             fit_in_gaps(traffic_, packet, other, window.widened(kStep).within({origin_, window.last}));
     return gain;
 }
@@ -360,6 +367,7 @@ bool Finder::settle_collision(Packet& packet)
 void Finder::split(Packet& packet)
 {
     while (const auto seam = find_seam(traffic_, edges_, packet)) {
+        packet.spill = Packet().spill; // it came from the change
         Packet& later = traffic_.packets.emplace_back(packet);
         later.number = next_number_++;
         later.on.first = seam->last;

@@ -16,6 +16,9 @@ constexpr Time kCompared = 4 * kStep;
 /// A seam lasts so many samples, and so many times the packet's usual pause.
 constexpr double kShortestPause = 3, kPauseRatio = 2.5;
 
+/// A drifting column moves by less than this share of its spill between the two sides.
+constexpr double kSpillInReach = 0.1;
+
 bool changes(const Traffic& traffic, const Packet& packet, Stretch before, Stretch after)
 {
     const auto level = [&](Stretch side) {
@@ -27,7 +30,7 @@ bool changes(const Traffic& traffic, const Packet& packet, Stretch before, Stret
     if (!(traffic.fit(earlier, before) > 0 && traffic.fit(later, after) > 0))
         return false;
     return traffic.apart(earlier, later) >
-           kParallel + packet.spill + linear::chance_gain(1) * packet.span * (earlier.error + later.error);
+           kParallel + kSpillInReach * packet.spill + linear::chance_gain(1) * packet.span * (earlier.error + later.error);
 }
 } // namespace
 

@@ -62,15 +62,21 @@ bool Senders::recall(const Traffic& traffic, Packet& packet, Stretch window)
     const Column fitted = packet.column;
     const Beam beam(precision, fitted);
     double least = INFINITY;
+    // One direction outside the space rules out nearly every sender.
+    Eigen::Index widest;
+    outside.diagonal().cwiseProduct(background_.covariance().diagonal()).real().maxCoeff(&widest);
+    const double probe_power = outside(widest, widest).real();
+    const Column probe = outside.col(widest);
     for (const Sender& sender : known_) {
-        // The fit's column is the sender's, and some of each other's by their signals' correlation.
-        const Complex passed = inner(beam.weights.data(), sender.column.data(), size);
-        if (!sender.times_alone)
+        const double allowed = sender.strength * (tolerance + linear::kSurprise * sender.error);
+        if (!sender.times_alone || std::norm(inner(probe.data(), sender.column.data(), size)) > allowed * probe_power)
             continue;
         Column column = sender.column;
         const Column astray = times(outside, column);
-        if (inner(column, astray).real() > sender.strength * (tolerance + linear::kSurprise * sender.error))
+        if (inner(column, astray).real() > allowed)
             continue;
+        // The fit's column is the sender's, and some of each other's by their signals' correlation.
+        const Complex passed = inner(beam.weights, column);
         column = (column - times(background_.covariance(), astray)) / passed;
         const Column moved = column - fitted;
         const double correlation = inner(moved, times(precision, moved)).real();

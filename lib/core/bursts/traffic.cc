@@ -23,13 +23,22 @@ bool Traffic::precision_over(Stretch stretch, const Packet* one, const Packet* o
             if (const Time length = stretch.within(packet.on).length(); length > 0 && is_beside(packet, one, other))
                 visit(packet, double(length) / stretch.length());
     };
-    double power = 0;
-    for_each_heard([&](const Packet& packet, double share) { power += share * packet.spill * sinr_alone(packet); });
-    if (!(power > 0))
-        return false;
-    precision = background.precision() * (1 / (1 + power));
+    const Packet* first = nullptr;
+    Column seen;
+    double spill = 0;
     for_each_heard([&](const Packet& packet, double share) {
-        const Column seen = times(precision, packet.column);
+        const Column own = times(background.precision(), packet.column);
+        spill += share * packet.spill * inner(own, packet.column).real();
+        if (!first)
+            first = &packet, seen = own;
+    });
+    if (!first)
+        return false;
+    precision = background.precision() * (1 / (1 + spill));
+    seen *= 1 / (1 + spill);
+    for_each_heard([&](const Packet& packet, double share) {
+        if (&packet != first)
+            seen = times(precision, packet.column);
         add_outer(precision, seen, -share / (1 + share * inner(seen, packet.column).real()));
     });
     return true;
