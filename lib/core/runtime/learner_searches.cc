@@ -37,7 +37,7 @@ void Learner::search_recent()
             return note("too few samples");
         }
         commit(std::move(*found), length, span.changed_at);
-    } else if (search_.window().count() == 0) { // nothing has come yet
+    } else if (search_.was_void()) {
         long_.start = UINT64_MAX;
         return on_change(position_, position_);
     }
@@ -59,7 +59,7 @@ void Learner::search_long(bool is_last)
     const RealVector old_gains = scene_.gains;
     const bool doubted = in_doubt(),
                is_still = !has_scene_ || length <= (doubted ? 2 : 1) * tracker_.coherence();
-    const bool is_due = doubted || span.is_urgent || is_last ||
+    const bool is_due = doubted || span.is_urgent || is_last || scene_.crop.decimation > 1 ||
                         2 * length > std::min<double>(survey_length(),
                                                       has_scene_ ? tracker_.coherence() : HUGE_VAL);
     if (is_still && is_due && !(recent_ && recent_->start == span.start && !is_last)) {
@@ -98,10 +98,14 @@ void Learner::search_long(bool is_last)
                              position_, true};
             } else
                 note("kept the scene");
+        } else if (search_.was_void() && doubted) {
+            long_.start = UINT64_MAX;
+            on_change(position_, position_);
         } else if (has_scene_ && lookahead_ && span.changed_at == changed_at_ &&
                    left_at_ <= changed_at_)
             plan_frame(
                 reachable(span.changed_at)); // what the tracker has learned since suits it too
+        listen_for_pulses(length);
     }
 
     const bool is_empty = count_senders(scene_, anything) == 0;
@@ -126,6 +130,18 @@ void Learner::search_long(bool is_last)
     const uint64_t start = position_ + rest_ - length;
     const size_t next = power_of_two(std::min<double>(survey_length(), most) * M_SQRT1_2);
     long_ = {start, start + std::max(next, first_window()), start};
+}
+
+void Learner::listen_for_pulses(size_t length)
+{
+    const std::optional<Remembered>& pulsed = search_.pulses();
+    if (!pulsed || !has_scene_ || layout_.taps > 1 || scene_.floor_size() == 0 ||
+        !is_new_direction(scene_, tracker_.combiner(), pulsed->column) ||
+        !roster_.enrol(*pulsed, 4 * length))
+        return;
+    has_changed_ = true;
+    post_sentry();
+    note("heard pulses");
 }
 
 std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, bool is_survey)

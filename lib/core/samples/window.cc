@@ -129,6 +129,7 @@ void Window::drop_outages()
 void Window::drop_impulses()
 {
     const int rows = sums_.rows();
+    impulse_sums_.setZero(rows, rows);
     for (int round = 0; round < kScreeningRounds && usable(); ++round) {
         whiten(sums_, whitening_);
         narrow_weights_.resize(rows * rows);
@@ -149,18 +150,25 @@ void Window::drop_impulses()
         const float limit = impulse_distance(rows, count_);
         if (!kernels::drop_above(limit, whitened_, rows, samples_, rows, padded()).any_dropped)
             return;
+        impulse_sums_ += count_ * sums_;
         take_moments();
+        impulse_sums_ -= count_ * sums_;
     }
 }
 
-bool Window::is_still_rising() const
+double Window::count_gaps() const
+{
+    return (floats(samples_[0].re, length_ - 1) > floats(samples_[0].re + 1, length_ - 1)).count();
+}
+
+double Window::late_share() const
 {
     const size_t eighth = length_ / 8;
     double late = 0;
     for (int row = 1; row <= layout_.inputs(); ++row)
         for (float* const part : {samples_[row].re, samples_[row].im})
             late += floats(part + length_ - eighth, eighth).cast<double>().square().sum();
-    return 2 * late > count_ * moments().trace().real();
+    return late / (count_ * moments().trace().real() + 1e-300);
 }
 
 double Window::drop_silence()

@@ -33,13 +33,18 @@ public:
     /// Leaves out samples that lie far from the others, and measures the spans.
     void drop_impulses();
 
+    /// The sums of (1, x) (1, x)^H over what the last drop_impulses() left out.
+    const Matrix& impulse_sums() const { return impulse_sums_; }
+
+    /// The runs of samples that are left out.
+    double count_gaps() const;
+
     /// Leaves out stretches in which nothing is sent, if the rest is far louder. They would make
     /// every mixture look sharp. Returns their mean power, or infinity.
     double drop_silence();
 
-    /// Whether its last eighth holds most of its energy, as while a filter fills. It then has few
-    /// independent samples, however long it is.
-    bool is_still_rising() const;
+    /// The share of its energy that its last eighth holds.
+    double late_share() const;
 
     /// Zeroes the inputs that the conjugates of the others predict far better than the others do.
     std::vector<int> drop_mirrored_inputs();
@@ -90,7 +95,7 @@ private:
     kernels::Planes samples_, whitened_; // row 0 is present()
     size_t length_ = 0;
     double count_ = 0, noise_span_ = 1, signal_span_ = 1;
-    Matrix sums_, whitening_;
+    Matrix sums_, whitening_, impulse_sums_;
     mutable std::vector<Sample> narrow_weights_;
 };
 

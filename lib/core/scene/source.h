@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/matrix.h"
 #include "core/samples/crop.h"
 #include "core/sources/prefix.h"
 #include "core/sources/score.h"
@@ -23,6 +24,9 @@ constexpr double kSamplesForSpectra = 1000;
 
 /// An output with no more error than this is sharp: no second transmitter can matter in it.
 constexpr double kSharpError = 0.1;
+
+/// Two columns that are known exactly belong to one transmitter if they differ by this share.
+constexpr double kSameColumn = 0.05;
 
 /// A level this far above a source's usual one becomes the usual one, before its peaks are clipped.
 constexpr double kLoudest = 16;
@@ -84,6 +88,9 @@ struct Source {
                (has_shape && kurtosis(history) < 1 + std::min(3 * noise, 3 * kSharpError));
     }
 
+    /// Its structure proves that it holds little more than the noise.
+    bool is_sharp() const { return proven_error < std::min(kSharpError, 4 * noise); }
+
     bool has_structure() const { return has_shape || varies || prefix; }
 
     /// A leak is harmless if it is 17 dB down, or hidden in the noise and 10 dB down.
@@ -92,5 +99,11 @@ struct Source {
 };
 
 using Sources = std::vector<Source>;
+
+/// A source that was heard before, with its column in the inputs' own units.
+struct Remembered {
+    Source source;
+    Vector column;
+};
 
 } // namespace amlss::linear

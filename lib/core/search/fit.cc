@@ -95,7 +95,9 @@ Candidate Fit::run(const Scene& start, const NoiseBounds& noise, bool has_narrow
     if (const bool has_copies = find_copies(); part_gaussians_from_noise() || has_copies)
         converge(kernels::kMaxDegree);
     measure_spans();
-    for (int round = 0; round < 3 && scene_.floor_size() == 0 && bound_noise(noise); ++round) {
+    for (int round = 0; round < 3 && scene_.floor_size() == 0; ++round) {
+        if (!bound_noise(noise))
+            return result(true);
         converge(kernels::kMaxDegree);
         if (find_copies()) {
             measure_spans();
@@ -104,7 +106,7 @@ Candidate Fit::run(const Scene& start, const NoiseBounds& noise, bool has_narrow
             converge(kernels::kMaxDegree);
         }
     }
-    return result();
+    return result(false);
 }
 
 void Fit::listen()
@@ -366,6 +368,7 @@ bool Fit::bound_noise(const NoiseBounds& bounds)
         noise = bounds.measured;
     noise = std::min({noise, bounds.measured, bounds.most});
     noise = std::max(noise, kLoading * scene_.columns.squaredNorm() / scene_.live());
+    noise_doubt_ = std::max(std::min({sharp, vague, bounds.measured, bounds.most}) / noise, 1.0);
     const bool is_news =
         std::abs(std::log(noise / std::exchange(scene_.noise, noise))) > std::log(kNoiseMismatch);
     listen();
@@ -388,7 +391,7 @@ void Fit::assign_roles()
         const double least =
             source.has_structure()
                 ? kLeastSinr
-                : kLeastGaussianSinr *
+                : kLeastGaussianSinr * noise_doubt_ *
                       chance_spread(scene_.floor_size() + 1, window_.count() / scene_.noise_span);
         if (!source.is_copy())
             source.role =
@@ -404,7 +407,7 @@ void Fit::assign_roles()
             source.proven_error = std::min(vouched * source.noise, 1.0);
 }
 
-Candidate Fit::result()
+Candidate Fit::result(bool is_proven)
 {
     choose_models(kernels::kMaxDegree);
     if (window_.layout().taps == 1 &&
@@ -418,7 +421,7 @@ Candidate Fit::result()
                                        scene_.sources[j].is_sender() &&
                                        dependences.filtered_share(i, j) > kCopyShare / 2;
     }
-    if (scene_.floor_size() <= 2 || scene_.is_entangled)
+    if (!is_proven && (scene_.floor_size() <= 2 || scene_.is_entangled))
         prove(scene_.floor_size() <= 1 || scene_.is_entangled);
     assign_roles();
     if (scene_.floor_size() <= 1)

@@ -43,7 +43,7 @@ private:
     void prove(bool with_clocks);
     bool bound_noise(const NoiseBounds& bounds);
     void assign_roles();
-    Candidate result();
+    Candidate result(bool is_proven);
     double structure_gain(int i);
 
     const Window& window_;
@@ -51,6 +51,7 @@ private:
     Transforms& transforms_;
     Combiner combiner_;
     Scene scene_;
+    double noise_doubt_ = 1; // how many times the scene's noise the true one may be
 };
 
 } // namespace amlss::linear
