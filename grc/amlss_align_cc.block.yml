@@ -12,6 +12,11 @@ parameters:
   label: Max Delay (samples)
   dtype: int
   default: '1024'
+- id: flush
+  label: Flush at End
+  dtype: bool
+  default: 'False'
+  hide: part
 - id: frozen
   label: Frozen
   dtype: bool
@@ -38,6 +43,7 @@ templates:
   imports: from gnuradio import amlss
   make: |-
     amlss.align_cc(${num_antennas}, ${max_delay})
+    self.${id}.set_flush(${flush})
     self.${id}.set_frozen(${frozen})
   callbacks:
   - set_frozen(${frozen})
@@ -47,6 +53,7 @@ cpp_templates:
   declarations: 'amlss::align_cc::sptr ${id};'
   make: |-
     this->${id} = amlss::align_cc::make(${num_antennas}, ${max_delay});
+    this->${id}->set_flush(${flush});
     this->${id}->set_frozen(${frozen});
   callbacks:
   - set_frozen(${frozen})
@@ -62,5 +69,7 @@ documentation: |-
   Max Delay: the most that any antenna leads or lags the first. The outputs and tags are Max Delay + 16 samples behind the first input.
 
   With only noise, DC or tones, it keeps the delays that it has. Frozen keeps them in any case.
+
+  Flush at End: when a finite input ends, also puts out the samples that the block still holds.
 
 file_format: 1

@@ -39,6 +39,8 @@ templates:
 documentation: |-
   Finds each source's bearing from a separator's status, and sends that status on with bearing_deg, bearing_fit, bearing_state and calibration added.
 
+  The status port also takes a Burst Separator's PDUs. Each goes on with its bearing in its metadata.
+
   Positions: an (x, y) pair for each antenna, or amlss.linear_array(count, spacing), or amlss.circular_array(count, radius).
 
   Calibration: each antenna's complex gain. To measure it, leave one source on the air and send its angle in degrees to the calibrate port, as a number or a pair. The result is used at once, and logged.

@@ -12,6 +12,11 @@ parameters:
   label: Sources
   dtype: int
   default: '3'
+- id: flush
+  label: Flush at End
+  dtype: bool
+  default: 'False'
+  hide: part
 - id: frozen
   label: Frozen
   dtype: bool
@@ -51,6 +56,7 @@ templates:
   imports: from gnuradio import amlss
   make: |-
     amlss.constant_envelope_cc(${num_antennas}, ${num_sources})
+    self.${id}.set_flush(${flush})
     self.${id}.set_frozen(${frozen})
     self.${id}.set_status_interval(${status_interval})
   callbacks:
@@ -62,6 +68,7 @@ cpp_templates:
   declarations: 'amlss::constant_envelope_cc::sptr ${id};'
   make: |-
     this->${id} = amlss::constant_envelope_cc::make(${num_antennas}, ${num_sources});
+    this->${id}->set_flush(${flush});
     this->${id}->set_frozen(${frozen});
     this->${id}->set_status_interval(${status_interval});
   callbacks:
@@ -81,5 +88,7 @@ documentation: |-
   Frozen: keeps the present channel.
 
   The tags source_start and source_end mark where a source appears and leaves. A new rx_freq tag restarts acquisition. The status port gives each port's SINR and lock, the mixing, and model_fit, which is near 0 when the signals do not suit this method. The command port takes "reset" and "freeze".
+
+  Flush at End: when a finite input ends, also puts out the samples that the block still holds.
 
 file_format: 1

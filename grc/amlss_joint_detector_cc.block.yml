@@ -15,6 +15,11 @@ parameters:
 - id: constellation
   label: Constellation Object
   dtype: raw
+- id: flush
+  label: Flush at End
+  dtype: bool
+  default: 'False'
+  hide: part
 - id: frozen
   label: Frozen
   dtype: bool
@@ -55,6 +60,7 @@ templates:
   imports: from gnuradio import amlss
   make: |-
     amlss.joint_detector_cc(${num_antennas}, ${num_sources}, ${constellation}.points())
+    self.${id}.set_flush(${flush})
     self.${id}.set_frozen(${frozen})
     self.${id}.set_status_interval(${status_interval})
   callbacks:
@@ -66,6 +72,7 @@ cpp_templates:
   declarations: 'amlss::joint_detector_cc::sptr ${id};'
   make: |-
     this->${id} = amlss::joint_detector_cc::make(${num_antennas}, ${num_sources}, ${constellation}->points());
+    this->${id}->set_flush(${flush});
     this->${id}->set_frozen(${frozen});
     this->${id}->set_status_interval(${status_interval});
   callbacks:
@@ -89,5 +96,7 @@ documentation: |-
   Frozen: keeps the present channel; the carriers are still followed.
 
   The tags source_start and source_end mark where a source appears and leaves. A new rx_freq tag restarts acquisition. The status port gives each port's SINR and lock, the mixing, and model_fit, which is near 0 when the signals do not suit this method. The command port takes "reset" and "freeze".
+
+  Flush at End: when a finite input ends, also puts out the samples that the block still holds.
 
 file_format: 1

@@ -20,6 +20,11 @@ parameters:
   label: Sources
   dtype: int
   default: '3'
+- id: flush
+  label: Flush at End
+  dtype: bool
+  default: 'False'
+  hide: part
 - id: frozen
   label: Frozen
   dtype: bool
@@ -58,6 +63,7 @@ templates:
   imports: from gnuradio import amlss
   make: |-
     amlss.nonsparse_${type.suffix}(${num_antennas}, ${num_sources})
+    self.${id}.set_flush(${flush})
     self.${id}.set_frozen(${frozen})
     self.${id}.set_status_interval(${status_interval})
   callbacks:
@@ -69,6 +75,7 @@ cpp_templates:
   declarations: 'amlss::nonsparse_${type.suffix}::sptr ${id};'
   make: |-
     this->${id} = amlss::nonsparse_${type.suffix}::make(${num_antennas}, ${num_sources});
+    this->${id}->set_flush(${flush});
     this->${id}->set_frozen(${frozen});
     this->${id}->set_status_interval(${status_interval});
   callbacks:
@@ -90,5 +97,7 @@ documentation: |-
   Frozen: keeps the present mixing and distributions.
 
   The tags source_start and source_end mark where a source appears and leaves. A new rx_freq tag restarts acquisition. The status port gives each port's SINR and lock, the mixing, and model_fit, which is near 0 when the signals do not suit this method. The command port takes "reset" and "freeze".
+
+  Flush at End: when a finite input ends, also puts out the samples that the block still holds.
 
 file_format: 1

@@ -26,6 +26,11 @@ parameters:
   dtype: bool
   default: 'False'
   hide: part
+- id: flush
+  label: Flush at End
+  dtype: bool
+  default: 'False'
+  hide: part
 - id: frozen
   label: Frozen
   dtype: bool
@@ -74,6 +79,7 @@ templates:
   imports: from gnuradio import amlss
   make: |-
     amlss.separator_cc(${num_antennas}, ${num_sources}, ${num_taps}, ${lookahead}, ${rest})
+    self.${id}.set_flush(${flush})
     self.${id}.set_frozen(${frozen})
     self.${id}.set_status_interval(${status_interval})
   callbacks:
@@ -85,6 +91,7 @@ cpp_templates:
   declarations: 'amlss::separator_cc::sptr ${id};'
   make: |-
     this->${id} = amlss::separator_cc::make(${num_antennas}, ${num_sources}, ${num_taps}, ${lookahead}, ${rest});
+    this->${id}->set_flush(${flush});
     this->${id}->set_frozen(${frozen});
     this->${id}->set_status_interval(${status_interval});
   callbacks:
@@ -110,5 +117,7 @@ documentation: |-
   Frozen: keeps the present weights.
 
   The tags source_start and source_end mark where a source appears and leaves. A new rx_freq tag restarts acquisition. The status port gives the count, each port's SINR and lock, the matrices and bad antennas. The trace port gives each decision, with the likelihoods behind it. The command port takes "reset", "freeze" and "demixing".
+
+  Flush at End: when a finite input ends, also puts out the samples that the block still holds.
 
 file_format: 1

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from . import demo, experiment, grc, separate, simulate
+from . import bursts, demo, experiment, grc, separate, simulate
 from .terminal import tell
 
 COMMANDS = {
@@ -17,6 +17,7 @@ COMMANDS = {
     "grc": grc,
     "simulate": simulate,
     "separate": separate,
+    "bursts": bursts,
     "experiment": experiment,
 }
 # The shell's convention for a command that a signal ended.

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..direction import plane_waves
 from ..direction.geometry import Geometry, checked_angle, is_given
 from ..direction.plane_waves import Bearing
+from .burst_bearings import BurstBearings, is_burst
 from .message_block import MessageBlock
 from .status import PortStatus, parse_status
 
@@ -30,6 +31,7 @@ class bearing_estimator(MessageBlock):
         self._geometry = Geometry(positions)
         super().__init__("bearing_estimator")
         self._lock = Lock()
+        self._bursts = BurstBearings(self._answer, CPU_SHARE)
         self._bearings: list[Bearing] = []
         self._reference_deg: float | None = None
         self._rests_until = 0.0
@@ -50,6 +52,7 @@ class bearing_estimator(MessageBlock):
         gains = self._geometry.gains(calibration).tolist() if is_given(calibration) else []
         with self._lock:
             self._calibration: list[complex] = gains
+        self._bursts.forget()
 
     def calibrate(self, angle_deg: float) -> None:
         """Calibrates as soon as one source, taken to be at this angle, is alone and locked."""
@@ -60,16 +63,20 @@ class bearing_estimator(MessageBlock):
         self.calibrate(pmt.to_python(pmt.cdr(message) if pmt.is_pair(message) else message))
 
     def _on_status(self, message: Any) -> None:
+        if is_burst(message):
+            self._serve("calibrate")
+            self.message_port_pub(pmt.intern("bearings"), self._bursts.added_to(message))
+            return
         time.sleep(max(self._rests_until - time.monotonic(), 0))
         # GNU Radio turns to another port only once this one is empty, which it may never be.
         self._serve("calibrate")
         if self.nmsgs(pmt.intern("status")) > MAX_BACKLOG:
             *_, message = self._waiting("status")
         start = time.thread_time()
-        self._answer(message)
+        self.message_port_pub(pmt.intern("bearings"), self._answer(message))
         self._rests_until = time.monotonic() + (time.thread_time() - start) * (1 / CPU_SHARE - 1)
 
-    def _answer(self, message: Any) -> None:
+    def _answer(self, message: Any) -> Any:
         status = parse_status(message)
         with self._lock:
             self._calibrate_if_asked(status)
@@ -92,7 +99,7 @@ class bearing_estimator(MessageBlock):
         }
         for key, value in added.items():
             message = pmt.dict_add(message, pmt.intern(key), pmt.to_pmt(value))
-        self.message_port_pub(pmt.intern("bearings"), message)
+        return message
 
     def _calibrate_if_asked(self, status: PortStatus) -> None:
         if self._reference_deg is None:
@@ -105,4 +112,5 @@ class bearing_estimator(MessageBlock):
             status.mixing[:, status.on_air], self._geometry.positions, angle
         )
         self._calibration = gains.tolist()
+        self._bursts.forget()
         self._log.info(f"calibration: [{', '.join(f'{gain:.4f}' for gain in self._calibration)}]")

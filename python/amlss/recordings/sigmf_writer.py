@@ -11,6 +11,9 @@ from .staging import Staging
 
 # The specification that the metadata follows. The sigmf library is slow to import, and not needed.
 VERSION = "1.2.6"
+EXTENSION = {"name": "amlss", "version": "1.0.0", "optional": True}
+# Indenting takes five times as long, and nobody reads more annotations than this.
+MOST_INDENTED = 1000
 SAMPLE = np.dtype("<c8")
 
 
@@ -42,8 +45,13 @@ class SigmfWriter:
         description: str,
         spans: Sequence[tuple[int, int]] = (),
         gaps: Sequence[Gap] = (),
+        others: Sequence[dict] = (),
+        own_fields: dict | None = None,
     ) -> None:
-        """Writes the metadata, with an annotation for each gap and each of the active `spans`."""
+        """Writes the metadata, with an annotation for each gap and each of the active `spans`.
+
+        The `others` and the global `own_fields` may have keys of our own extension.
+        """
         with self._data.open("r+b") as file:
             file.truncate(length * self._num_channels * SAMPLE.itemsize)
         fields = {
@@ -54,6 +62,8 @@ class SigmfWriter:
             "core:recorder": RECORDER,
             "core:offset": 0,
             "core:version": VERSION,
+            "core:extensions": own_fields and [EXTENSION],
+            **(own_fields or {}),
         }
         skips = any(segment.left_out for segment in segments)
         captures = [
@@ -68,15 +78,15 @@ class SigmfWriter:
         annotations = [_annotation(*span, "active") for span in spans] + [
             _annotation(gap.start, gap.stop, "lost samples", _losers(gap.antennas)) for gap in gaps
         ]
+        annotations += map(_known, others)
         annotations.sort(key=lambda annotation: annotation["core:sample_start"])
         metadata = {
             "global": _known(fields),
             "captures": list(map(_known, captures)),
             "annotations": annotations,
         }
-        with self._meta.open("w") as text:
-            json.dump(metadata, text, indent=4)
-            text.write("\n")
+        indent = 4 if len(others) <= MOST_INDENTED else None
+        self._meta.write_text(json.dumps(metadata, indent=indent) + "\n")
 
 
 def _annotation(start: int, stop: int, label: str, comment: str | None = None) -> dict:
