@@ -221,3 +221,11 @@ def test_zeromq_joins_two_processes(compiled, load, running):
         with running(graph) as until:
             until(tap.full)
     assert min(map(qpsk_mer_db, tap.samples())) > 19
+
+
+def test_the_array_decodes_the_collisions_that_one_antenna_loses(load, running):
+    graph = load("collisions")
+    with running(graph) as until:
+        until(lambda: graph.decoders.by_array > 500)
+    by_antenna, by_array = graph.decoders.by_antenna, graph.decoders.by_array
+    assert 0.4 * by_array < by_antenna < 0.8 * by_array <= 0.8 * graph.aircraft.sent

@@ -10,23 +10,41 @@ namespace
 /// An output that cannot rule out this share of interference may be a mixture.
 constexpr double kMostUnproven = 0.25;
 
-/// The mean turn from sample to sample. If the symbols hide it, as PSK at one sample a symbol does,
-/// that of the square or the fourth power. It overwrites the signal.
-std::optional<double> frequency_of(kernels::Plane y, Time length)
+/// A carrier's turn is measured again over lags that grow by this factor, while it keeps this
+/// share of its coherence.
+constexpr Time kLagRatio = 8;
+constexpr double kSteadyCarrier = 0.8;
+
+using Row = Eigen::Map<Eigen::ArrayXf>;
+
+double refined(double turn, kernels::Plane y, const Row& sizes)
 {
+    const Time length = sizes.size();
+    for (Time lag = kLagRatio; lag < length / 2; lag *= kLagRatio) {
+        const Complex left = lagged_sum(y, y, lag, length) * std::polar(1.0, -turn * lag);
+        if (left.real() <= 0 || std::abs(left) < kSteadyCarrier * (sizes.head(length - lag) * sizes.tail(length - lag)).sum())
+            break;
+        turn += std::arg(left) / lag;
+    }
+    return turn;
+}
+
+/// The mean turn from sample to sample. If the symbols hide it, as PSK at one sample a symbol does,
+/// that of the square or the fourth power. It overwrites the signal, and `sizes`, of equal length.
+std::optional<double> frequency_of(kernels::Plane y, Row sizes)
+{
+    const Time length = sizes.size();
+    Row re(y.re, length), im(y.im, length);
+    sizes = (re.square() + im.square() + 1e-9f).sqrt();
+    const double chance = (sizes.head(length - 1) * sizes.tail(length - 1)).square().sum();
     for (int power = 1; power <= 4; power *= 2) {
-        const Complex turn = lagged_sum(y, y, 1, length);
-        if (std::norm(turn) * length > linear::kSurprise * std::norm(lagged_sum(y, y, 0, length)))
-            return std::arg(turn) / (2 * M_PI * power);
-        for (Time t = 0; t < length; ++t) {
-            const float re = y.re[t], im = y.im[t], scale = 1 / std::sqrt(re * re + im * im + 1e-9f);
-            y.re[t] = (re * re - im * im) * scale;
-            y.im[t] = 2 * re * im * scale;
-        }
+        if (const Complex turn = lagged_sum(y, y, 1, length); std::norm(turn) > linear::kSurprise * chance)
+            return refined(std::arg(turn), y, sizes) / (2 * M_PI * power);
+        im = 2 * re * im / sizes;
+        re = 2 * re.square() / sizes - sizes;
     }
     return std::nullopt;
 }
-
 } // namespace
 
 /// The share of the output that errors in the other packets' columns let through. Each is known
@@ -111,7 +129,8 @@ Burst Describer::describe(const Packet& packet, Stretch stretch)
     const Claim claimed = claim(packet, own, noise + leak_into(packet) + unparted_share(packet), shared);
     burst.state = word_for(claimed);
     burst.sinr_db = decibels(claimed.sinr);
-    burst.frequency_offset = frequency_of(own, packet.on.length());
+    sizes_.resize(packet.on.length());
+    burst.frequency_offset = frequency_of(own, Row(sizes_.data(), sizes_.size()));
     burst.sender = packet.is_mixture ? -1 : senders_.recognise(packet);
     return burst;
 }

@@ -26,6 +26,7 @@ private:
     const Traffic& traffic_;
     Senders& senders_;
     RadialFit radial_;
+    std::vector<float> sizes_;
 };
 
 } // namespace amlss::bursts

@@ -19,6 +19,11 @@ constexpr double kShortestPause = 3, kPauseRatio = 2.5;
 /// A drifting column moves by less than this share of its spill between the two sides.
 constexpr double kSpillInReach = 0.1;
 
+bool is_unusual(Time pause, const Trail& trail)
+{
+    return pause >= kShortestPause && pause * trail.pauses >= kPauseRatio * (trail.paused - pause);
+}
+
 bool changes(const Traffic& traffic, const Packet& packet, Stretch before, Stretch after)
 {
     const auto level = [&](Stretch side) {
@@ -36,7 +41,6 @@ bool changes(const Traffic& traffic, const Packet& packet, Stretch before, Stret
 
 std::optional<Stretch> find_seam(const Traffic& traffic, const Edges& edges, const Packet& packet)
 {
-    const double shortest = std::max(kShortestPause, kPauseRatio * packet.tail.paused / (packet.tail.pauses + 1));
     std::optional<Stretch> seam;
     traffic.for_pieces(packet.on, &packet, nullptr, [&](const Piece& piece) {
         const Stretch inner =
@@ -45,7 +49,7 @@ std::optional<Stretch> find_seam(const Traffic& traffic, const Edges& edges, con
             return;
         const Stretch pause = edges.longest_pause_in(packet, inner);
         const Stretch around = pause.widened(kCompared).within(piece.stretch);
-        if (pause.length() >= shortest &&
+        if (is_unusual(pause.length(), packet.tail) &&
             changes(traffic, packet, {around.first, pause.first}, {pause.last, around.last}))
             seam = pause;
     });

@@ -171,10 +171,11 @@ private:
 };
 
 BurstSeparator::BurstSeparator(int num_antennas, int max_length, int max_gap)
-    : parts_(std::make_unique<Parts>(in_range("num_antennas", num_antennas, 1, kMaxAntennas),
-                                     in_range("max_length", max_length, 1024, 1 << 20),
-                                     in_range("max_gap", max_gap, 0, max_length / 4)))
 {
+    in_range("num_antennas", num_antennas, 1, kMaxAntennas);
+    in_range("max_length", max_length, 1024, 1 << 20);
+    in_range("max_gap", max_gap, 0, max_length / 4);
+    parts_ = std::make_unique<Parts>(num_antennas, max_length, max_gap);
 }
 
 BurstSeparator::~BurstSeparator() = default;

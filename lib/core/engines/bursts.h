@@ -37,7 +37,7 @@ public:
 
 private:
     class Parts;
-    const std::unique_ptr<Parts> parts_;
+    std::unique_ptr<Parts> parts_;
 };
 
 } // namespace amlss

@@ -11,22 +11,22 @@ import numpy as np
 from ..bursts import Burst, BurstSeparator
 from ..recordings import Capture, RecordingError
 from . import streams
-from .alignment import Alignment
 from .holes import Holes
-from .separation import CHUNK_SAMPLES, WHOLE_SAMPLES
+from .packet_delays import PacketAlignment
+from .separation import CHUNK_SAMPLES
 
 
-def aligned(capture: Capture, max_delay: int | None) -> Alignment:
+def aligned(capture: Capture, max_delay: int | None) -> PacketAlignment:
     if capture.real:
         raise RecordingError(
             f"{capture.names[0]}: its samples are real, and packets are found in complex ones: "
             "give --iq if its channels are pairs of I and Q"
         )
-    return Alignment(capture, max_delay, WHOLE_SAMPLES // capture.num_antennas)
+    return PacketAlignment(capture, max_delay)
 
 
 def bursts_of(
-    capture: Capture, alignment: Alignment, separator: BurstSeparator, advance: Callable[[int], Any]
+    capture: Capture, alignment: PacketAlignment, separator: BurstSeparator, advance: Callable[[int], Any]
 ) -> Iterator[Burst]:
     """In order of their starts, which count the capture's samples."""
     waiting: list[Burst] = []
@@ -41,7 +41,8 @@ def bursts_of(
 
     with tempfile.TemporaryFile() as spool, ThreadPoolExecutor(1) as reader:
         holes, has_signal = Holes(capture, spool), False
-        whole = holes.cut(alignment.chunks(CHUNK_SAMPLES // capture.num_antennas), alignment.delays)
+        chunks = alignment.chunks(CHUNK_SAMPLES // capture.num_antennas)
+        whole = holes.cut(chunks, lambda: alignment.delays)
         for x in streams.cut_at(
             streams.ahead(whole, reader), holes.restarts, lambda: waiting.extend(separator.reset())
         ):

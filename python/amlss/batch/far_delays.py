@@ -64,7 +64,7 @@ def _loudest_block(capture: Capture, antenna: int, length: int) -> tuple[int, np
         return _tamed(capture.read(place, length)[antenna]) * taper
 
     def merit(place: int) -> float:
-        power = np.mean(abs(_without_tones(np.fft.fft(block(place)))) ** 2)
+        power = np.mean(abs(without_tones(np.fft.fft(block(place)))) ** 2)
         return float(power) * (last + min(place, last - place))
 
     place = max((last * k // steps for k in range(steps + 1)), key=merit)
@@ -75,7 +75,7 @@ def _tamed(samples: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(samples), samples, 0).astype(complex)
 
 
-def _without_tones(spectrum: np.ndarray) -> np.ndarray:
+def without_tones(spectrum: np.ndarray) -> np.ndarray:
     strength = abs(spectrum)
     limit = float(np.quantile(strength, 1 - TONE_SHARE))
     return spectrum * (limit / np.maximum(strength, limit)) if limit else spectrum
@@ -105,7 +105,7 @@ def _best_lags(
             if not window[antenna].any():
                 continue
             cross = pattern * _spectrum(np.pad(_tamed(window[antenna]), (before, 0)), size)
-            power = abs(fft.ifft(_without_tones(cross))) ** 2
+            power = abs(fft.ifft(without_tones(cross))) ** 2
             merits = power[: len(lags)] * nearness / (power.mean() or 1)
             best[antenna] = max(best[antenna], (merits.max(), lags[merits.argmax()]))
     return {antenna: lag for antenna, (merit, lag) in best.items() if merit > CHANCE_PEAK}

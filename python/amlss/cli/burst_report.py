@@ -6,9 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import numpy as np
-
-from ..batch.alignment import Alignment
+from ..batch.packet_delays import PacketAlignment
 from ..bursts import Burst
 from ..recordings import Capture
 from .report import UNALIGNED_ADVICE
@@ -47,10 +45,10 @@ class Tally:
             if burst.frequency_offset is not None:
                 sender.offsets.append(burst.frequency_offset)
 
-    def add_alignment(self, alignment: Alignment) -> None:
-        self._delays = alignment.delays().round(3).tolist()
+    def add_alignment(self, alignment: PacketAlignment) -> None:
+        self._delays = alignment.delays.round(3).tolist()
         if self._counts["bursts"]:
-            self._unaligned = np.flatnonzero(~alignment.in_step()).tolist()
+            self._unaligned = alignment.unaligned
 
     def summary(self, results: list[Path]) -> dict[str, Any]:
         capture = self._capture

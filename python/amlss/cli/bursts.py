@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..batch.bursts import aligned, bursts_of
+from ..batch.packet_delays import WINDOW
 from ..bursts import MAX_GAP, MAX_LENGTH, Burst, BurstSeparator
 from ..interruption import interruptibly
 from ..recordings import Capture, burst_writers
@@ -63,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the longest pause inside a packet (default: %(default)s)",
     )
-    inputs.add_alignment(add)
+    inputs.add_alignment(add, str(WINDOW // 4))
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -54,13 +54,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--duration", type=number, metavar="SECONDS", help="in place of --samples")
 
 
-def add_alignment(add: Any) -> None:
+def add_alignment(add: Any, usual_reach: str = "search the capture") -> None:
     add("--no-align", dest="align", action="store_false", help="take the antennas to be in step")
     add(
         "--max-delay",
         type=whole(1),
         metavar="N",
-        help="between antennas, in samples (default: search the capture)",
+        help=f"between antennas, in samples (default: {usual_reach})",
     )
 
 
