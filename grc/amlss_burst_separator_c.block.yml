@@ -9,11 +9,11 @@ parameters:
   dtype: int
   default: '4'
 - id: max_length
-  label: Longest Packet (samples)
+  label: Max Length
   dtype: int
   default: '65536'
 - id: max_gap
-  label: Longest Pause (samples)
+  label: Max Gap
   dtype: int
   default: '12'
 - id: sample_rate
@@ -52,9 +52,9 @@ cpp_templates:
 documentation: |-
   Finds the packets that an array hears from any number of senders, and sends each as a PDU of complex samples, with the packets that collided with it and any steady interferer suppressed. It knows no protocol, and the array needs no calibration.
 
-  Longest Packet: what stays on for longer is interference. The first PDU comes after this many samples, from which the block learns the noise.
+  Max Length: the longest packet, in samples. What stays on for longer is interference. The first PDU comes after this many samples, from which the block learns the noise.
 
-  Longest Pause: a silence of up to this does not end a packet. Raise it for on-off keying at many samples a symbol.
+  Max Gap: a silence of up to this many samples does not end a packet. Raise it for on-off keying at many samples a symbol.
 
   Sample Rate: gives each PDU its rx_time. With 0 it is taken from rx_rate tags.
 

@@ -17,6 +17,10 @@ constexpr Time kPauseRatio = 8;
 /// What is shorter than this is only a packet's first pulses, and may pause as long.
 constexpr Time kFirstPulses = 48;
 
+/// A bare carrier of up to this length says nothing, so it is one pulse of many. They may be this
+/// many times their length apart.
+constexpr Time kLongestPulse = 512, kPulseRatio = 6;
+
 /// A longer span comes from a strong, narrow signal, and not from the noise after it.
 constexpr double kLongestSpan = 16;
 
@@ -83,7 +87,9 @@ Stretch Edges::longest_pause_in(const Packet& packet, Stretch window) const
 Time Edges::patience(const Packet& packet, const Trail& trail) const
 {
     const Time length = std::max(trail.heard, packet.tail.heard) - packet.on.first;
-    return std::max({max_gap_, kPauseRatio * trail.paused / (trail.pauses + 1),
+    const Time pulse = (length - trail.paused) / (trail.pauses + 1);
+    const bool is_keyed = packet.is_carrier && pulse <= kLongestPulse;
+    return std::max({max_gap_, is_keyed ? kPulseRatio * pulse : 0, kPauseRatio * trail.paused / (trail.pauses + 1),
                      length < kFirstPulses ? kFirstPulses : 0});
 }
 

@@ -1,5 +1,7 @@
 #include "core/bursts/envelope.h"
 
+#include "core/bursts/sample_loops.h"
+
 namespace amlss::bursts
 {
 
@@ -10,6 +12,10 @@ constexpr double kLeastChange = 0.3;
 
 /// Levels are compared between up to so many blocks, of at least so many samples.
 constexpr Time kMostBlocks = 32, kShortestBlock = 16;
+
+/// A carrier keeps this share of its coherence over so many samples.
+constexpr double kCarrierCoherence = 0.9;
+constexpr Time kCarrierLag = 4;
 
 auto powers(kernels::Plane y, Time first, Time length)
 {
@@ -51,6 +57,20 @@ Level::Level(kernels::Plane y, Time length)
     const auto power = powers(y, 0, length);
     value = std::log(on);
     variance = (power * (power / on - 1)).square().sum() / std::pow(power.sum() + 1e-10, 2);
+}
+
+bool is_carrier(kernels::Plane y, Time length)
+{
+    const Time count = length - kCarrierLag;
+    return count >= kCarrierLag &&
+           std::abs(lagged_sum(y, y, kCarrierLag, length)) >
+               kCarrierCoherence * (powers(y, 0, count) * powers(y, kCarrierLag, count)).sqrt().sum();
+}
+
+double overlap_of(kernels::Plane a, kernels::Plane b, Time length)
+{
+    const auto one = powers(a, 0, length), other = powers(b, 0, length);
+    return (one * other).mean() / (one.mean() * other.mean() + 1e-20);
 }
 
 bool differ(const Level& one, const Level& other, double span)

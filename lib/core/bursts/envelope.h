@@ -32,6 +32,12 @@ struct Level {
     double value, variance;
 };
 
+/// Whether a signal keeps one frequency, whatever its level does.
+bool is_carrier(kernels::Plane y, Time length);
+
+/// How much two signals are on at once: 1 if they are independent, and 0 if they take turns.
+double overlap_of(kernels::Plane a, kernels::Plane b, Time length);
+
 /// Whether two levels differ by more than chance, and by enough to matter.
 bool differ(const Level& one, const Level& other, double span);
 

@@ -129,7 +129,7 @@ bool Finder::admit(Stretch window)
     if (!found.is_open() || found.on.first >= position_)
         return false;
     const double gain = fit(found, heard);
-    found.span = span_of(traffic_.signal(found, heard), heard.length());
+    listen(found, heard);
     LOG("propose", found);
     if (!(gain > needed_gain(found.column.size()) * std::max(found.span, traffic_.background.span())))
         return false;
@@ -145,6 +145,15 @@ bool Finder::admit(Stretch window)
     if (!join(packet))
         settle_young(packet);
     return true;
+}
+
+void Finder::listen(Packet& packet, Stretch window) const
+{
+    if (window.length() < kEnoughAlone)
+        return;
+    const kernels::Plane y = traffic_.signal(packet, window);
+    packet.span = span_of(y, window.length());
+    packet.is_carrier = is_carrier(y, window.length());
 }
 
 /// Finds a packet's start afresh, from its likeliest samples in `window`, and opens it.
@@ -258,8 +267,7 @@ void Finder::follow(Packet& packet)
         packet.next_fit = position_ + std::min((kGrowth - 1) * (position_ - packet.on.first), kReach);
         const bool is_whole = packet.on.first >= reach().first;
         const double gain = fit(packet);
-        const Stretch latest = packet.on.within({position_ - kYouth, position_});
-        packet.span = span_of(traffic_.signal(packet, latest), latest.length());
+        listen(packet, packet.on.within({packet.tail.heard - kYouth, packet.tail.heard}));
         LOG("refit", packet);
         if (!(gain > linear::kSurprise) || traffic_.sinr_alone(packet) < kLeastSinr)
             packet.on.last = is_whole ? packet.on.first : packet.tail.heard;
@@ -309,6 +317,7 @@ void Finder::part(Packet& stronger, Packet& weaker, bool are_twins)
         weaker.owner = stronger.number;
         stronger.is_parted = stronger.is_mixture = false;
         if (!is_owned) {
+            stronger.on.first = are_twins ? both.first : stronger.on.first;
             fit(stronger, both);
             fit(weaker, both);
         }

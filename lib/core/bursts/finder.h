@@ -47,6 +47,7 @@ private:
     bool is_alarming(Stretch step);
     bool admit(Stretch window);
     bool propose(Stretch window, Column& column) const;
+    void listen(Packet& packet, Stretch window) const;
     void locate(Packet& packet, Stretch window) const;
     void settle_young(const Packet& newcomer);
     bool join(Packet& packet);

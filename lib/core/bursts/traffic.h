@@ -35,6 +35,7 @@ struct Packet {
     double error = 1;    ///< The expected squared sine of the error in its column.
     double spill = 1e-5; ///< No column is exact: this share of its power goes in every direction.
     Time next_fit = 0;   ///< When it has been on for long enough to be fitted again.
+    bool is_carrier = false; ///< Its latest samples have one frequency, as a keyed carrier has.
     bool was_alone = false;   ///< In its last fit, for long enough to fix its column.
     bool is_recalled = false; ///< Its column is a known sender's.
     bool is_parted = false; ///< From a twin, which gave it a better column than a fit would.

@@ -31,6 +31,9 @@ constexpr double kEchoShare = 0.65;
 /// A signal of unit power has paused below this.
 constexpr double kPause = 0.3;
 
+/// Two senders are on together more than this, however they are keyed.
+constexpr double kLeastOverlap = 0.3;
+
 /// One packet is alone in the first or last samples if the other output has no more power there.
 constexpr Time kEdgeSamples = 12;
 constexpr double kSilent = 0.05;
@@ -57,6 +60,7 @@ bool Twins::whiten(const Packet& a, const Packet& b, Stretch window)
     if (!(first > 1e-3 && second > 1e-3))
         return false;
     noise_ = noise / (second * second);
+    overlap_ = overlap_of(x, y, length_);
     colouring_ << first, 0, shared, second;
     for (size_t t = 0; t < padded; ++t) {
         const bool inside = Time(t) < length_;
@@ -192,6 +196,12 @@ bool Twins::is_distortion() const
             pauses * (left - 1 - std::log(left)) > linear::kSurprise * span_);
 }
 
+/// In multipath, each tone of an FSK packet has a column of its own.
+bool Twins::take_turns() const
+{
+    return overlap_ < kLeastOverlap && length_ > 2 * linear::kSurprise * span_;
+}
+
 /// Whether a fit of so many terms, which takes this share of the second signal, leaves only noise.
 bool Twins::explains(double share, int terms) const
 {
@@ -201,7 +211,7 @@ bool Twins::explains(double share, int terms) const
 
 Twins::Verdict Twins::part(Packet& a, Packet& b, Stretch window, bool may_turn)
 {
-    if (!whiten(a, b, window) || is_echo() || (traffic_.is_faint_beside(b, a) && is_distortion()))
+    if (!whiten(a, b, window) || is_echo() || take_turns() || (traffic_.is_faint_beside(b, a) && is_distortion()))
         return Verdict::echo;
     if (!may_turn)
         return Verdict::apart;

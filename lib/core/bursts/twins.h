@@ -44,6 +44,7 @@ private:
     bool part_by_an_edge(Outputs& outputs) const;
     bool is_echo() const;
     bool is_distortion() const;
+    bool take_turns() const;
     bool explains(double share, int terms) const;
 
     const Traffic& traffic_;
@@ -52,6 +53,7 @@ private:
     std::vector<Output> candidates_;
     Time length_ = 0;
     double span_ = 1;
+    double overlap_ = 1; // of the packets' present signals
     double noise_ = 0; // its share of the second white signal
     Eigen::Matrix2cd colouring_; // from the white signals to the packets' present ones
 };
