@@ -14,6 +14,9 @@ constexpr double kMostTurn = 0.25;
 /// What has moved is the packet's own signal, to this share, where it is not noise.
 constexpr double kCoherence = 0.65;
 
+/// With less than this share of that, it is only the level that has changed.
+constexpr double kLeastMove = 0.33;
+
 /// A second packet that was as coherent as that would raise the log of the level by more.
 constexpr double kMostRise = 0.5;
 
@@ -32,8 +35,8 @@ bool is_copy(const Traffic& traffic, const Packet& elder, const Packet& novel, S
     const auto [x, y, noise] = traffic.signals(elder, novel, heard);
     const Time length = heard.length();
     const double own = lagged_sum(x, x, 0, length).real(), other = lagged_sum(y, y, 0, length).real();
-    const double above_noise = std::max(other - noise * length, other / 4);
-    if (!(std::norm(lagged_sum(y, x, 0, length)) > kCoherence * own * above_noise))
+    const double above_noise = other - noise * length;
+    if (!(above_noise > kLeastMove * other && std::norm(lagged_sum(y, x, 0, length)) > kCoherence * own * above_noise))
         return false;
     if (before.length() < kEnoughAlone)
         return traffic.sinr_alone(novel) < kLeastTwin * traffic.sinr_alone(elder);
@@ -45,7 +48,8 @@ bool is_copy(const Traffic& traffic, const Packet& elder, const Packet& novel, S
 bool absorb_drift(Traffic& traffic, const Packet& newcomer, Stretch heard)
 {
     for (Packet& elder : traffic.packets) {
-        if (!elder.is_open() || elder.owner >= 0 || traffic.apart(newcomer, elder) > kMostTurn)
+        const double turn = elder.is_open() && elder.owner < 0 ? traffic.apart(newcomer, elder) : 0;
+        if (turn < kParallel || turn > kMostTurn)
             continue;
         Packet novel = newcomer;
         traffic.keep_novel_part(novel, elder);

@@ -24,18 +24,30 @@ bool is_unusual(Time pause, const Trail& trail)
     return pause >= kShortestPause && pause * trail.pauses >= kPauseRatio * (trail.paused - pause);
 }
 
-bool changes(const Traffic& traffic, const Packet& packet, Stretch before, Stretch after)
+bool level_changes(const Traffic& traffic, const Packet& packet, Stretch before, Stretch after)
 {
     const auto level = [&](Stretch side) {
         return Level(traffic.signal(packet, side), side.length());
     };
-    if (differ(level(before), level(after), packet.span))
-        return true;
+    return differ(level(before), level(after), packet.span);
+}
+
+bool column_changes(const Traffic& traffic, const Packet& packet, Stretch before, Stretch after)
+{
     Packet earlier = packet, later = packet;
     if (!(traffic.fit(earlier, before) > 0 && traffic.fit(later, after) > 0))
         return false;
-    return traffic.apart(earlier, later) >
-           kParallel + kSpillInReach * packet.spill + linear::chance_gain(1) * packet.span * (earlier.error + later.error);
+    const double chance = linear::chance_gain(1) * packet.span * (earlier.error + later.error);
+    return traffic.apart(earlier, later) > kParallel + kSpillInReach * packet.spill + chance;
+}
+
+/// The samples in which the packet is `alone` are compared, if they are enough.
+bool is_seam(const Traffic& traffic, const Packet& packet, Stretch pause, Stretch alone)
+{
+    const bool has_room = pause.first - alone.first >= kEnoughAlone && alone.last - pause.last >= kEnoughAlone;
+    const Stretch around = pause.widened(kCompared).within(has_room ? alone : packet.on);
+    const Stretch before{around.first, pause.first}, after{pause.last, around.last};
+    return level_changes(traffic, packet, before, after) || column_changes(traffic, packet, before, after);
 }
 } // namespace
 
@@ -43,14 +55,11 @@ std::optional<Stretch> find_seam(const Traffic& traffic, const Edges& edges, con
 {
     std::optional<Stretch> seam;
     traffic.for_pieces(packet.on, &packet, nullptr, [&](const Piece& piece) {
-        const Stretch inner =
-            piece.stretch.widened(-kEnoughAlone).within(packet.on.widened(-kShortestSide));
+        const Stretch inner = piece.stretch.within(packet.on.widened(-kShortestSide));
         if (seam || piece.is_shared || inner.length() <= 0)
             return;
         const Stretch pause = edges.longest_pause_in(packet, inner);
-        const Stretch around = pause.widened(kCompared).within(piece.stretch);
-        if (is_unusual(pause.length(), packet.tail) &&
-            changes(traffic, packet, {around.first, pause.first}, {pause.last, around.last}))
+        if (is_unusual(pause.length(), packet.tail) && is_seam(traffic, packet, pause, piece.stretch))
             seam = pause;
     });
     return seam;
