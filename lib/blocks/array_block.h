@@ -56,12 +56,13 @@ protected:
     /// The core, kept from work() while the result lives.
     locked_core core() const { return {std::unique_lock(d_mutex), d_core.get()}; }
 
+    tag_relay d_tags;
+
 private:
     bool feeds_packets() const override { return d_tags.feeds_packets(); }
 
     const std::unique_ptr<Core> d_core;
     mutable fair_mutex d_mutex;
-    tag_relay d_tags;
 };
 
 } // namespace gr::amlss

@@ -39,14 +39,14 @@ public:
     /// block, and those after it, without a last call in which to send the last packets.
     void forecast(int, gr_vector_int& required) override
     {
-        std::fill(required.begin(), required.end(), input_ends_within(*this, 1) ? 1 : 2);
+        std::fill(required.begin(), required.end(), input_ends_within(*this, [](int) { return 1; }) ? 1 : 2);
     }
 
     int general_work(int, gr_vector_int& available, gr_vector_const_void_star& inputs,
                      gr_vector_void_star&) override
     {
         const int offered = *std::min_element(available.begin(), available.end());
-        const bool is_last = input_ends_within(*this, offered);
+        const bool is_last = input_ends_within(*this, [&](int) { return offered; });
         const int count = offered - !is_last;
         const std::lock_guard lock(d_mutex);
         d_tags.read(*this, 0, count, 0);

@@ -27,10 +27,9 @@ bool Learner::fit_whole(Inputs in, size_t count)
     const size_t part = count / kRecentWindows;
     const bool is_long = has_scene_ && part >= 2 * kShortestWindow;
     bool is_one =
-        !is_long ||
-        (tracker_.coherence() > count &&
-         std::none_of(scene_.sources.begin(), scene_.sources.end(),
-                      [](const Source& source) { return source.is_sender() && source.quiet; }));
+        !is_long || (tracker_.coherence() > count && !scene_.count([](const Source& source) {
+            return source.is_sender() && source.quiet;
+        }));
     const Scene whole = scene_;
     std::vector<const Sample*> rows(layout_.inputs());
     for (size_t first = 0;
@@ -54,7 +53,7 @@ void Learner::finish()
 {
     if (recent_ && recent_->start != long_.start && position_ > recent_->start)
         search_recent();
-    if (long_.start < position_ && (in_doubt() || scene_.crop.decimation > 1))
+    if (long_.start < (in_doubt() ? position_ : scene_.crop.decimation > 1 ? committed_at_ : 0))
         search_long(true);
 }
 

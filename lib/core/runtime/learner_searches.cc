@@ -25,15 +25,7 @@ void Learner::search_recent()
     const Span span = *recent_;
     const size_t length = position_ - span.start;
     if (auto found = search(history_.from(span.start), length, false, false)) {
-        // Two known carriers pass for one new one, until they have turned against each other.
-        const bool has_slow_members =
-            std::count_if(roster_.members().begin(), roster_.members().end(),
-                          [&](const Roster::Member& member) {
-                              return member.last.source.established &&
-                                     member.last.source.span * scene_.crop.decimation > length / 4;
-                          }) > 1;
-        if (has_slow_members && length < kSurveyLength &&
-            count_senders(*found, [](const Source& source) { return !source.held; })) {
+        if (is_too_soon_to_name(*found, length)) {
             recent_->due = span.start + 2 * length;
             return note("too few samples");
         }
@@ -49,6 +41,24 @@ void Learner::search_recent()
         recent_.reset();
         retuned_ &= !has_scene_;
     }
+}
+
+/// Whether the newcomers of so short a window may yet prove to be known sources.
+bool Learner::is_too_soon_to_name(const Scene& found, size_t length) const
+{
+    const int newcomers = count_heard(found, [](const Source& source) { return !source.held; });
+    // Two known carriers pass for one new one, until they have turned against each other.
+    const auto is_slow = [&](const Roster::Member& member) {
+        return member.last.source.established &&
+               member.last.source.span * scene_.crop.decimation > length / 4;
+    };
+    if (newcomers > 0 && length < kSurveyLength &&
+        std::count_if(roster_.members().begin(), roster_.members().end(), is_slow) > 1)
+        return true;
+    // When all columns change at once, a rough fit cannot show that they changed alike.
+    return newcomers > 1 && newcomers == count_heard(found) && !retuned_ && !is_moving() &&
+           2 * length < kRecentWindows * first_window() && scene_.count(&Source::established) > 1 &&
+           !found.all_senders(&Source::is_resolved);
 }
 
 void Learner::search_long(bool is_last)
@@ -103,13 +113,13 @@ bool Learner::supersedes(const Scene& found, const Span& span) const
         return true;
     if (found.is_crowded && !is_stale_)
         return false;
-    const long established = count_senders(scene_, std::mem_fn(&Source::established));
-    const long known = count_senders(found, [&](const Source& source) {
+    const long established = count_heard(scene_, &Source::established);
+    const long known = count_heard(found, [&](const Source& source) {
         return source.held || is_known(source, length, found.crop);
     });
     const bool has_same_noise = is_within(found.raw_noise() / scene_.raw_noise(),
                                           kLoudest / (scene_.has_floor ? 1 : kSharpError));
-    const bool is_sharp = count_senders(found, [](const Source& source) {
+    const bool is_sharp = count_heard(found, [](const Source& source) {
                               return source.proven_error > kSharpError;
                           }) == 0;
     return established == 0 ||
@@ -121,10 +131,11 @@ void Learner::take_long(Scene found, const Span& span, bool is_last)
     const size_t length = position_ - span.start;
     // If it has nothing new to say of the past, that stays as it was.
     const bool is_news =
-        in_doubt() || count_senders(found, [](const Source& source) { return !source.held; });
+        in_doubt() || count_heard(found, [](const Source& source) { return !source.held; });
     const bool has_new_levels =
-        count_senders(found, [](const Source& source) { return !source.held && source.varies; });
+        count_heard(found, [](const Source& source) { return !source.held && source.varies; });
     recent_.reset();
+    changed_at_ = span.changed_at; // one scene explains what seemed to change since
     commit(std::move(found), length, is_news ? span.changed_at : position_);
     if (length > 4 * coherence() && !is_last) // it was no still scene after all
         start_afresh();
@@ -139,7 +150,7 @@ void Learner::plan_long(const Span& span, bool is_urgent)
 {
     const size_t length = position_ - span.start;
     const double survey = kSurveyLength * scene_.crop.decimation;
-    const bool is_empty = count_senders(scene_, anything) == 0;
+    const bool is_empty = count_heard(scene_) == 0;
     const double most =
         std::min({in_doubt() ? survey * kLongestSearch / kSurveyLength / (1 + is_empty) : survey,
                   double(kMostRawSamples / std::max(layout_.inputs(), 8)), coherence()});
@@ -210,21 +221,15 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
 /// If a search only confirms the scene, the tracker goes on with what it knows.
 bool Learner::only_confirms(const Scene& found, size_t length) const
 {
-    const auto index_of = [&](const Source& source) {
-        return std::find_if(scene_.sources.begin(), scene_.sources.end(),
-                            [&](const Source& old) { return old.id == source.id; });
-    };
-    const auto is_known = [&](const Source& source) {
-        return source.held && source.id >= 0 && source.is_sender() &&
-               index_of(source) != scene_.sources.end() && index_of(source)->level < kLoudest / 2;
-    };
-    return has_scene_ && !found.sources.empty() &&
-           std::all_of(found.sources.begin(), found.sources.end(), is_known) &&
+    const int known = found.count([&](const Source& source) {
+        const int index = source.id < 0 ? -1 : scene_.find(source.id);
+        return source.held && source.is_sender() && index >= 0 &&
+               scene_.sources[index].level < kLoudest / 2;
+    });
+    return length <= 2 * first_window() && known > 0 && known == found.size() &&
            found.gains.isApprox(scene_.gains, kUnknown) && found.dc.size() == scene_.dc.size() &&
            found.crop.decimation <= scene_.crop.decimation &&
-           std::abs(std::log(found.raw_noise() / scene_.raw_noise())) <=
-               std::log(found.has_floor ? 2 : kLoudest) &&
-           length <= 2 * first_window();
+           is_within(found.raw_noise() / scene_.raw_noise(), found.has_floor ? 2 : kLoudest);
 }
 
 void Learner::commit(Scene found, size_t length, uint64_t from)
@@ -243,7 +248,8 @@ void Learner::commit(Scene found, size_t length, uint64_t from)
     const double turned = 2 * M_PI * tracker_.doppler() * (position_ - remembered_at_ + length);
     const Roster::Change change = roster_.admit(
         found, {position_, length, std::exchange(retuned_, false), has_scene_ ? turned * turned : 0,
-                is_moving(), has_scene_ ? scene_.raw_noise() : found.raw_noise()});
+                is_moving(), has_scene_ ? scene_.raw_noise() : found.raw_noise(),
+                found.crop.decimation == scene_.crop.decimation});
     has_stepped_ |= change.retuned;
     const bool has_new_gains =
         found.has_fitted_gains && !(scene_.has_fitted_gains && found.gains == scene_.gains);

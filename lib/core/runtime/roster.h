@@ -61,6 +61,7 @@ public:
         bool
             is_moving; ///< A source that grew weak may have been in a fade, which turns its column.
         double old_noise; ///< In raw units.
+        bool keeps_crop;  ///< The decimation is as it was, so spans and shares mean the same.
     };
 
     struct Change {
@@ -79,6 +80,9 @@ private:
     int unused_port() const;
     bool follow_retune(Scene& scene, const Combiner& combiner, const Circumstances& when);
     void match(Scene& scene, const Combiner& combiner, const Circumstances& when);
+    void carry_on(Scene& scene, int i, const Combiner& combiner, const Circumstances& when,
+                  const Change& change);
+    void note_absences(const Scene& scene, uint64_t since);
     void add_quiet_members(Scene& scene, bool retuned);
     void hand_out_ports(const Scene& scene, bool retuned);
 

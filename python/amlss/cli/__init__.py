@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from . import bursts, demo, experiment, grc, separate, simulate
+from . import bursts, demo, experiment, grc, separate, simulate, sweep
 from .terminal import tell
 
 COMMANDS = {
@@ -18,6 +18,7 @@ COMMANDS = {
     "simulate": simulate,
     "separate": separate,
     "bursts": bursts,
+    "sweep": sweep,
     "experiment": experiment,
 }
 # The shell's convention for a command that a signal ended.

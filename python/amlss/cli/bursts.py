@@ -11,13 +11,14 @@ from ..batch.bursts import aligned, bursts_of
 from ..batch.packet_delays import WINDOW
 from ..bursts import MAX_GAP, MAX_LENGTH, Burst, BurstSeparator
 from ..interruption import interruptibly
+from ..progress import progress
 from ..recordings import Capture, burst_writers
 from ..recordings.raw import PARTS
 from ..recordings.staging import staged
 from . import inputs
 from .burst_report import Tally
 from .options import add_overwrite, whole
-from .terminal import progress, tell
+from .terminal import tell
 
 PIPE = "-"
 # Lets a receiver's filters run out. A decoder that waits for a time-out needs more.

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ..arrays import MAX_ANTENNAS
+from ..progress import progress
 from ..recordings import Capture, open_capture
 from ..recordings.formats import ENDINGS
 from .options import number, whole
-from .terminal import progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

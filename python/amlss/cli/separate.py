@@ -13,11 +13,12 @@ from ..batch.separation import Settings, separate_capture
 from ..interruption import interruptibly
 from ..methods import METHODS
 from ..modulation import CONSTELLATIONS
+from ..progress import progress
 from ..recordings.ownership import is_own_picture, is_own_recording
 from ..recordings.staging import staged
 from . import inputs, report, trace_files
 from .options import add_overwrite, whole
-from .terminal import progress, tell
+from .terminal import tell
 
 PICTURE = "overview.png"
 # The command line's name for each option of a method.
