@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from air_signals import ofdm
-from scenes import QPSK, gaussian, held, normalised, pulse_shaped, rotation
+from scenes import QPSK, delay, gaussian, held, normalised, pulse_shaped, rotation
 from scipy.ndimage import gaussian_filter1d
 
 MODE_S_PREAMBLE = np.isin(np.arange(16), [0, 2, 7, 9])
@@ -39,6 +39,21 @@ KINDS = {
     "QPSK": lambda rng, length: rng.choice(QPSK, length),
     "shaped QPSK": lambda rng, length: pulse_shaped(rng, QPSK, length + 64, 4)[:length],
     "OFDM": lambda rng, length: ofdm(rng, length, 64, 16, 0),
+}
+
+
+FLAWS = {
+    "DC": lambda x: x + 50,
+    "tiny": lambda x: x * 1e-20,
+    "huge": lambda x: x * 1e20,
+    "dead antenna": lambda x: x * [[1], [0], [1], [1]],
+    "copied antenna": lambda x: x[[0, 0, 2, 3]],
+    "gain step": lambda x: x * np.where(np.arange(x.shape[1]) > 70_000, 4, 1),
+    "IQ imbalance": lambda x: x + 0.05 * x.conj(),
+    "clipping": lambda x: x.real.clip(-20, 20) + 1j * x.imag.clip(-20, 20),
+    "coarse steps": lambda x: np.round(x / 4) * 4,
+    "skew": lambda x: np.array([delay(row, k / 5) for k, row in enumerate(x)]),
+    "echo": lambda x: x + 0.3 * np.roll(x[::-1], 2, axis=1),
 }
 
 
@@ -125,9 +140,17 @@ class Traffic:
 
 
 def traffic(
-    rng, kind, antennas=4, length=240, count=200, load=0.36, senders=20, snr_db=(15, 30), slots=False
+    rng,
+    kind,
+    antennas=4,
+    length=240,
+    count=200,
+    load=0.36,
+    senders=20,
+    snr_db=(15, 30),
+    slots=False,
 ):
-    """`load` is the mean number of packets on the air. With `slots`, colliding ones start together."""
+    """`load` is the mean number of packets on the air. With `slots`, they start together."""
     columns = np.exp(2j * np.pi * rng.random((senders, antennas)))
     columns *= 10 ** (rng.uniform(*snr_db, (senders, 1)) / 20)
     offsets = rng.uniform(-0.02, 0.02, senders)

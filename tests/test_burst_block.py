@@ -56,7 +56,9 @@ def test_time_and_tuning_follow_the_radios_tags(rng):
         made.value = pmt.make_tuple(pmt.from_uint64(seconds), pmt.from_double(0.9995))
     tunings = [tag(0, "rx_rate", 1e6), tag(0, "rx_freq", 1e9), tag(6000, "rx_freq", 2e9)]
     found = [m for m, _ in messages(*fed(x, [*times, *tunings, tag(9, "rx_time", "x")]), "bursts")]
-    expected = [100.9995 + found[0]["start"] / 1e6] + [200.9975 + m["start"] / 1e6 for m in found[1:]]
+    expected = [100.9995 + found[0]["start"] / 1e6] + [
+        200.9975 + m["start"] / 1e6 for m in found[1:]
+    ]
     assert [sum(m["rx_time"]) for m in found] == pytest.approx(expected, abs=1e-9)
     assert [m["rx_time"][0] for m in found] == [101, 201, 201, 201]
     assert [(m["rx_freq"], m["sender"]) for m in found] == [(1e9, 0)] * 3 + [(2e9, 1)]
@@ -75,11 +77,16 @@ def test_gnu_radios_modem_decodes_two_packets_that_collide(rng):
     packets = []
     for start, row, column in zip((3000, 3500), bits, 20 * ula(2, [0, 40]).T, strict=True):
         graph, sink = gr.top_block(), blocks.vector_sink_c()
-        graph.connect(blocks.vector_source_b(row.tolist()), digital.gmsk_mod(4, do_unpack=False), sink)
+        graph.connect(
+            blocks.vector_source_b(row.tolist()), digital.gmsk_mod(4, do_unpack=False), sink
+        )
         graph.run()
         packets.append(Sent(start, np.array(sink.data()), column))
     graph, separator = fed(Traffic.of(rng, packets, 12_000).x)
-    stream, sink = pdu.pdu_to_tagged_stream(gr.types.complex_t, "packet_len"), blocks.vector_sink_b()
+    stream, sink = (
+        pdu.pdu_to_tagged_stream(gr.types.complex_t, "packet_len"),
+        blocks.vector_sink_b(),
+    )
     graph.msg_connect(separator, "bursts", stream, "pdus")
     graph.connect(stream, digital.gmsk_demod(4), blocks.head(1, 780), sink)
     graph.run()
@@ -129,7 +136,9 @@ def test_in_grc(rng, tmp_path, language):
     compiled = compile_graph(tmp_path, parts, connections, output_language=language)
     assert compiled.returncode == 0, compiled.stdout
     if language == "cpp":
-        assert "burst_separator_c::make(2, 65536, 12, " in (tmp_path / "graph/graph.cpp").read_text()
+        assert (
+            "burst_separator_c::make(2, 65536, 12, " in (tmp_path / "graph/graph.cpp").read_text()
+        )
     else:
         printed = subprocess.check_output([sys.executable, tmp_path / "graph.py"], text=True)
         assert printed.count("rx_time") == 2

@@ -34,8 +34,12 @@ def found(command):
         recording.validate()
         bursts = [
             amlss.Burst(
-                samples=recording.read_samples(note["core:sample_start"], note["core:sample_count"]),
-                **{key: note.get(f"amlss:{key}") for key in amlss.Burst._fields if key != "samples"},
+                samples=recording.read_samples(
+                    note["core:sample_start"], note["core:sample_count"]
+                ),
+                **{
+                    key: note.get(f"amlss:{key}") for key in amlss.Burst._fields if key != "samples"
+                },
             )
             for note in recording.get_annotations()
         ]
@@ -65,7 +69,10 @@ def test_antennas_out_of_step_and_lost_samples(rng, found):
     scene = traffic(rng, "GMSK")
     x = np.array([delay(row, late) for row, late in zip(scene.x, (0, 37, -900, 5.4), strict=True)])
     after = {"core:sample_start": 60_000, "core:global_index": 61_000}
-    save(np.delete(x, np.s_[60_000:61_000], axis=1), [{"core:sample_start": 0, "core:global_index": 0}, after])
+    save(
+        np.delete(x, np.s_[60_000:61_000], axis=1),
+        [{"core:sample_start": 0, "core:global_index": 0}, after],
+    )
     report, _, bursts = found()
     assert report["delays"] == pytest.approx([0, 37, -900, 5.4], abs=0.2)
     assert report["lost_samples"] == 1000
@@ -82,7 +89,10 @@ def test_an_antenna_that_slips_or_is_dead_is_reported(rng, found):
 def test_a_retune_gives_new_senders(rng, found):
     x = traffic(rng, "GMSK", count=30, senders=4, load=0.02).x
     tunings = enumerate((1e9, 2e9))
-    save(np.hstack([x, x]), [{"core:sample_start": k * x.shape[1], "core:frequency": f} for k, f in tunings])
+    save(
+        np.hstack([x, x]),
+        [{"core:sample_start": k * x.shape[1], "core:frequency": f} for k, f in tunings],
+    )
     _, recording, bursts = found()
     senders = {1e9: set(), 2e9: set()}
     for burst, segment in zip(bursts, recording.get_captures(), strict=True):
@@ -130,7 +140,11 @@ def test_only_its_own_results_are_replaced(rng, command):
     Path("out/bursts.sc16").write_text("mine")
     assert "no result of this command" in command(*run, "--raw", "sc16", "--overwrite")[2]
     assert command(*run, "--overwrite")[0] == 0
-    assert sorted(p.suffix for p in Path("out").iterdir()) == [".sc16", ".sigmf-data", ".sigmf-meta"]
+    assert sorted(p.suffix for p in Path("out").iterdir()) == [
+        ".sc16",
+        ".sigmf-data",
+        ".sigmf-meta",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -144,5 +158,7 @@ def test_only_its_own_results_are_replaced(rng, command):
 )
 def test_refusals_name_the_remedy(command, x, options, words):
     np.save("in.npy", x)
-    status, _, errors = command("bursts", "in.npy", "-o", "out", *(["--real"] * np.isrealobj(x)), *options)
+    status, _, errors = command(
+        "bursts", "in.npy", "-o", "out", *(["--real"] * np.isrealobj(x)), *options
+    )
     assert status and words in errors and not Path("out").exists()

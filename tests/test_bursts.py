@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from air_signals import lowpass, rayleigh
 from gnuradio import amlss
-from packet_scenes import KINDS, Sent, Traffic, traffic
-from scenes import delay, gaussian, held, normalised, rotation
+from packet_scenes import FLAWS, KINDS, Sent, Traffic, traffic
+from scenes import gaussian, held, normalised, rotation
 
 
 def shares_delivered(scene, bursts=None):
@@ -18,7 +18,9 @@ def shares_delivered(scene, bursts=None):
 
 def same(some, others):
     return len(some) == len(others) and all(
-        np.array_equal(*fields) for pair in zip(some, others, strict=True) for fields in zip(*pair, strict=True)
+        np.array_equal(*fields)
+        for pair in zip(some, others, strict=True)
+        for fields in zip(*pair, strict=True)
     )
 
 
@@ -87,21 +89,6 @@ def test_beside_an_interferer(rng, kind):
     bursts = amlss.separate_bursts(scene.x)
     clean, collided = shares_delivered(scene, bursts)
     assert clean > 0.96 and collided > 0.85 and len(bursts) < 1.2 * len(scene.packets)
-
-
-FLAWS = {
-    "DC": lambda x: x + 50,
-    "tiny": lambda x: x * 1e-20,
-    "huge": lambda x: x * 1e20,
-    "dead antenna": lambda x: x * [[1], [0], [1], [1]],
-    "copied antenna": lambda x: x[[0, 0, 2, 3]],
-    "gain step": lambda x: x * np.where(np.arange(x.shape[1]) > 70_000, 4, 1),
-    "IQ imbalance": lambda x: x + 0.05 * x.conj(),
-    "clipping": lambda x: x.real.clip(-20, 20) + 1j * x.imag.clip(-20, 20),
-    "coarse steps": lambda x: np.round(x / 4) * 4,
-    "skew": lambda x: np.array([delay(row, k / 5) for k, row in enumerate(x)]),
-    "echo": lambda x: x + 0.3 * np.roll(x[::-1], 2, axis=1),
-}
 
 
 @pytest.mark.parametrize("flaw", FLAWS)
@@ -190,7 +177,9 @@ def test_every_instruction_set_delivers(rng, on_each_instruction_set):
 
 def test_any_bits_give_finite_bursts(rng):
     for _ in range(10):
-        x = traffic(rng, rng.choice(list(KINDS)), rng.integers(1, 6), count=30, load=2, senders=40).x
+        x = traffic(
+            rng, rng.choice(list(KINDS)), rng.integers(1, 6), count=30, load=2, senders=40
+        ).x
         for start in rng.integers(x.shape[1], size=6):
             hit = x[:, start : start + rng.integers(600)]
             junk = np.frombuffer(rng.bytes(8 * hit.size), np.complex64).reshape(hit.shape)
@@ -213,3 +202,12 @@ def test_any_bits_give_finite_bursts(rng):
 def test_bad_arguments_are_named(x, options, word):
     with pytest.raises(ValueError, match=word):
         amlss.separate_bursts(x, **options)
+
+
+@pytest.mark.parametrize("pulse", [16, 125])
+def test_slow_keying_stays_whole_by_default(rng, pulse):
+    packets = []
+    for start in range(2000, 2000 + 2000 * pulse, 200 * pulse):
+        keying = np.concatenate([[1] + [0] * gap for gap in rng.choice([2, 4], 20)]).repeat(pulse)
+        packets.append(Sent(start, keying * rotation(0.01, len(keying)), 10 * direction(rng)))
+    assert shares_delivered(Traffic.of(rng, packets, packets[-1].stop + 5000))[0] >= 0.9

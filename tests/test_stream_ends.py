@@ -38,7 +38,9 @@ def test_without_a_flush_the_outputs_are_as_long_as_the_inputs(rng):
 
 
 def packets_behind(chain, x, lengths):
-    tags = [tag(at, "packet_len", n) for at, n in zip(np.cumsum([0, *lengths]), lengths, strict=False)]
+    tags = [
+        tag(at, "packet_len", n) for at, n in zip(np.cumsum([0, *lengths]), lengths, strict=False)
+    ]
     graph, store = gr.top_block(), blocks.message_debug()
     for port, row in enumerate(x):
         source = blocks.vector_source_c(row.tolist(), False, 1, tags)
@@ -51,7 +53,9 @@ def packets_behind(chain, x, lengths):
     return [pmt.to_python(pmt.cdr(store.get_message(k))) for k in range(store.num_messages())]
 
 
-@pytest.mark.parametrize("names", [*([name] for name in BLOCKS), ["aligner", "look-ahead"]], ids=str)
+@pytest.mark.parametrize(
+    "names", [*([name] for name in BLOCKS), ["aligner", "look-ahead"]], ids=str
+)
 def test_tagged_stream_blocks_get_every_packet(rng, names):
     lengths = rng.integers(200, 600, 12).tolist()
     x, chain = scene(rng, 2, length=sum(lengths)).x, [BLOCKS[name]() for name in names]

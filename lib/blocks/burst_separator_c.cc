@@ -39,7 +39,8 @@ public:
     /// block, and those after it, without a last call in which to send the last packets.
     void forecast(int, gr_vector_int& required) override
     {
-        std::fill(required.begin(), required.end(), input_ends_within(*this, [](int) { return 1; }) ? 1 : 2);
+        std::fill(required.begin(), required.end(),
+                  input_ends_within(*this, [](int) { return 1; }) ? 1 : 2);
     }
 
     int general_work(int, gr_vector_int& available, gr_vector_const_void_star& inputs,

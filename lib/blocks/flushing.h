@@ -20,8 +20,9 @@ public:
         d_is_flushing = false;
         if (d_flush || feeds_packets()) {
             forecast_stream(1, required);
-            d_is_flushing = input_ends_within(*this, [&](int port) { return required[port] - 1; }) &&
-                            d_flushed < this->latency();
+            d_is_flushing =
+                input_ends_within(*this, [&](int port) { return required[port] - 1; }) &&
+                d_flushed < this->latency();
         }
         if (d_is_flushing)
             std::fill(required.begin(), required.end(), 0);
@@ -41,7 +42,8 @@ public:
         gr_vector_int required(inputs.size());
         forecast_stream(count, required);
         // A block that resamples may take more than it forecasts.
-        const std::vector<gr_complex> zeros(2 * *std::max_element(required.begin(), required.end()) + 1);
+        const std::vector<gr_complex> zeros(
+            2 * *std::max_element(required.begin(), required.end()) + 1);
         gr_vector_const_void_star silence(inputs.size(), zeros.data());
         this->work(count, silence, outputs);
         for (size_t port = 0; port < inputs.size(); ++port) // so that no tag is read twice
@@ -53,9 +55,12 @@ protected:
     virtual bool feeds_packets() const = 0;
 
     /// A block that changes the rate overrides these, in place of the two above.
-    virtual void forecast_stream(int count, gr_vector_int& required) { Block::forecast(count, required); }
-    virtual int work_on_stream(int count, gr_vector_int& available, gr_vector_const_void_star& inputs,
-                               gr_vector_void_star& outputs)
+    virtual void forecast_stream(int count, gr_vector_int& required)
+    {
+        Block::forecast(count, required);
+    }
+    virtual int work_on_stream(int count, gr_vector_int& available,
+                               gr_vector_const_void_star& inputs, gr_vector_void_star& outputs)
     {
         return Block::general_work(count, available, inputs, outputs);
     }

@@ -28,7 +28,8 @@ bool is_time(const pmt::pmt_t& value)
         return false;
     const pmt::pmt_t seconds = pmt::tuple_ref(value, 0), fraction = pmt::tuple_ref(value, 1);
     return (pmt::is_uint64(seconds) || (pmt::is_integer(seconds) && pmt::to_long(seconds) >= 0)) &&
-           is_finite_number(fraction) && pmt::to_double(fraction) >= 0 && pmt::to_double(fraction) < 1e18;
+           is_finite_number(fraction) && pmt::to_double(fraction) >= 0 &&
+           pmt::to_double(fraction) < 1e18;
 }
 } // namespace
 
@@ -45,8 +46,12 @@ stream_clock::mark stream_clock::mark::moved_to(uint64_t later) const
 {
     const double elapsed = fraction + (rate ? (later - sample) / rate : 0);
     const double whole = std::floor(elapsed);
-    return {later, seconds + uint64_t(whole), elapsed - whole,
-            has_time && (rate || later == sample), rate, frequency};
+    return {later,
+            seconds + uint64_t(whole),
+            elapsed - whole,
+            has_time && (rate || later == sample),
+            rate,
+            frequency};
 }
 
 void stream_clock::note(const gr::tag_t& tag)

@@ -115,11 +115,13 @@ void tag_relay::tag_lead_in(gr::block& block, uint64_t delay)
 {
     const std::set<std::string> keys = length_keys_after(block);
     for (gr::tag_t tag : d_merged) {
-        if (tag.offset > 0 || !pmt::is_symbol(tag.key) || !keys.count(pmt::symbol_to_string(tag.key)) ||
-            !pmt::is_integer(tag.value) || pmt::to_long(tag.value) < 1)
+        if (tag.offset > 0 || !pmt::is_symbol(tag.key) ||
+            !keys.count(pmt::symbol_to_string(tag.key)) || !pmt::is_integer(tag.value) ||
+            pmt::to_long(tag.value) < 1)
             continue;
         d_feeds_packets = true;
-        for (const uint64_t longest = pmt::to_long(tag.value); tag.offset < delay; tag.offset += longest) {
+        for (const uint64_t longest = pmt::to_long(tag.value); tag.offset < delay;
+             tag.offset += longest) {
             tag.value = pmt::from_long(std::min(longest, delay - tag.offset));
             d_pending.push_back(tag);
         }

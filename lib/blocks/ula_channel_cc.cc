@@ -26,7 +26,7 @@ public:
 
     /// In place of work(), since a source with its own clock is read at its own pace.
     int work_on_stream(int count, gr_vector_int& available, gr_vector_const_void_star& inputs,
-                     gr_vector_void_star& outputs) override
+                       gr_vector_void_star& outputs) override
     {
         const auto channel = core();
         std::array<const gr_complex*, ::amlss::kMaxAntennas> in;

@@ -45,7 +45,7 @@ class BurstSeparator:
         return self._bursts_after("process", x)
 
     def finish(self) -> list[Burst]:
-        """Ends the stream, and returns its last bursts. Another may follow, with the same senders."""
+        """Ends the stream, and returns its last bursts. The senders stay known."""
         return self._bursts_after("finish")
 
     def reset(self) -> list[Burst]:

@@ -2,7 +2,7 @@ from __future__ import annotations
 import gnuradio.gr.gr_python
 import numpy
 import typing
-__all__: list[str] = ['Aligner', 'Channel', 'Score', 'Status', 'align_cc', 'amlss_cc', 'constant_envelope_cc', 'easi_cc', 'joint_detector_cc', 'natural_gradient_cc', 'nonsparse_cc', 'nonsparse_ff', 'sample_rule_block', 'scorer_c', 'separator_block', 'separator_cc', 'spectral_cc', 'spectral_ff', 'ula_channel_cc']
+__all__: list[str] = ['Aligner', 'Channel', 'Score', 'Status', 'align_cc', 'amlss_cc', 'burst_separator_c', 'constant_envelope_cc', 'easi_cc', 'joint_detector_cc', 'natural_gradient_cc', 'nonsparse_cc', 'nonsparse_ff', 'sample_rule_block', 'scorer_c', 'separator_block', 'separator_cc', 'spectral_cc', 'spectral_ff', 'ula_channel_cc']
 class Status:
     """
     What a separator knows about the scene.
@@ -94,6 +94,10 @@ class separator_block(gnuradio.gr.gr_python.sync_block, gnuradio.gr.gr_python.bl
     def set_demixing(self, weights: list[list[complex]]) -> None:
         """
         Load weights in the form that demixing() returns.
+        """
+    def set_flush(self, flush: bool) -> None:
+        """
+        When the input ends, put out the last latency() samples too.
         """
     def set_frozen(self, frozen: bool) -> None:
         """
@@ -192,6 +196,10 @@ class ula_channel_cc(gnuradio.gr.gr_python.sync_block):
     def set_fading(self, dopplers: list[float], k_factors: list[float] = [], spreads_deg: list[float] = []) -> None:
         """
         By default Rayleigh, and independent between antennas. No dopplers end it.
+        """
+    def set_flush(self, flush: bool) -> None:
+        """
+        When the input ends, put out the last latency() samples too.
         """
     def set_impulse_power_db(self, power_db: float) -> None:
         ...
@@ -375,6 +383,10 @@ class align_cc(gnuradio.gr.gr_python.sync_block):
         """
         Forget the delays.
         """
+    def set_flush(self, flush: bool) -> None:
+        """
+        When the input ends, put out the last latency() samples too.
+        """
     def set_frozen(self, frozen: bool) -> None:
         """
         Keep the present delays.
@@ -423,6 +435,29 @@ class Aligner:
         """
         Keep the present delays.
         """
+class burst_separator_c(gnuradio.gr.gr_python.block):
+    """
+    Sends each packet that an array hears as a PDU of its own.
+    """
+    def __init__(self, num_antennas: int, max_length: int = 65536, max_gap: int = 12, sample_rate: float = 0) -> None:
+        ...
+    def reset(self) -> None:
+        """
+        Put out the packets in progress, and forget the senders and the background.
+        """
+class _BurstSeparator:
+    def __init__(self, arg0: int, arg1: int, arg2: int) -> None:
+        ...
+    def finish(self) -> None:
+        ...
+    def process(self, arg0: numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]) -> None:
+        ...
+    def reset(self) -> None:
+        ...
+    def settled(self) -> int:
+        ...
+    def take_bursts(self) -> list:
+        ...
 class joint_detector_cc(separator_block):
     """
     Soft symbols of synchronous sources; `constellation` is a list of points.

@@ -182,7 +182,10 @@ double smoothness_along(Column weights, const History& history, const QuietFit& 
         for (Time t = 0; t < kStep; ++t)
             y.re[t] -= offset.real(), y.im[t] -= offset.imag();
         lagged += lagged_sum(y, y, 1, kStep);
-        energy += (lagged_sum(y, y, 0, kStep - 1) + lagged_sum(from(y, 1), from(y, 1), 0, kStep - 1)).real() / 2;
+        energy +=
+            (lagged_sum(y, y, 0, kStep - 1) + lagged_sum(from(y, 1), from(y, 1), 0, kStep - 1))
+                .real() /
+            2;
     }
     return std::norm(lagged / energy);
 }
@@ -244,12 +247,14 @@ bool Background::acquire(const History& history, Stretch stretch, const Column& 
         rounding_ = rounding_noise(history, starts);
     const auto powers = steps.covariance.diagonal().real().array();
     const bool has_blanks = Time(starts.size()) < stretch.length() / stride;
-    const bool is_noiseless = has_blanks && (steps.rank < (powers > 0).count() - 0.5 ||
-                                             (blanks_between > starts.size() && kCoarse * rounding_ > powers.minCoeff()));
+    const bool is_noiseless =
+        has_blanks && (steps.rank < (powers > 0).count() - 0.5 ||
+                       (blanks_between > starts.size() && kCoarse * rounding_ > powers.minCoeff()));
     if (is_noiseless) { // so these steps are packets
         dc_ = removed;
         span_ = 1;
-        adopt(Square::Identity(antennas_, antennas_) * powers.mean() / kNoiselessRatio, kMemorySamples * antennas_);
+        adopt(Square::Identity(antennas_, antennas_) * powers.mean() / kNoiselessRatio,
+              kMemorySamples * antennas_);
     } else {
         dc_ = removed + steps.mean;
         span_ = noise_span(history, steps);
@@ -261,7 +266,8 @@ bool Background::acquire(const History& history, Stretch stretch, const Column& 
     return true;
 }
 
-void Background::look_between_pulses(const History& history, const std::vector<Time>& steps, const Column& mean)
+void Background::look_between_pulses(const History& history, const std::vector<Time>& steps,
+                                     const Column& mean)
 {
     std::vector<Time> starts;
     const double count = steps.size() * kStep;
@@ -286,7 +292,8 @@ void Background::add_idle(const History& history, Stretch stretch)
         return;
     const Column mean = idle_sum_ / idle_count_;
     const Square latest = idle_moments_ / idle_count_; // with the mean, which may be a slow tone
-    const double old = has_fallen(latest, measured_) ? 0 : std::min(count_, kMemorySamples * antennas_ * span_);
+    const double old =
+        has_fallen(latest, measured_) ? 0 : std::min(count_, kMemorySamples * antennas_ * span_);
     const double share = idle_count_ / (old + idle_count_);
     dc_ += share * mean;
     adopt(measured_ + share * (latest - measured_), old + idle_count_);

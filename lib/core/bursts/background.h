@@ -33,7 +33,8 @@ public:
 
 private:
     void adopt(const Square& measured, double count);
-    void look_between_pulses(const History& history, const std::vector<Time>& steps, const Column& mean);
+    void look_between_pulses(const History& history, const std::vector<Time>& steps,
+                             const Column& mean);
     void clear_idle();
 
     const int antennas_;

@@ -22,7 +22,9 @@ double refined(double turn, kernels::Plane y, const Row& sizes)
     const Time length = sizes.size();
     for (Time lag = kLagRatio; lag < length / 2; lag *= kLagRatio) {
         const Complex left = lagged_sum(y, y, lag, length) * std::polar(1.0, -turn * lag);
-        if (left.real() <= 0 || std::abs(left) < kSteadyCarrier * (sizes.head(length - lag) * sizes.tail(length - lag)).sum())
+        if (left.real() <= 0 ||
+            std::abs(left) <
+                kSteadyCarrier * (sizes.head(length - lag) * sizes.tail(length - lag)).sum())
             break;
         turn += std::arg(left) / lag;
     }
@@ -38,7 +40,8 @@ std::optional<double> frequency_of(kernels::Plane y, Row sizes)
     sizes = (re.square() + im.square() + 1e-9f).sqrt();
     const double chance = (sizes.head(length - 1) * sizes.tail(length - 1)).square().sum();
     for (int power = 1; power <= 4; power *= 2) {
-        if (const Complex turn = lagged_sum(y, y, 1, length); std::norm(turn) > linear::kSurprise * chance)
+        if (const Complex turn = lagged_sum(y, y, 1, length);
+            std::norm(turn) > linear::kSurprise * chance)
             return refined(std::arg(turn), y, sizes) / (2 * M_PI * power);
         im = 2 * re * im / sizes;
         re = 2 * re.square() / sizes - sizes;
@@ -57,19 +60,20 @@ double Describer::leak_into(const Packet& packet) const
         const Stretch on = other.on.within(traffic_.history.kept());
         const double shared = on.within(packet.on).length(), beyond = on.length() - shared;
         if (&other != &packet && other.owner != packet.number && shared > 0)
-            leak += shared / packet.on.length() /
-                    (shared / std::min(packet.span, other.span) + std::max(beyond - kStep, 0.0) * sinr);
+            leak +=
+                shared / packet.on.length() /
+                (shared / std::min(packet.span, other.span) + std::max(beyond - kStep, 0.0) * sinr);
     }
     return leak;
 }
 
-/// The most that the twins which could not be parted from a packet add to it.
-double Describer::unparted_share(const Packet& packet) const
+/// What came with a packet in other directions shows how much of the same is in its own.
+double Describer::shadow_share(const Packet& packet) const
 {
     double power = 0;
     for (const Packet& other : traffic_.packets)
-        if (other.owner == packet.number && !other.is_echo)
-            power += traffic_.sinr_alone(other);
+        if (other.owner == packet.number)
+            power += traffic_.sinr_alone(other) * other.on.within(packet.on).length() / packet.on.length();
     return power / traffic_.sinr_alone(packet);
 }
 
@@ -81,9 +85,12 @@ bool Describer::is_vouched_for(const Packet& packet) const
     const int most = std::max<int>(std::lround(traffic_.background.energy()) - 1, 1);
     return std::all_of(all.begin(), all.end(), [&](const Packet& other) {
         const Stretch shared = other.on.within(packet.on);
-        const auto is_on = [&](const Packet& third) { return third.on.meets({shared.first, shared.first + 1}); };
+        const auto is_on = [&](const Packet& third) {
+            return third.on.meets({shared.first, shared.first + 1});
+        };
         return shared.length() <= 0 || other.is_echo ||
-               ((other.was_alone || other.is_recalled) && std::count_if(all.begin(), all.end(), is_on) <= most);
+               ((other.was_alone || other.is_recalled) &&
+                std::count_if(all.begin(), all.end(), is_on) <= most);
     });
 }
 
@@ -112,21 +119,23 @@ Burst Describer::describe(const Packet& packet, Stretch stretch)
     Stretch shared{stretch.last, stretch.first}; // from the first collision to the last
     traffic_.for_pieces(stretch, &packet, nullptr, [&](const Piece& piece) {
         const Beam beam(piece.precision, packet.column);
-        traffic_.history.form_beam(beam.weights, piece.stretch, y, piece.stretch.first - stretch.first);
+        traffic_.history.form_beam(beam.weights, piece.stretch, y,
+                                   piece.stretch.first - stretch.first);
         const Time count = std::max<Time>(piece.stretch.within(packet.on).length(), 0);
         noise += count / (beam.sinr * packet.on.length());
         if (count && piece.is_shared)
             shared = {std::min(shared.first, piece.stretch.first), piece.stretch.last};
     });
     shared = shared.within(packet.on);
-    burst.collided = shared.length() > 0 || unparted_share(packet) > 0;
+    burst.collided = shared.length() > 0 || std::any_of(traffic_.packets.begin(), traffic_.packets.end(), [&](const Packet& other) { return other.owner == packet.number && !other.is_echo; });
     burst.samples.resize(stretch.length());
     for (Time t = 0; t < stretch.length(); ++t)
         burst.samples[t] = {y.re[t], y.im[t]};
     burst.mixing.assign(packet.column.begin(), packet.column.end());
 
     const kernels::Plane own = from(y, packet.on.first - stretch.first);
-    const Claim claimed = claim(packet, own, noise + leak_into(packet) + unparted_share(packet), shared);
+    const Claim claimed =
+        claim(packet, own, noise + leak_into(packet) + shadow_share(packet), shared);
     burst.state = word_for(claimed);
     burst.sinr_db = decibels(claimed.sinr);
     sizes_.resize(packet.on.length());

@@ -20,7 +20,7 @@ public:
 private:
     Claim claim(const Packet& packet, kernels::Plane y, double noise, Stretch shared);
     bool is_vouched_for(const Packet& packet) const;
-    double unparted_share(const Packet& packet) const;
+    double shadow_share(const Packet& packet) const;
     double leak_into(const Packet& packet) const;
 
     const Traffic& traffic_;

@@ -34,9 +34,11 @@ bool is_copy(const Traffic& traffic, const Packet& elder, const Packet& novel, S
     const Stretch before = elder.on.within({heard.first - kBefore, heard.first});
     const auto [x, y, noise] = traffic.signals(elder, novel, heard);
     const Time length = heard.length();
-    const double own = lagged_sum(x, x, 0, length).real(), other = lagged_sum(y, y, 0, length).real();
+    const double own = lagged_sum(x, x, 0, length).real(),
+                 other = lagged_sum(y, y, 0, length).real();
     const double above_noise = other - noise * length;
-    if (!(above_noise > kLeastMove * other && std::norm(lagged_sum(y, x, 0, length)) > kCoherence * own * above_noise))
+    if (!(above_noise > kLeastMove * other &&
+          std::norm(lagged_sum(y, x, 0, length)) > kCoherence * own * above_noise))
         return false;
     if (before.length() < kEnoughAlone)
         return traffic.sinr_alone(novel) < kLeastTwin * traffic.sinr_alone(elder);

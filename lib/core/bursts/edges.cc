@@ -36,7 +36,8 @@ const float* Edges::evidence(const Packet& packet, Stretch stretch) const
     const kernels::Plane y = traffic_.scratch(stretch.length());
     traffic_.for_pieces(stretch, &packet, nullptr, [&](const Piece& piece) {
         const Beam beam(piece.precision, packet.column);
-        const Time first = piece.stretch.first - stretch.first, last = first + piece.stretch.length();
+        const Time first = piece.stretch.first - stretch.first,
+                   last = first + piece.stretch.length();
         traffic_.history.form_beam(beam.weights, piece.stretch, y, first);
         const double off = 1 / beam.sinr + (piece.is_shared ? kLeak : kLeak * kLeak), on = off + 1;
         const float slope = 1 / (off * on), cost = std::log(float(on / off));
@@ -89,7 +90,8 @@ Time Edges::patience(const Packet& packet, const Trail& trail) const
     const Time length = std::max(trail.heard, packet.tail.heard) - packet.on.first;
     const Time pulse = (length - trail.paused) / (trail.pauses + 1);
     const bool is_keyed = packet.is_carrier && pulse <= kLongestPulse;
-    return std::max({max_gap_, is_keyed ? kPulseRatio * pulse : 0, kPauseRatio * trail.paused / (trail.pauses + 1),
+    return std::max({max_gap_, is_keyed ? kPulseRatio * pulse : 0,
+                     kPauseRatio * trail.paused / (trail.pauses + 1),
                      length < kFirstPulses ? kFirstPulses : 0});
 }
 
@@ -100,7 +102,8 @@ bool Edges::follow(const Packet& packet, Trail& trail, Time bound) const
     while (trail.reached != bound) {
         const Time count = std::min(std::abs(bound - trail.reached), kStep);
         const Time first = direction > 0 ? trail.reached : trail.reached - count;
-        const float* gain = evidence(packet, {first, first + count}) + (direction > 0 ? 0 : count - 1);
+        const float* gain =
+            evidence(packet, {first, first + count}) + (direction > 0 ? 0 : count - 1);
         // In samples from `reached`, and without branches, which pulses would defeat.
         const Time origin = trail.reached;
         Time heard = direction * (trail.heard - origin), t = 0;
@@ -118,8 +121,9 @@ bool Edges::follow(const Packet& packet, Trail& trail, Time bound) const
             plausible += (t - plausible) & -Time(deficit < kPlausible);
             has_ended = (t - heard > longest) & (deficit > sure);
         }
-        trail = {origin + direction * t, origin + direction * heard, origin + direction * plausible,
-                 deficit, trail.pauses + pauses, trail.paused + paused};
+        trail = {origin + direction * t,         origin + direction * heard,
+                 origin + direction * plausible, deficit,
+                 trail.pauses + pauses,          trail.paused + paused};
         if (has_ended)
             return true;
     }

@@ -27,8 +27,8 @@ public:
         return {edge, edge, edge, 0, tail.pauses, tail.paused};
     }
 
-    /// Goes on with a search, forwards or backwards, as far as `bound`. Returns whether the packet's
-    /// edge was passed.
+    /// Goes on with a search, forwards or backwards, as far as `bound`. Returns whether the
+    /// packet's edge was passed.
     bool follow(const Packet& packet, Trail& trail, Time bound) const;
 
     /// The longest pause that does not end this packet.

@@ -64,7 +64,8 @@ bool is_carrier(kernels::Plane y, Time length)
     const Time count = length - kCarrierLag;
     return count >= kCarrierLag &&
            std::abs(lagged_sum(y, y, kCarrierLag, length)) >
-               kCarrierCoherence * (powers(y, 0, count) * powers(y, kCarrierLag, count)).sqrt().sum();
+               kCarrierCoherence *
+                   (powers(y, 0, count) * powers(y, kCarrierLag, count)).sqrt().sum();
 }
 
 double overlap_of(kernels::Plane a, kernels::Plane b, Time length)

@@ -5,10 +5,6 @@
 #include "core/bursts/seams.h"
 
 #include <utility>
-#include <cstdio>
-#include <cstdlib>
-static const bool DBG = getenv("BDBG");
-#define LOG(what, p) if (DBG) fprintf(stderr, "@%ld %s %p [%ld %ld) g=%.1f ph=%.2f span=%.1f\n", position_, what, (void*)&(p), (p).on.first, (p).is_open() ? -1 : (p).on.last, Beam(traffic_.background.precision(), (p).column).sinr, std::arg((p).column[(p).column.size()-1] / (p).column[0]), (p).span)
 
 namespace amlss::bursts
 {
@@ -57,12 +53,14 @@ void Finder::advance(Time until, Time horizon)
         // A strong packet shows in the latest samples, and a weak one only in all the suspect ones.
         const auto admit_any = [&] {
             return admit({step.first, horizon_}) ||
-                   (suspicion_.since < step.first && admit(reach().within({suspicion_.since, horizon_})));
+                   (suspicion_.since < step.first &&
+                    admit(reach().within({suspicion_.since, horizon_})));
         };
         int admitted = 0;
         while (admitted < traffic_.history.antennas() && admit_any())
             ++admitted;
-        suspicion_ = admitted ? Suspicion{position_} : Suspicion{suspicion_.since, linear::kSurprise / 2};
+        suspicion_ =
+            admitted ? Suspicion{position_} : Suspicion{suspicion_.since, linear::kSurprise / 2};
     }
     for (Packet& packet : traffic_.packets)
         if (packet.is_open())
@@ -75,7 +73,8 @@ bool Finder::is_alarming(Stretch step)
     Square moments, shared;
     traffic_.history.moments(step, moments);
     const bool is_busy = traffic_.precision_over(step, nullptr, nullptr, shared);
-    const double energy = trace_of_product(is_busy ? shared : traffic_.background.precision(), moments);
+    const double energy =
+        trace_of_product(is_busy ? shared : traffic_.background.precision(), moments);
     const double usual = traffic_.background.energy();
     const double excess = (energy - usual * step.length()) / std::sqrt(usual);
     suspicion_.level += kFaintest * (excess - kFaintest / 2 * step.length());
@@ -108,13 +107,14 @@ bool Finder::propose(Stretch window, Column& column) const
     for (int round = 0; round < kMostRounds; ++round) {
         const Beam beam(precision, column);
         column = times(moments, beam.weights);
-        const double earlier = std::exchange(ratio, inner(beam.weights, column).real() * beam.sinr / count);
+        const double earlier =
+            std::exchange(ratio, inner(beam.weights, column).real() * beam.sinr / count);
         if (ratio < earlier * (1 + kSettled))
             break;
     }
     column *= std::sqrt((ratio - 1) / inner(column, times(precision, column)).real());
-    return ratio > 1 + kLeastSinr && count * (ratio - 1 - std::log(ratio)) > needed_gain(size) / 2 &&
-           column.allFinite();
+    return ratio > 1 + kLeastSinr &&
+           count * (ratio - 1 - std::log(ratio)) > needed_gain(size) / 2 && column.allFinite();
 }
 
 bool Finder::admit(Stretch window)
@@ -130,14 +130,13 @@ bool Finder::admit(Stretch window)
         return false;
     const double gain = fit(found, heard);
     listen(found, heard);
-    LOG("propose", found);
-    if (!(gain > needed_gain(found.column.size()) * std::max(found.span, traffic_.background.span())))
+    if (!(gain >
+          needed_gain(found.column.size()) * std::max(found.span, traffic_.background.span())))
         return false;
     found.next_fit = found.on.first + kYouth;
     if (absorb_drift(traffic_, found, heard.within({position_ - kYouth, horizon_})))
         return true;
     Packet& packet = traffic_.packets.emplace_back(found);
-    LOG("admit", packet);
     for (Packet& elder : traffic_.packets)
         if (elder.is_open() && elder.tail.reached < packet.on.first &&
             edges_.follow(elder, elder.tail, packet.on.first))
@@ -180,15 +179,16 @@ void Finder::settle_young(const Packet& newcomer)
         return packet.is_open() && packet.on.length() > 0 && packet.on.first > position_ - kYouth;
     };
     const auto is_rival = [&](const Packet& packet) {
-        return &packet != &newcomer && packet.is_open() && packet.on.first > newcomer.on.first - 2 * kStep;
+        return &packet != &newcomer && packet.is_open() &&
+               packet.on.first > newcomer.on.first - 2 * kStep;
     };
-    const int rounds = std::any_of(traffic_.packets.begin(), traffic_.packets.end(), is_rival) ? 3 : 0;
+    const int rounds =
+        std::any_of(traffic_.packets.begin(), traffic_.packets.end(), is_rival) ? 3 : 0;
     for (int round = 0; round < rounds; ++round)
         for (Packet& packet : traffic_.packets)
             if (is_young(packet)) {
                 fit(packet, reach());
                 locate(packet, reach().within({packet.on.first - kStep, horizon_}));
-                LOG("young", packet);
             }
 }
 
@@ -198,7 +198,8 @@ bool Finder::are_parallel(const Packet& a, const Packet& b) const
         return traffic_.sinr_alone(packet) * packet.on.within(reach()).length() /
                (kSharing * traffic_.background.span());
     };
-    const double chance = linear::chance_gain(a.column.size() - 1) / std::min(evidence(a), evidence(b));
+    const double chance =
+        linear::chance_gain(a.column.size() - 1) / std::min(evidence(a), evidence(b));
     return traffic_.apart(a, b) < std::clamp(chance, kParallel, kRoughlyParallel);
 }
 
@@ -206,11 +207,11 @@ bool Finder::are_parallel(const Packet& a, const Packet& b) const
 bool Finder::join(Packet& packet)
 {
     for (Packet& elder : traffic_.packets) {
-        if (&elder == &packet || elder.is_done || elder.owner != packet.owner || elder.on.length() <= 0 || elder.on.first > packet.on.first + kStep ||
+        if (&elder == &packet || elder.is_done || elder.owner != packet.owner ||
+            elder.on.length() <= 0 || elder.on.first > packet.on.first + kStep ||
             !elder.on.widened(edges_.patience(elder, elder.tail)).meets(packet.on) ||
             !are_parallel(elder, packet))
             continue;
-        LOG("join", packet);
         const Time first = std::min(elder.on.first, packet.on.first);
         if (packet.tail.heard > elder.tail.heard || !elder.is_open())
             elder.tail = Edges::from(std::max(packet.tail.heard, elder.tail.heard), elder.tail);
@@ -218,7 +219,6 @@ bool Finder::join(Packet& packet)
         elder.on = {first, std::max(elder.on.last, packet.on.last)};
         packet.on = {0, 0};
         fit(elder, reach().within(shared));
-        LOG("into", elder);
         return true;
     }
     return false;
@@ -245,11 +245,13 @@ double Finder::fit(Packet& packet, Stretch window) const
                window.within(packet.on).within(other.on).length() >= kEnoughAlone;
     };
     // Under more packets than that, the gaps of each are full.
-    if (std::count_if(traffic_.packets.begin(), traffic_.packets.end(), is_over) > traffic_.history.antennas())
+    if (std::count_if(traffic_.packets.begin(), traffic_.packets.end(), is_over) >
+        traffic_.history.antennas())
         return gain;
     for (const Packet& other : traffic_.packets)
         if (is_over(other))
-            fit_in_gaps(traffic_, packet, other, window.widened(kStep).within({origin_, window.last}));
+            fit_in_gaps(traffic_, packet, other,
+                        window.widened(kStep).within({origin_, window.last}));
     return gain;
 }
 
@@ -259,16 +261,15 @@ void Finder::follow(Packet& packet)
         return;
     if (edges_.follow(packet, packet.tail, position_)) {
         packet.on.last = packet.tail.heard;
-        LOG("end", packet);
         for (Packet& other : traffic_.packets)
             if (other.is_open() && other.on.first < position_)
                 fit(other);
     } else if (position_ >= packet.next_fit) {
-        packet.next_fit = position_ + std::min((kGrowth - 1) * (position_ - packet.on.first), kReach);
+        packet.next_fit =
+            position_ + std::min((kGrowth - 1) * (position_ - packet.on.first), kReach);
         const bool is_whole = packet.on.first >= reach().first;
         const double gain = fit(packet);
         listen(packet, packet.on.within({packet.tail.heard - kYouth, packet.tail.heard}));
-        LOG("refit", packet);
         if (!(gain > linear::kSurprise) || traffic_.sinr_alone(packet) < kLeastSinr)
             packet.on.last = is_whole ? packet.on.first : packet.tail.heard;
         else if (!join(packet) && is_whole)
@@ -283,15 +284,18 @@ void Finder::part_twins(Packet& packet)
             packet.on.within(other.on).within({0, position_}).length() < kStep)
             continue;
         const bool is_stronger = other.owner == packet.number ||
-            (packet.owner != other.number && traffic_.sinr_alone(packet) > traffic_.sinr_alone(other));
+                                 (packet.owner != other.number &&
+                                  traffic_.sinr_alone(packet) > traffic_.sinr_alone(other));
         Packet &stronger = is_stronger ? packet : other, &weaker = is_stronger ? other : packet;
         const bool is_owned = weaker.owner == stronger.number;
-        if (stronger.owner >= 0 || (!is_owned && (weaker.owner >= 0 || (packet.is_recalled && other.is_recalled))))
+        if (stronger.owner >= 0 ||
+            (!is_owned && (weaker.owner >= 0 || (packet.is_recalled && other.is_recalled))))
             continue;
         const double near = kTogether * packet.span;
-        const bool are_twins = other.is_open() == packet.is_open() &&
-                               (std::abs(packet.on.first - other.on.first) < near ||
-                                (!packet.is_open() && std::abs(packet.on.last - other.on.last) < near));
+        const bool are_twins =
+            other.is_open() == packet.is_open() &&
+            (std::abs(packet.on.first - other.on.first) < near ||
+             (!packet.is_open() && std::abs(packet.on.last - other.on.last) < near));
         const bool is_inside = !weaker.is_open() && weaker.on.first > stronger.on.first - near &&
                                weaker.on.last < stronger.on.last + near;
         if (are_twins || is_inside || is_owned)
@@ -306,11 +310,12 @@ void Finder::part(Packet& stronger, Packet& weaker, bool are_twins)
     const Stretch both{std::min(stronger.on.first, weaker.on.first),
                        std::min(std::max(stronger.on.last, weaker.on.last), position_)};
     const Stretch window = are_twins ? both : weaker.on.within(stronger.on).within(both);
-    const Verdict verdict = twins_.part(stronger, weaker, window.within({0, window.first + kReach}), are_twins);
-    if (DBG) fprintf(stderr, "twins %d\n", int(verdict));
+    const Verdict verdict =
+        twins_.part(stronger, weaker, window.within({0, window.first + kReach}), are_twins);
     const bool is_owned = weaker.owner == stronger.number;
-    const bool is_shadow = verdict == Verdict::echo || (verdict == Verdict::mixed && !stronger.is_recalled && !weaker.is_recalled &&
-                                                        traffic_.is_faint_beside(weaker, stronger));
+    const bool is_shadow = verdict == Verdict::echo ||
+                           (verdict == Verdict::mixed && !stronger.is_recalled &&
+                            !weaker.is_recalled && traffic_.is_faint_beside(weaker, stronger));
     if (is_shadow) {
         weaker.is_echo = verdict == Verdict::echo;
         weaker.is_mixture = true;
@@ -346,7 +351,6 @@ void Finder::part(Packet& stronger, Packet& weaker, bool are_twins)
             twin->on = edges_.likeliest(*twin, both);
             twin->tail = Edges::from(twin->on.last, twin->tail);
         }
-        LOG("turned", *twin);
     }
 }
 
@@ -383,7 +387,6 @@ void Finder::split(Packet& packet)
         packet.on.last = seam->first;
         packet.tail = Edges::from(seam->first, packet.tail);
         fit(later, later.on);
-        LOG("split", later);
     }
 }
 
@@ -391,7 +394,8 @@ void Finder::split(Packet& packet)
 Stretch Finder::extent(Packet& packet, bool is_shared) const
 {
     Trail head = Edges::from(packet.on.first, packet.tail), tail = packet.tail;
-    const Stretch bounds = packet.on.widened(kReach / 2).within({traffic_.history.kept().first, position_});
+    const Stretch bounds =
+        packet.on.widened(kReach / 2).within({traffic_.history.kept().first, position_});
     edges_.follow(packet, head, std::min(bounds.first, packet.on.first));
     if (is_shared) {
         tail = Edges::from(packet.on.last, packet.tail);
@@ -417,9 +421,9 @@ Stretch Finder::conclude(Packet& packet)
     const bool is_shared = settle_collision(packet);
     split(packet);
     const double gain = fit(packet, {origin_, position_});
-    LOG("conclude", packet);
-    const bool is_packet = packet.on.length() >= kStep &&
-                           gain > needed_gain(packet.column.size()) * std::max(packet.span, traffic_.background.span());
+    const bool is_packet =
+        packet.on.length() >= kStep && gain > needed_gain(packet.column.size()) *
+                                                  std::max(packet.span, traffic_.background.span());
     return is_packet ? extent(packet, is_shared) : Stretch{0, 0};
 }
 

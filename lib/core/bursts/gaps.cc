@@ -49,7 +49,8 @@ void fit_in_gaps(const Traffic& traffic, Packet& packet, const Packet& other, St
     // In every gap, the second signal is the same multiple of the first.
     GapSums best = gap_sums(pair.first, pair.second, 0, tolerance, length);
     for (Time tried = 0, t = -1; tried < kTries; ++tried) {
-        for (t = std::max(t + 1, tried * length / kTries); t < length && power(pair.first, t) < kOn;)
+        for (t = std::max(t + 1, tried * length / kTries);
+             t < length && power(pair.first, t) < kOn;)
             ++t;
         if (t >= length)
             break;

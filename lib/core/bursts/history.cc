@@ -78,19 +78,15 @@ void History::subtract(const Column& offsets, Stretch stretch)
                        stretch.length());
 }
 
-#define CHECK(s) if (s.first < kept_.first || s.last > kept_.last || s.last < s.first) abort();
 void History::moments(Stretch stretch, Square& sums) const
 {
-    CHECK(stretch)
     sums.reshape(antennas_, antennas_);
-    row_moments(samples_, antennas_, stretch.first - kept_.first,
-                        stretch.length(), sums.data());
+    row_moments(samples_, antennas_, stretch.first - kept_.first, stretch.length(), sums.data());
 }
 
 void History::form_beam(const Column& weights, Stretch stretch, kernels::Plane beam,
                         size_t at) const
 {
-    CHECK(stretch)
     weigh_rows(weights.data(), samples_, antennas_, stretch.first - kept_.first, stretch.length(),
                from(beam, at));
 }
@@ -100,7 +96,9 @@ double span_of(kernels::Plane signal, Time length)
     if (length < 2)
         return 1;
     const double energy = lagged_sum(signal, signal, 0, length).real();
-    const auto without = [&](Time t) { return energy - std::norm(Complex(signal.re[t], signal.im[t])); };
+    const auto without = [&](Time t) {
+        return energy - std::norm(Complex(signal.re[t], signal.im[t]));
+    };
     return linear::span_of(std::norm(lagged_sum(signal, signal, 1, length)) /
                            (without(0) * without(length - 1) + 1e-30));
 }

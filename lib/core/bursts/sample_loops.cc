@@ -63,8 +63,10 @@ struct Tile {
         }
 #pragma GCC unroll 4
         for (int p = 0; p < kHeight; ++p) {
-            const Doubles a_re = kDiagonal ? b_re[p] : widened<kIsLast>(a.re + p * stride + t, left);
-            const Doubles a_im = kDiagonal ? b_im[p] : widened<kIsLast>(a.im + p * stride + t, left);
+            const Doubles a_re =
+                kDiagonal ? b_re[p] : widened<kIsLast>(a.re + p * stride + t, left);
+            const Doubles a_im =
+                kDiagonal ? b_im[p] : widened<kIsLast>(a.im + p * stride + t, left);
 #pragma GCC unroll 4
             for (int q = 0; q < (kDiagonal ? p + 1 : kWidth); ++q) {
                 re[p][q] = hn::MulAdd(a_im, b_im[q], hn::MulAdd(a_re, b_re[q], re[p][q]));
@@ -154,7 +156,8 @@ GapSums SumGaps(Plane a, Plane b, Sample leak, float tolerance, size_t count)
     for (size_t t = 0; t < count; t += kLanes) {
         const Mask inside = hn::FirstN(kTag, HWY_MIN(count - t, size_t(kLanes)));
         const Pair own = only_where(inside, load(a, t)), other = only_where(inside, load(b, t));
-        const Real root = all(tolerance) / (all(tolerance) + power(minus(other, times(own, all(leak)))));
+        const Real root =
+            all(tolerance) / (all(tolerance) + power(minus(other, times(own, all(leak)))));
         add_outer(shared, times(other, root * root), own);
         in_gaps = hn::MulAdd(root * root, power(own), in_gaps);
         energy = energy + power(own);

@@ -44,10 +44,12 @@ bool column_changes(const Traffic& traffic, const Packet& packet, Stretch before
 /// The samples in which the packet is `alone` are compared, if they are enough.
 bool is_seam(const Traffic& traffic, const Packet& packet, Stretch pause, Stretch alone)
 {
-    const bool has_room = pause.first - alone.first >= kEnoughAlone && alone.last - pause.last >= kEnoughAlone;
+    const bool has_room =
+        pause.first - alone.first >= kEnoughAlone && alone.last - pause.last >= kEnoughAlone;
     const Stretch around = pause.widened(kCompared).within(has_room ? alone : packet.on);
     const Stretch before{around.first, pause.first}, after{pause.last, around.last};
-    return level_changes(traffic, packet, before, after) || column_changes(traffic, packet, before, after);
+    return level_changes(traffic, packet, before, after) ||
+           column_changes(traffic, packet, before, after);
 }
 } // namespace
 
@@ -59,7 +61,8 @@ std::optional<Stretch> find_seam(const Traffic& traffic, const Edges& edges, con
         if (seam || piece.is_shared || inner.length() <= 0)
             return;
         const Stretch pause = edges.longest_pause_in(packet, inner);
-        if (is_unusual(pause.length(), packet.tail) && is_seam(traffic, packet, pause, piece.stretch))
+        if (is_unusual(pause.length(), packet.tail) &&
+            is_seam(traffic, packet, pause, piece.stretch))
             seam = pause;
     });
     return seam;

@@ -52,7 +52,8 @@ bool Senders::recall(const Traffic& traffic, Packet& packet, Stretch window)
         if (&other != &packet && other.on.within(window).length() >= kEnoughAlone)
             add_to_space(other);
     add_to_space(packet);
-    const double tolerance = linear::chance_gain(spare) * background_.span() / (window.length() * last_sinr) + kDrift;
+    const double tolerance =
+        linear::chance_gain(spare) * background_.span() / (window.length() * last_sinr) + kDrift;
     if (spare < 1 || std::pow(tolerance, spare) * known_.size() > kCoincidence)
         return false;
 
@@ -69,7 +70,8 @@ bool Senders::recall(const Traffic& traffic, Packet& packet, Stretch window)
     const Column probe = outside.col(widest);
     for (const Sender& sender : known_) {
         const double allowed = sender.strength * (tolerance + linear::kSurprise * sender.error);
-        if (!sender.times_alone || std::norm(inner(probe.data(), sender.column.data(), size)) > allowed * probe_power)
+        if (!sender.times_alone ||
+            std::norm(inner(probe.data(), sender.column.data(), size)) > allowed * probe_power)
             continue;
         Column column = sender.column;
         const Column astray = times(outside, column);
@@ -96,7 +98,8 @@ int Senders::recognise(const Packet& packet)
     const Column seen = times(background_.precision(), packet.column);
     const double own = inner(seen, packet.column).real();
     // Under other packets nearly all the error lies along one direction.
-    const double limit = linear::chance_gain(1), error = packet.error * (packet.was_alone ? background_.span() : packet.span);
+    const double limit = linear::chance_gain(1),
+                 error = packet.error * (packet.was_alone ? background_.span() : packet.span);
     Sender* best = nullptr;
     double least = INFINITY;
     for (Sender& sender : known_) {
@@ -113,7 +116,9 @@ int Senders::recognise(const Packet& packet)
         if (best->times_alone && !packet.was_alone)
             return best->number;
         const Complex shared = inner(best->column.data(), seen.data(), size) / best->strength;
-        const double share = packet.was_alone && !best->times_alone ? 1 : (best->error + kDrift) / (best->error + kDrift + error);
+        const double share = packet.was_alone && !best->times_alone
+                                 ? 1
+                                 : (best->error + kDrift) / (best->error + kDrift + error);
         best->column = (1 - share) * shared * best->column + share * packet.column;
         best->error = share * error;
         best->times_alone += packet.was_alone;

@@ -15,7 +15,8 @@ public:
     int recognise(const Packet& packet);
 
     /// Under other packets, a fit shows the space that their columns span far better than where in
-    /// it each lies. If known senders lie in that space, gives the packet the likeliest one's column.
+    /// it each lies. If known senders lie in that space, gives the packet the likeliest one's
+    /// column.
     bool recall(const Traffic& traffic, Packet& packet, Stretch window);
 
     /// Later senders get new numbers.

@@ -20,7 +20,8 @@ bool Traffic::precision_over(Stretch stretch, const Packet* one, const Packet* o
 {
     const auto for_each_heard = [&](auto&& visit) {
         for (const Packet& packet : packets)
-            if (const Time length = stretch.within(packet.on).length(); length > 0 && is_beside(packet, one, other))
+            if (const Time length = stretch.within(packet.on).length();
+                length > 0 && is_beside(packet, one, other))
                 visit(packet, double(length) / stretch.length());
     };
     const Packet* first = nullptr;
@@ -60,7 +61,8 @@ double Traffic::fit(Packet& packet, Stretch window) const
         const double energy = inner(beam.weights, correlation).real();
         // A piece that holds more than the model knows counts for less.
         const Column seen = times(piece.precision, correlation);
-        const double left = trace_of_product(piece.precision, moments) - inner(seen, correlation).real() / (energy + 1e-30);
+        const double left = trace_of_product(piece.precision, moments) -
+                            inner(seen, correlation).real() / (energy + 1e-30);
         const double trust = 1 / std::max(left / (count * std::max(size - 1, 1)), 1.0);
         pull += trust * share * seen;
         information += trust * (share * share * energy + count * (1 - share)) * piece.precision;
@@ -89,7 +91,8 @@ double Traffic::fit(Packet& packet, Stretch window) const
     const Column seen = times(background.precision(), fitted);
     packet.error = 0;
     for (int k = 0; k < size; ++k)
-        packet.error += (strength(root.col(k)) - std::norm(inner(seen, root.col(k))) / found) / level;
+        packet.error +=
+            (strength(root.col(k)) - std::norm(inner(seen, root.col(k))) / found) / level;
     return gain;
 }
 
@@ -129,8 +132,10 @@ Traffic::Pair Traffic::signals(const Packet& first, const Packet& second, Stretc
         const Complex into_other = inner(first.column, other.weights);
         const double scale = 1 / std::max(1 - (into_one * into_other).real(), 1e-6);
         const Time at = piece.stretch.first - stretch.first;
-        history.form_beam(scale * (one.weights - into_one * other.weights), piece.stretch, pair.first, at);
-        history.form_beam(scale * (other.weights - into_other * one.weights), piece.stretch, pair.second, at);
+        history.form_beam(scale * (one.weights - into_one * other.weights), piece.stretch,
+                          pair.first, at);
+        history.form_beam(scale * (other.weights - into_other * one.weights), piece.stretch,
+                          pair.second, at);
         pair.second_noise += scale / other.sinr * piece.stretch.length() / stretch.length();
     });
     return pair;

@@ -19,10 +19,10 @@ constexpr double kParallel = 2e-3;
 
 /// The progress of a search for a packet's start or end.
 struct Trail {
-    Time reached = 0;   ///< The edge of the samples searched.
-    Time heard = 0;     ///< The likeliest edge of the packet so far.
-    Time plausible = 0; ///< The farthest edge that is nearly as likely.
-    float deficit = 0;  ///< How much less likely an edge at `reached` is.
+    Time reached = 0;            ///< The edge of the samples searched.
+    Time heard = 0;              ///< The likeliest edge of the packet so far.
+    Time plausible = 0;          ///< The farthest edge that is nearly as likely.
+    float deficit = 0;           ///< How much less likely an edge at `reached` is.
     Time pauses = 0, paused = 0; ///< The gaps between its pulses, and their samples.
 };
 
@@ -35,12 +35,12 @@ struct Packet {
     double error = 1;    ///< The expected squared sine of the error in its column.
     double spill = 1e-5; ///< No column is exact: this share of its power goes in every direction.
     Time next_fit = 0;   ///< When it has been on for long enough to be fitted again.
-    bool is_carrier = false; ///< Its latest samples have one frequency, as a keyed carrier has.
+    bool is_carrier = false;  ///< Its latest samples have one frequency, as a keyed carrier has.
     bool was_alone = false;   ///< In its last fit, for long enough to fix its column.
     bool is_recalled = false; ///< Its column is a known sender's.
-    bool is_parted = false; ///< From a twin, which gave it a better column than a fit would.
-    bool is_echo = false; ///< It is its owner's signal: by another path, mirrored or distorted.
-    bool is_mixture = false; ///< With a twin, from which nothing has parted it.
+    bool is_parted = false;   ///< From a twin, which gave it a better column than a fit would.
+    bool is_echo = false;     ///< It is its owner's signal: by another path, mirrored or distorted.
+    bool is_mixture = false;  ///< With a twin, from which nothing has parted it.
     bool is_done = false;
 
     /// A stronger packet that came with this one, and from which nothing has parted it. That one
@@ -113,7 +113,8 @@ public:
     /// Takes from a packet's column all that lies along another's.
     void keep_novel_part(Packet& packet, const Packet& other) const
     {
-        packet.column -= inner(Beam(background.precision(), other.column).weights, packet.column) * other.column;
+        packet.column -=
+            inner(Beam(background.precision(), other.column).weights, packet.column) * other.column;
     }
 
     double sinr_alone(const Packet& packet) const

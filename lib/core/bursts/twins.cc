@@ -56,7 +56,8 @@ bool Twins::whiten(const Packet& a, const Packet& b, Stretch window)
     const auto [x, y, noise] = traffic_.signals(a, b, window);
     const double first = std::sqrt(lagged_sum(x, x, 0, length_).real() / length_);
     const Complex shared = lagged_sum(y, x, 0, length_) / (length_ * first);
-    const double second = std::sqrt(lagged_sum(y, y, 0, length_).real() / length_ - std::norm(shared));
+    const double second =
+        std::sqrt(lagged_sum(y, y, 0, length_).real() / length_ - std::norm(shared));
     if (!(first > 1e-3 && second > 1e-3))
         return false;
     noise_ = noise / (second * second);
@@ -65,7 +66,8 @@ bool Twins::whiten(const Packet& a, const Packet& b, Stretch window)
     for (size_t t = 0; t < padded; ++t) {
         const bool inside = Time(t) < length_;
         const Sample u = inside ? Sample(x.re[t], x.im[t]) * float(1 / first) : 0;
-        const Sample v = inside ? (Sample(y.re[t], y.im[t]) - Sample(shared) * u) * float(1 / second) : 0;
+        const Sample v =
+            inside ? (Sample(y.re[t], y.im[t]) - Sample(shared) * u) * float(1 / second) : 0;
         white_[0].re[t] = u.real(), white_[0].im[t] = u.imag();
         white_[1].re[t] = v.real(), white_[1].im[t] = v.imag();
     }
@@ -168,10 +170,14 @@ bool Twins::is_echo() const
         const Complex own = lagged_sum(x, x, lag, length_) * (lag ? 1 : 1 + 1e-5);
         moments.diagonal(lag).setConstant(std::conj(own));
         moments.diagonal(-lag).setConstant(own);
-        shared(lag) = lag >= kLongestEcho ? lagged_sum(y, x, lag - kLongestEcho, length_)
-                                          : std::conj(lagged_sum(x, y, kLongestEcho - lag, length_));
+        shared(lag) = lag >= kLongestEcho
+                          ? lagged_sum(y, x, lag - kLongestEcho, length_)
+                          : std::conj(lagged_sum(x, y, kLongestEcho - lag, length_));
     }
-    return explains(inner(shared.data(), linear::solve_positive(moments, shared).data(), kTaps).real() / length_, kTaps);
+    return explains(
+        inner(shared.data(), linear::solve_positive(moments, shared).data(), kTaps).real() /
+            length_,
+        kTaps);
 }
 
 /// Whether the second is the first's mirror image, as IQ imbalance makes it, or what clipping adds:
@@ -211,12 +217,15 @@ bool Twins::explains(double share, int terms) const
 
 Twins::Verdict Twins::part(Packet& a, Packet& b, Stretch window, bool may_turn)
 {
-    if (!whiten(a, b, window) || is_echo() || take_turns() || (traffic_.is_faint_beside(b, a) && is_distortion()))
+    if (!whiten(a, b, window) || is_echo() || take_turns() ||
+        (traffic_.is_faint_beside(b, a) && is_distortion()))
         return Verdict::echo;
     if (!may_turn)
         return Verdict::apart;
-    const Outputs present{measure(colouring_.row(0).adjoint()), measure(colouring_.row(1).adjoint())};
-    const bool are_clean = std::min(present[0].negentropy, present[1].negentropy) > kClean && is_steady(white_[0], length_);
+    const Outputs present{measure(colouring_.row(0).adjoint()),
+                          measure(colouring_.row(1).adjoint())};
+    const bool are_clean = std::min(present[0].negentropy, present[1].negentropy) > kClean &&
+                           is_steady(white_[0], length_);
     Outputs best = are_clean ? present : search(present);
     if (best[0].is_proven || best[1].is_proven) {
         const double gain = likelihood(best[0], best[1]) - likelihood(present[0], present[1]);

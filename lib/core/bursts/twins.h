@@ -53,8 +53,8 @@ private:
     std::vector<Output> candidates_;
     Time length_ = 0;
     double span_ = 1;
-    double overlap_ = 1; // of the packets' present signals
-    double noise_ = 0; // its share of the second white signal
+    double overlap_ = 1;         // of the packets' present signals
+    double noise_ = 0;           // its share of the second white signal
     Eigen::Matrix2cd colouring_; // from the white signals to the packets' present ones
 };
 

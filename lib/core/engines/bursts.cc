@@ -95,12 +95,14 @@ private:
     {
         const Time end = history.kept().last, until = std::min(finder_.position() + kStep, end);
         for (; cleaned_ < std::min(until + kStep, end); cleaned_ += kStep)
-            if (const Stretch next{cleaned_, std::min(cleaned_ + kStep, end)}; !history.is_blank(next))
+            if (const Stretch next{cleaned_, std::min(cleaned_ + kStep, end)};
+                !history.is_blank(next))
                 history.subtract(background_.dc(), next);
         finder_.advance(until, std::min(cleaned_, end));
         for (Packet& packet : traffic_.packets)
             if (packet.is_open() && until - packet.on.first > max_length_ + 2 * kStep &&
-                (packet.tail.heard - packet.on.first > max_length_ + kStep || until - packet.on.first > 2 * max_length_))
+                (packet.tail.heard - packet.on.first > max_length_ + kStep ||
+                 until - packet.on.first > 2 * max_length_))
                 truncate(packet);
             else if (is_ripe(packet))
                 put_out(packet, false);
@@ -129,7 +131,8 @@ private:
         packet.is_done = true;
         if (filled.length() <= 0)
             return;
-        const Stretch stretch = filled.widened(margin_of(packet.on)).within({history.kept().first, finder_.position()});
+        const Stretch stretch =
+            filled.widened(margin_of(packet.on)).within({history.kept().first, finder_.position()});
         bursts.push_back(describer_.describe(packet, stretch));
         bursts.back().truncated = is_cut || packet.on.first == origin_;
     }
@@ -140,7 +143,8 @@ private:
         finder_.cut(packet);
         put_out(packet, true);
         const Time now = finder_.position();
-        background_.acquire(history, Stretch{now - max_length_, now}.within(packet.on), background_.dc());
+        background_.acquire(history, Stretch{now - max_length_, now}.within(packet.on),
+                            background_.dc());
     }
 
     void learn_if_idle(Stretch stretch)
@@ -157,8 +161,9 @@ private:
         for (const Packet& packet : traffic_.packets)
             if (!packet.is_done)
                 first = std::min(first, packet.on.first);
-        traffic_.packets.remove_if(
-            [&](const Packet& packet) { return packet.is_done && packet.on.last < first - kPatience; });
+        traffic_.packets.remove_if([&](const Packet& packet) {
+            return packet.is_done && packet.on.last < first - kPatience;
+        });
     }
 
     const Time max_length_, max_gap_;

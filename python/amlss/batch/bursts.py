@@ -26,7 +26,10 @@ def aligned(capture: Capture, max_delay: int | None) -> PacketAlignment:
 
 
 def bursts_of(
-    capture: Capture, alignment: PacketAlignment, separator: BurstSeparator, advance: Callable[[int], Any]
+    capture: Capture,
+    alignment: PacketAlignment,
+    separator: BurstSeparator,
+    advance: Callable[[int], Any],
 ) -> Iterator[Burst]:
     """In order of their starts, which count the capture's samples."""
     waiting: list[Burst] = []
@@ -47,10 +50,10 @@ def bursts_of(
             streams.ahead(whole, reader), holes.restarts, lambda: waiting.extend(separator.reset())
         ):
             has_signal = has_signal or bool(np.any(np.isfinite(x) & (x != 0)))
-            waiting += separator.process(x)
+            waiting.extend(separator.process(x))
             yield from settled()
             advance(x.shape[1])
-        waiting += separator.finish()
+        waiting.extend(separator.finish())
         yield from settled()
     if not has_signal:
         raise RecordingError(f"{capture.names[0]}: every sample is zero or NaN: check the recorder")

@@ -142,7 +142,9 @@ def _envelope_lag(first: np.ndarray, second: np.ndarray, reach: int) -> int:
 def _unevenness(x: np.ndarray) -> float:
     """How much the power varies from block to block, on the typical antenna."""
     powers = np.mean(abs(x[:, : x.shape[1] // BLOCK * BLOCK].reshape(len(x), -1, BLOCK)) ** 2, 2)
-    return float(np.median(np.log(np.maximum(powers, np.median(powers, 1)[:, None]) + 1e-30).std(1)))
+    return float(
+        np.median(np.log(np.maximum(powers, np.median(powers, 1)[:, None]) + 1e-30).std(1))
+    )
 
 
 def _advanced(samples: np.ndarray, fraction: float) -> np.ndarray:

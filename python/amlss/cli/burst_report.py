@@ -63,7 +63,9 @@ class Tally:
             "lost_samples": sum(gap.stop - gap.start for gap in capture.gaps),
             "notes": capture.notes,
             "results": list(map(str, results)),
-            **{key: int(self._counts[key]) for key in ("bursts", "locked", "collided", "truncated")},
+            **{
+                key: int(self._counts[key]) for key in ("bursts", "locked", "collided", "truncated")
+            },
             "senders": [
                 {
                     "sender": number,
@@ -104,7 +106,9 @@ def _busiest(senders: list[dict[str, Any]], rate: float | None) -> str:
             sender["bursts"],
             sender["collided"],
             f"{sender['sinr_db']:.1f} dB",
-            "-" if (offset := sender["frequency_offset"]) is None else f"{offset * scale:.3g} {unit}",
+            "-"
+            if (offset := sender["frequency_offset"]) is None
+            else f"{offset * scale:.3g} {unit}",
         )
         for sender in sorted(senders, key=lambda sender: -sender["bursts"])[:MOST_ROWS]
     ]

@@ -83,7 +83,9 @@ def run(arguments: argparse.Namespace) -> None:
     for note in capture.notes:
         tell(f"note: {note}")
     names = [] if is_piped else ["sigmf-meta", *filter(None, [arguments.raw])]
-    summary = tally.summary([Path(arguments.output, f"{burst_writers.NAME}.{end}") for end in names])
+    summary = tally.summary(
+        [Path(arguments.output, f"{burst_writers.NAME}.{end}") for end in names]
+    )
     text = json.dumps(summary, indent=2) if arguments.json else tally.as_text(summary)
     print(text, file=sys.stderr if is_piped else sys.stdout)
 

@@ -70,22 +70,22 @@ def max_delay(arguments: argparse.Namespace) -> int | None:
 
 def opened(arguments: argparse.Namespace) -> Capture:
     return open_capture(
-            _files(arguments),
-            format=arguments.format,
-            channels=arguments.channels,
-            variables=arguments.variable,
-            header_bytes=arguments.header_bytes,
-            axes=arguments.axes,
-            iq=arguments.iq,
-            join=arguments.may_join,
-            sample_rate=arguments.sample_rate,
-            frequency=arguments.frequency,
-            start=arguments.start,
-            samples=arguments.samples,
-            start_time=arguments.start_time,
-            duration=arguments.duration,
-            checksum=False,  # `verify` checks it, with progress
-        )
+        _files(arguments),
+        format=arguments.format,
+        channels=arguments.channels,
+        variables=arguments.variable,
+        header_bytes=arguments.header_bytes,
+        axes=arguments.axes,
+        iq=arguments.iq,
+        join=arguments.may_join,
+        sample_rate=arguments.sample_rate,
+        frequency=arguments.frequency,
+        start=arguments.start,
+        samples=arguments.samples,
+        start_time=arguments.start_time,
+        duration=arguments.duration,
+        checksum=False,  # `verify` checks it, with progress
+    )
 
 
 def verify(capture: Capture, arguments: argparse.Namespace) -> None:

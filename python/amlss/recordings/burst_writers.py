@@ -80,7 +80,9 @@ class BurstRecording:
     def _segment(self, burst: Burst) -> Segment:
         index = bisect_right(self._capture.segments, burst.start, key=attrgetter("start")) - 1
         own = self._capture.segments[index]
-        time = times.advanced(self._times[index], burst.start - own.start, self._capture.sample_rate)
+        time = times.advanced(
+            self._times[index], burst.start - own.start, self._capture.sample_rate
+        )
         left_out = own.left_out + burst.start - self._length
         return Segment(self._length, own.frequency, times.as_text(time), left_out=left_out)
 
