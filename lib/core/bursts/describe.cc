@@ -73,7 +73,8 @@ double Describer::shadow_share(const Packet& packet) const
     double power = 0;
     for (const Packet& other : traffic_.packets)
         if (other.owner == packet.number)
-            power += traffic_.sinr_alone(other) * other.on.within(packet.on).length() / packet.on.length();
+            power += traffic_.sinr_alone(other) * other.on.within(packet.on).length() /
+                     packet.on.length();
     return power / traffic_.sinr_alone(packet);
 }
 
@@ -127,7 +128,11 @@ Burst Describer::describe(const Packet& packet, Stretch stretch)
             shared = {std::min(shared.first, piece.stretch.first), piece.stretch.last};
     });
     shared = shared.within(packet.on);
-    burst.collided = shared.length() > 0 || std::any_of(traffic_.packets.begin(), traffic_.packets.end(), [&](const Packet& other) { return other.owner == packet.number && !other.is_echo; });
+    burst.collided =
+        shared.length() > 0 ||
+        std::any_of(traffic_.packets.begin(), traffic_.packets.end(), [&](const Packet& other) {
+            return other.owner == packet.number && !other.is_echo;
+        });
     burst.samples.resize(stretch.length());
     for (Time t = 0; t < stretch.length(); ++t)
         burst.samples[t] = {y.re[t], y.im[t]};
