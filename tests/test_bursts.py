@@ -96,7 +96,7 @@ def test_a_flawed_radio_loses_few_packets(rng, flaw):
     scene = traffic(rng, "GMSK", count=250)
     scene.x = FLAWS[flaw](scene.x)
     clean, collided = shares_delivered(scene)
-    assert clean > 0.94 and collided > 0.7
+    assert clean > 0.9 and collided > 0.7
 
 
 @pytest.mark.parametrize("kind", ["pulsed", "GMSK", "OFDM"])

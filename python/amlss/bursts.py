@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import amlss_python
+from .amlss_python import _BurstSeparator
 from .arrays import as_antennas
 
 MAX_LENGTH = 65536
@@ -34,7 +34,7 @@ class BurstSeparator:
     def __init__(
         self, num_antennas: int, max_length: int = MAX_LENGTH, max_gap: int = MAX_GAP
     ) -> None:
-        self._engine = amlss_python._BurstSeparator(num_antennas, max_length, max_gap)
+        self._engine = _BurstSeparator(num_antennas, max_length, max_gap)
         self._lock = Lock()  # the engine runs without the GIL
 
     def process(self, x: ArrayLike) -> list[Burst]:

@@ -7,6 +7,9 @@ namespace amlss::bursts
 
 namespace
 {
+/// More of another packet than this adds nothing to what is known of its column.
+constexpr Time kEnoughBeyond = 8 * kStep;
+
 /// An output that cannot rule out this share of interference may be a mixture.
 constexpr double kMostUnproven = 0.25;
 
@@ -57,7 +60,7 @@ double Describer::leak_into(const Packet& packet) const
     const double sinr = traffic_.sinr_alone(packet);
     double leak = 0;
     for (const Packet& other : traffic_.packets) {
-        const Stretch on = other.on.within(traffic_.history.kept());
+        const Stretch on = other.on.within(packet.on.widened(kEnoughBeyond));
         const double shared = on.within(packet.on).length(), beyond = on.length() - shared;
         if (&other != &packet && other.owner != packet.number && shared > 0)
             leak +=

@@ -14,14 +14,15 @@ constexpr Time kShortestSide = 3 * kStep / 2;
 constexpr Time kCompared = 4 * kStep;
 
 /// A seam lasts so many samples, and so many times the packet's usual pause.
-constexpr double kShortestPause = 3, kPauseRatio = 2.5;
+constexpr double kShortestPause = 3, kUnusualRatio = 2.5;
 
 /// A drifting column moves by less than this share of its spill between the two sides.
 constexpr double kSpillInReach = 0.1;
 
 bool is_unusual(Time pause, const Trail& trail)
 {
-    return pause >= kShortestPause && pause * trail.pauses >= kPauseRatio * (trail.paused - pause);
+    return pause >= kShortestPause &&
+           pause * trail.pauses >= kUnusualRatio * (trail.paused - pause);
 }
 
 bool level_changes(const Traffic& traffic, const Packet& packet, Stretch before, Stretch after)

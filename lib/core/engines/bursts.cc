@@ -61,14 +61,14 @@ public:
         restart(end);
     }
 
-    /// The oldest sample that a later burst may hold.
+    /// The oldest sample that a later burst may hold: its start is traced back twice.
     Time needed() const
     {
         Time first = finder_.position();
         for (const Packet& packet : traffic_.packets)
             if (!packet.is_done)
                 first = std::min(first, packet.on.first);
-        return std::max(origin_, first - Finder::kReach - max_length_ / kMarginRatio);
+        return std::max(origin_, first - 2 * (Finder::kReach + max_length_ / kMarginRatio));
     }
 
     History history;

@@ -104,7 +104,7 @@ class _Coherence:
         return np.array([(best + BLOCK) % (2 * BLOCK) - BLOCK])
 
     def at(self, delays: np.ndarray) -> np.ndarray:
-        turns = np.exp(2j * np.pi * np.outer(np.fft.fftfreq(2 * BLOCK), delays)) / (2 * BLOCK)
+        turns = np.exp(2j * np.pi * np.outer(np.fft.fftfreq(2 * BLOCK, 1), delays)) / (2 * BLOCK)
         return self._pooled(self._spectra @ turns)
 
     @staticmethod
