@@ -20,6 +20,7 @@ BLOCKS = {
     "taps": lambda: amlss.separator_cc(2, 2, num_taps=5),
     "joint": lambda: amlss.joint_detector_cc(2, 2, QPSK.tolist()),
     "spectral": lambda: amlss.spectral_cc(2, 2),
+    "whole band": lambda: amlss.wideband_cc(2, 2),
     "aligner": lambda: amlss.align_cc(2, 100),
     "channel": delaying_channel,
 }
@@ -31,6 +32,13 @@ def test_a_flush_is_as_if_zeros_followed(rng, name):
     block.set_flush(True)
     padded = np.pad(x, [(0, 0), (0, block.latency())])
     assert np.array_equal(stream(block, x, 2, 1000), stream(BLOCKS[name](), padded, 2, 1000))
+
+
+def test_a_decimator_flushes_whole_outputs(rng):
+    block = amlss.wideband_cc(2, 2, decimation=8)
+    block.set_flush(True)
+    length = stream(block, scene(rng, 2, length=5003).x, 2).shape[1]
+    assert length == 5003 // 8 + -(-block.latency() // 8)
 
 
 def test_without_a_flush_the_outputs_are_as_long_as_the_inputs(rng):

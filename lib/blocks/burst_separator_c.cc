@@ -51,13 +51,16 @@ public:
         const int count = offered - !is_last;
         const std::lock_guard lock(d_mutex);
         d_tags.read(*this, 0, count, 0);
-        for (const gr::tag_t& tag : d_tags.take(count))
-            d_clock.note(tag);
         int done = 0;
-        for (const int retune : d_tags.retunes()) {
-            process(inputs, std::exchange(done, retune), retune);
-            d_core->reset();
-        }
+        d_tags.sift([&](const gr::tag_t& tag, int index, bool is_retune) {
+            d_clock.note(tag);
+            if (is_retune) {
+                process(inputs, std::exchange(done, index), index);
+                d_core->reset();
+            }
+            return false;
+        });
+        d_tags.write(*this, 0, count);
         process(inputs, done, count);
         if (is_last)
             d_core->finish();

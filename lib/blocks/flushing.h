@@ -37,8 +37,9 @@ public:
             d_flushed = 0;
             return work_on_stream(count, available, inputs, outputs);
         }
-        count = std::clamp(this->latency() - d_flushed, 0, count);
-        d_flushed += count;
+        const int step = inputs_per_output();
+        count = std::clamp((this->latency() - d_flushed + step - 1) / step, 0, count);
+        d_flushed += count * step;
         gr_vector_int required(inputs.size());
         forecast_stream(count, required);
         // A block that resamples may take more than it forecasts.
@@ -55,6 +56,7 @@ protected:
     virtual bool feeds_packets() const = 0;
 
     /// A block that changes the rate overrides these, in place of the two above.
+    virtual int inputs_per_output() const { return 1; }
     virtual void forecast_stream(int count, gr_vector_int& required)
     {
         Block::forecast(count, required);

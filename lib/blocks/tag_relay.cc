@@ -101,6 +101,8 @@ void tag_relay::read(gr::block& block, int first, int count, uint64_t delay, con
     }
     if (d_position == 0 && count > 0 && delay > 0)
         tag_lead_in(block, delay);
+    d_delay = delay;
+    d_first_read = d_pending.size();
     for (gr::tag_t& tag : d_merged) {
         tag.offset += d_position + delay;
         d_pending.push_back(tag);
@@ -129,14 +131,6 @@ void tag_relay::tag_lead_in(gr::block& block, uint64_t delay)
     std::stable_sort(d_pending.begin(), d_pending.end(), earlier);
 }
 
-std::vector<gr::tag_t> tag_relay::take(int count)
-{
-    std::vector<gr::tag_t> taken(d_pending.begin(), d_pending.end());
-    d_pending.clear();
-    d_position += count;
-    return taken;
-}
-
 void tag_relay::note_frequency(size_t port, int index, const pmt::pmt_t& frequency)
 {
     // Radios repeat the tag after an overflow, and send one with the first sample.
@@ -152,7 +146,7 @@ void tag_relay::note_frequency(size_t port, int index, const pmt::pmt_t& frequen
     last.frequencies.push_back(frequency);
 }
 
-void tag_relay::write(gr::block& block, int first, int count)
+void tag_relay::write(gr::block& block, int first, int count, int decimation)
 {
     for (; !d_pending.empty() && d_pending.front().offset < d_position + count;
          d_pending.pop_front()) {
@@ -160,7 +154,7 @@ void tag_relay::write(gr::block& block, int first, int count)
         gr::tag_t tag = d_pending.front();
         const uint64_t index = tag.offset - std::min(tag.offset, d_position);
         for (int port = 0; port < detail->noutputs(); ++port) {
-            tag.offset = detail->nitems_written(port) + first + index;
+            tag.offset = detail->nitems_written(port) + (first + index) / decimation;
             detail->add_item_tag(port, tag);
         }
     }

@@ -27,6 +27,7 @@ constexpr const char* kFlushHelp = "When the input ends, put out the last latenc
 void bind_engine(py::module_& module);
 void bind_separator_block(py::module_& module);
 void bind_separator(py::module_& module);
+void bind_wideband(py::module_& module);
 void bind_sample_rules(py::module_& module);
 void bind_channel(py::module_& module);
 void bind_scorer(py::module_& module);
