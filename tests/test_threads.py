@@ -35,6 +35,7 @@ GETTERS = "status mixing demixing sinr_db locked frozen latency learning_rate de
 SETTERS = {
     "reset": [()],
     "set_frozen": [(True,), (False,)],
+    "set_flush": [(True,), (False,)],
     "set_demixing": [([[1, 0], [0, 1]],), ([[1]],)],
     "set_status_interval": [(1,), (0,), (512,)],
     "set_learning_rate": [(0.001,), (-1,), (0.02,)],
