@@ -67,6 +67,8 @@ templates:
 documentation: |-
   Finds each source's bearing from a separator's status, and sends that status on with bearing_deg, bearing_uncertainty_deg, bearing_fit, bearing_state, the calibration and the array added.
 
+  The status port also takes a Burst Separator's PDUs. Each goes on with its bearing in its metadata.
+
   Positions: an (x, y) pair for each antenna, or amlss.linear_array(count, spacing), or amlss.circular_array(count, radius). In metres they need the Frequency, unless the status is a Wideband Separator's.
 
   Bearings: from +y. Anticlockwise runs from -180 to 180 degrees, and Compass clockwise from 0 to 360.

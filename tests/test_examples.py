@@ -237,7 +237,10 @@ def test_the_usrp_s_channels_are_tuned_at_one_instant(compiled, monkeypatch):
     radio.reset_mock()
     tuner.frequency = 2e9
     assert [name for name, *_ in radio.method_calls][1:] == [
-        "set_command_time", "set_center_freq", "set_center_freq", "clear_command_time"
+        "set_command_time",
+        "set_center_freq",
+        "set_center_freq",
+        "clear_command_time",
     ]
     assert (compiled / "uhd_template.py").read_text().count("set_rx_agc(False") == 2
 
@@ -285,3 +288,11 @@ def test_zeromq_joins_two_processes(compiled, load, running):
         with running(graph) as until:
             until(tap.full)
     assert min(map(qpsk_mer_db, tap.samples())) > 19
+
+
+def test_the_array_decodes_the_collisions_that_one_antenna_loses(load, running):
+    graph = load("collisions")
+    with running(graph) as until:
+        until(lambda: graph.decoders.by_array > 500)
+    by_antenna, by_array = graph.decoders.by_antenna, graph.decoders.by_array
+    assert 0.4 * by_array < by_antenna < 0.8 * by_array <= 0.8 * graph.aircraft.sent

@@ -55,5 +55,6 @@ PYBIND11_MODULE(amlss_python, module)
     bind_channel(module);
     bind_scorer(module);
     bind_aligner(module);
+    bind_bursts(module);
     bind_underdetermined(module);
 }
