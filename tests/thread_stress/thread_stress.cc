@@ -2,6 +2,7 @@
 // Usage: thread_stress [SECONDS_PER_BLOCK]
 #include <gnuradio/amlss/align_cc.h>
 #include <gnuradio/amlss/amlss_cc.h>
+#include <gnuradio/amlss/burst_separator_c.h>
 #include <gnuradio/amlss/constant_envelope_cc.h>
 #include <gnuradio/amlss/easi_cc.h>
 #include <gnuradio/amlss/joint_detector_cc.h>
@@ -33,27 +34,32 @@ constexpr auto kUpsetPause = 200ms; // lets a block learn something between two 
 constexpr auto kPause = 1ms;
 constexpr uint64_t kSamplesAfter = 4096; // show that the block still runs
 constexpr auto kPatience = 120s;
+constexpr int kPacket = 256, kPacketPeriod = 1024; // samples
 
 gr::io_signature::sptr ports(int count, size_t item_size)
 {
     return gr::io_signature::make(count, count, item_size);
 }
 
-/// Two binary sources in each float, mixed, with noise.
+/// Two binary sources in each float, mixed, with noise. They are steady, or send packets.
 class mixture : public gr::sync_block
 {
 public:
-    explicit mixture(size_t item_size)
+    mixture(size_t item_size, bool in_packets)
         : gr::sync_block("mixture", ports(0, 0), ports(kPorts, item_size)),
-          d_floats(item_size / sizeof(float))
+          d_floats(item_size / sizeof(float)), d_in_packets(in_packets)
     {
     }
 
     int work(int count, gr_vector_const_void_star&, gr_vector_void_star& out) override
     {
-        const auto symbol = [&] { return (d_random() & 256 ? 1 : -1) + d_noise(d_random); };
+        const auto symbol = [&](uint64_t time) {
+            const bool is_on = !d_in_packets || time % kPacketPeriod < kPacket;
+            return is_on * (d_random() & 256 ? 1 : -1) + d_noise(d_random);
+        };
         for (int index = 0; index < count * d_floats; ++index) {
-            const float first = symbol(), second = symbol();
+            const uint64_t time = nitems_written(0) + index / d_floats;
+            const float first = symbol(time), second = symbol(time + kPacket / 2);
             static_cast<float*>(out[0])[index] = first + 0.5f * second;
             static_cast<float*>(out[1])[index] = second - 0.3f * first;
         }
@@ -62,28 +68,36 @@ public:
 
 private:
     const int d_floats;
+    const bool d_in_packets;
     std::minstd_rand d_random;
     std::uniform_real_distribution<float> d_noise{-0.1f, 0.1f};
 };
 
+/// Counts the samples of streams or of PDUs, and checks that they are finite.
 class checker : public gr::sync_block
 {
 public:
-    explicit checker(size_t item_size)
-        : gr::sync_block("checker", ports(kPorts, item_size), ports(0, 0)),
+    checker(size_t item_size, int streams)
+        : gr::sync_block("checker", ports(streams, item_size), ports(0, 0)),
           d_floats(item_size / sizeof(float))
     {
         message_port_register_in(pmt::intern("status"));
         set_msg_handler(pmt::intern("status"),
                         [this](const pmt::pmt_t& status) { d_status = status; });
+        message_port_register_in(pmt::intern("bursts"));
+        set_msg_handler(pmt::intern("bursts"), [this](const pmt::pmt_t& pdu) {
+            d_pdus.push_back(pdu);
+            size_t count;
+            const gr_complex* const burst = pmt::c32vector_elements(pmt::cdr(pdu), count);
+            check(burst, 2 * count);
+            samples += count;
+        });
     }
 
     int work(int count, gr_vector_const_void_star& in, gr_vector_void_star&) override
     {
         for (const void* port : in)
-            for (int index = 0; index < count * d_floats; ++index)
-                if (!std::isfinite(static_cast<const float*>(port)[index]))
-                    finite = false;
+            check(port, count * d_floats);
         samples += count;
         return count;
     }
@@ -92,9 +106,17 @@ public:
     std::atomic<bool> finite = true;
 
 private:
+    void check(const void* floats, size_t count)
+    {
+        for (size_t index = 0; index < count; ++index)
+            if (!std::isfinite(static_cast<const float*>(floats)[index]))
+                finite = false;
+    }
+
     const int d_floats;
-    // Kept so that it is not freed in GNU Radio, whose reference counting the sanitizer cannot see.
+    // Kept so that they are not freed in GNU Radio, whose reference counting the sanitizer cannot see.
     pmt::pmt_t d_status;
+    std::vector<pmt::pmt_t> d_pdus;
 };
 
 /// Something that one thread does again and again. It is told whether the turn is odd.
@@ -137,6 +159,11 @@ chores chores_for(wideband_cc& block)
             {kUpsetPause, [&](bool odd) { odd ? block.reset() : block.set_frequency(std::rand()); }}};
 }
 
+chores chores_for(burst_separator_c& block)
+{
+    return {{kUpsetPause, [&](bool) { block.reset(); }}};
+}
+
 chores chores_for(align_cc& block)
 {
     return {{kPause, [&](bool) { block.delays(), block.locked(), block.latency(); }},
@@ -159,13 +186,17 @@ template <typename Block>
 bool survives(const std::shared_ptr<Block>& block, double seconds)
 {
     const size_t item_size = block->input_signature()->sizeof_stream_item(0);
-    const auto source = gnuradio::make_block_sptr<mixture>(item_size);
-    const auto sink = gnuradio::make_block_sptr<checker>(item_size);
+    constexpr bool in_packets = std::is_same_v<Block, burst_separator_c>;
+    const auto source = gnuradio::make_block_sptr<mixture>(item_size, in_packets);
+    const auto sink = gnuradio::make_block_sptr<checker>(item_size, in_packets ? 0 : kPorts);
     const auto graph = gr::make_top_block("stress");
     for (int port = 0; port < kPorts; ++port) {
         graph->connect(source, port, block, port);
-        graph->connect(block, port, sink, port);
+        if (!in_packets)
+            graph->connect(block, port, sink, port);
     }
+    if (in_packets)
+        graph->msg_connect(block, "bursts", sink, "bursts");
     if constexpr (std::is_base_of_v<separator_block, Block>)
         graph->msg_connect(block, "status", sink, "status");
     graph->start(kMostItems);
@@ -207,5 +238,5 @@ int main(int count, char** arguments)
                         joint_detector_cc::make(2, 2, {{1, 1}, {1, -1}, {-1, 1}, {-1, -1}}),
                         constant_envelope_cc::make(2, 2), spectral_cc::make(2, 2),
                         spectral_ff::make(2, 2), nonsparse_cc::make(2, 2), nonsparse_ff::make(2, 2),
-                        wideband_cc::make(2, 2, 4), align_cc::make(2, 16), ula_channel_cc::make(2, {0, 30}));
+                        wideband_cc::make(2, 2, 4), burst_separator_c::make(2, 1024), align_cc::make(2, 16), ula_channel_cc::make(2, {0, 30}));
 }

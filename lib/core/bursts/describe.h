@@ -1,9 +1,7 @@
 #pragma once
 
 #include "core/bursts/burst.h"
-#include "core/bursts/envelope.h"
 #include "core/bursts/senders.h"
-#include "core/lock.h"
 
 namespace amlss::bursts
 {
@@ -18,14 +16,8 @@ public:
     Burst describe(const Packet& packet, Stretch stretch);
 
 private:
-    Claim claim(const Packet& packet, kernels::Plane y, double noise, Stretch shared);
-    bool is_vouched_for(const Packet& packet) const;
-    double shadow_share(const Packet& packet) const;
-    double leak_into(const Packet& packet) const;
-
     const Traffic& traffic_;
     Senders& senders_;
-    RadialFit radial_;
     std::vector<float> sizes_;
 };
 

@@ -1,5 +1,6 @@
 #include "core/bursts/envelope.h"
 
+#include "core/bursts/history.h"
 #include "core/bursts/sample_loops.h"
 
 namespace amlss::bursts
@@ -12,6 +13,13 @@ constexpr double kLeastChange = 0.3;
 
 /// Levels are compared between up to so many blocks, of at least so many samples.
 constexpr Time kMostBlocks = 32, kShortestBlock = 16;
+
+/// The ripple of pulses 11 dB over the noise.
+constexpr double kSteadyRipple = 0.075;
+
+/// Of so many parts of one packet, none has this many times less ripple than the whole.
+constexpr Time kMostParts = 4;
+constexpr double kRippleRatio = 6;
 
 /// A carrier keeps this share of its coherence over so many samples.
 constexpr double kCarrierCoherence = 0.9;
@@ -57,6 +65,27 @@ Level::Level(kernels::Plane y, Time length)
     const auto power = powers(y, 0, length);
     value = std::log(on);
     variance = (power * (power / on - 1)).square().sum() / std::pow(power.sum() + 1e-10, 2);
+}
+
+double ripple_of(kernels::Plane y, Time length)
+{
+    return Level(y, length).variance * length / 2;
+}
+
+bool is_steady(double ripple)
+{
+    return ripple < kSteadyRipple;
+}
+
+bool is_steadier_in_part(kernels::Plane y, Time length, double ripple)
+{
+    const Time parts = std::min(length / kStep, kMostParts);
+    for (Time part = 0; part < parts; ++part) {
+        const double own = ripple_of(from(y, part * length / parts), length / parts);
+        if (is_steady(own) && ripple > kRippleRatio * own)
+            return true;
+    }
+    return false;
 }
 
 bool is_carrier(kernels::Plane y, Time length)

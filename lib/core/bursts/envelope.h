@@ -32,6 +32,16 @@ struct Level {
     double value, variance;
 };
 
+/// The most interference that a signal's envelope can hold, as a share of its power. It is all
+/// that the envelope proves, and is tight for a signal with one level whenever it is on.
+double ripple_of(kernels::Plane y, Time length);
+
+/// Whether a ripple is that of a signal with one level, as no sum of two has.
+bool is_steady(double ripple);
+
+/// Whether some part of a signal has one level, and far less than the whole's `ripple`.
+bool is_steadier_in_part(kernels::Plane y, Time length, double ripple);
+
 /// Whether a signal keeps one frequency, whatever its level does.
 bool is_carrier(kernels::Plane y, Time length);
 

@@ -65,6 +65,23 @@ float History::resolution(Stretch stretch) const
     return least;
 }
 
+double History::clipped_power(int antenna, Stretch stretch) const
+{
+    double power = 0;
+    const kernels::Plane x = row(antenna, stretch.first);
+    for (const float* part : {x.re, x.im}) {
+        const Eigen::Map<const Eigen::ArrayXf> values(part, stretch.length());
+        const float most = values.maxCoeff(), least = values.minCoeff();
+        int repeats = -2;
+        for (Time t = 0; t < stretch.length(); ++t)
+            repeats += (part[t] == most) + (part[t] == least);
+        // A Gaussian signal loses about the rail times the share of its samples that reach it.
+        const double lost = double(most - least) / 2 * repeats / stretch.length();
+        power += lost * lost;
+    }
+    return power;
+}
+
 Column History::mean(Stretch stretch) const
 {
     Column sums(antennas_, 1);

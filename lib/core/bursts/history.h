@@ -27,6 +27,10 @@ public:
     /// The least real or imaginary part that is not zero.
     float resolution(Stretch stretch) const;
 
+    /// Roughly the mean power that an antenna has lost to clipping, from how often it repeats its
+    /// extremes.
+    double clipped_power(int antenna, Stretch stretch) const;
+
     Column mean(Stretch stretch) const;
     void subtract(const Column& offsets, Stretch stretch);
 
