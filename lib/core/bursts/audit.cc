@@ -99,7 +99,9 @@ Claim Audit::claim(kernels::Plane y) const
                 1 / std::max(expected, std::min(unproven, 1.0))};
     const double astray =
         shadow + std::max(astray_ - std::sqrt(linear::kSurprise * astray_chance_), 0.0);
-    return {Doubt::none, 1 / std::max(expected, std::min(kHiddenRatio * astray, unproven))};
+    // An echo of a smooth signal mostly turns its phase, which its envelope hardly shows.
+    const double hidden = std::min(kHiddenRatio * astray, packet_.span * unproven);
+    return {Doubt::none, 1 / std::max(expected, hidden)};
 }
 
 } // namespace amlss::bursts

@@ -21,8 +21,7 @@ constexpr double kSteadyRipple = 0.075;
 constexpr Time kMostParts = 4;
 constexpr double kRippleRatio = 6;
 
-/// A carrier keeps this share of its coherence over so many samples.
-constexpr double kCarrierCoherence = 0.9;
+/// A carrier is told over so many samples.
 constexpr Time kCarrierLag = 4;
 
 auto powers(kernels::Plane y, Time first, Time length)
@@ -95,6 +94,18 @@ bool is_carrier(kernels::Plane y, Time length)
            std::abs(lagged_sum(y, y, kCarrierLag, length)) >
                kCarrierCoherence *
                    (powers(y, 0, count) * powers(y, kCarrierLag, count)).sqrt().sum();
+}
+
+Complex mean_turn(kernels::Plane y, Time length, Time lag)
+{
+    Sample sum = 0;
+    float weight = 1e-10f;
+    for (Time t = lag; t < length; ++t) {
+        const Sample turn = Sample(y.re[t], y.im[t]) * Sample(y.re[t - lag], -y.im[t - lag]);
+        sum += turn * std::sqrt(std::norm(turn));
+        weight += std::norm(turn);
+    }
+    return sum / weight;
 }
 
 double overlap_of(kernels::Plane a, kernels::Plane b, Time length)

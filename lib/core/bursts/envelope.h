@@ -42,6 +42,12 @@ bool is_steady(double ripple);
 /// Whether some part of a signal has one level, and far less than the whole's `ripple`.
 bool is_steadier_in_part(kernels::Plane y, Time length, double ripple);
 
+/// A carrier keeps this share of its coherence.
+constexpr double kCarrierCoherence = 0.9;
+
+/// How a signal turns in `lag` samples while it is on. The size is its coherence, up to 1.
+Complex mean_turn(kernels::Plane y, Time length, Time lag);
+
 /// Whether a signal keeps one frequency, whatever its level does.
 bool is_carrier(kernels::Plane y, Time length);
 

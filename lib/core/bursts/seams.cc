@@ -19,6 +19,11 @@ constexpr double kShortestPause = 3, kUnusualRatio = 2.5;
 /// A drifting column moves by less than this share of its spill between the two sides.
 constexpr double kSpillInReach = 0.1;
 
+/// A carrier's phase is followed across a pause by so many pairs of samples, and chance turns it
+/// by less than this many radians.
+constexpr Time kPairs = kStep;
+constexpr double kLeastJump = 0.5;
+
 bool is_unusual(Time pause, const Trail& trail)
 {
     return pause >= kShortestPause &&
@@ -42,6 +47,25 @@ bool column_changes(const Traffic& traffic, const Packet& packet, Stretch before
     return traffic.apart(earlier, later) > kParallel + kSpillInReach * packet.spill + chance;
 }
 
+/// Whether pulses that keep one carrier on either side of a pause do not keep it across.
+bool carrier_jumps(const Traffic& traffic, const Packet& packet, Stretch pause)
+{
+    if (packet.tail.pauses * kPairs < packet.on.length())
+        return false; // each long pulse may start its carrier afresh
+    const Stretch around = pause.widened(kCompared).within(packet.on);
+    const kernels::Plane y = traffic.signal(packet, around);
+    const Time lag = pause.length() + kPairs;
+    const auto turn_in = [&](Stretch part) {
+        return mean_turn(from(y, part.first - around.first), part.length(), lag);
+    };
+    const auto is_left = [&](Stretch side) {
+        const Complex turn = side.length() >= lag + kPairs ? turn_in(side) : 0;
+        return std::abs(turn) > kCarrierCoherence &&
+               std::abs(std::arg(turn_in(pause.widened(kPairs)) / turn)) > kLeastJump;
+    };
+    return is_left({around.first, pause.first}) || is_left({pause.last, around.last});
+}
+
 /// The samples in which the packet is `alone` are compared, if they are enough.
 bool is_seam(const Traffic& traffic, const Packet& packet, Stretch pause, Stretch alone)
 {
@@ -50,7 +74,7 @@ bool is_seam(const Traffic& traffic, const Packet& packet, Stretch pause, Stretc
     const Stretch around = pause.widened(kCompared).within(has_room ? alone : packet.on);
     const Stretch before{around.first, pause.first}, after{pause.last, around.last};
     return level_changes(traffic, packet, before, after) ||
-           column_changes(traffic, packet, before, after);
+           column_changes(traffic, packet, before, after) || carrier_jumps(traffic, packet, pause);
 }
 } // namespace
 
