@@ -83,7 +83,7 @@ std::optional<Stretch> find_seam(const Traffic& traffic, const Edges& edges, con
     std::optional<Stretch> seam;
     traffic.for_pieces(packet.on, &packet, nullptr, [&](const Piece& piece) {
         const Stretch inner = piece.stretch.within(packet.on.widened(-kShortestSide));
-        if (seam || piece.is_shared || inner.length() <= 0)
+        if (seam || inner.length() <= 0)
             return;
         const Stretch pause = edges.longest_pause_in(packet, inner);
         if (is_unusual(pause.length(), packet.tail) &&
