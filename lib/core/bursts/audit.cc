@@ -15,7 +15,7 @@ constexpr double kMostUnproven = 0.25;
 
 /// An echo or a distortion seldom puts more than this many times as much on a packet's column,
 /// where it cannot be seen, as off it.
-constexpr double kHiddenRatio = 10;
+constexpr double kHiddenRatio = 16;
 
 /// The share of the output that errors in the other packets' columns let through. Each is known
 /// from its samples under this packet, and far better from those beyond it.
@@ -79,9 +79,11 @@ void Audit::add(const Piece& piece, const Beam& beam)
     astray_ += std::max(left - usual, 0.0) * scale;
     astray_chance_ += usual * scale * scale;
 
-    // Clipping makes colliding packets modulate each other, on their own columns.
+    // Clipping makes colliding packets modulate each other, on their own columns. A lone packet
+    // that keeps to its column may repeat its extremes only because it has no noise.
     is_shared_ |= piece.is_shared;
-    for (int k = 0; piece.is_shared && k < beam.weights.size(); ++k)
+    const bool may_clip = piece.is_shared || left > 2 * usual + count;
+    for (int k = 0; may_clip && k < beam.weights.size(); ++k)
         noise_ += std::norm(beam.weights[k]) * traffic_.history.clipped_power(k, on) * count /
                   packet_.on.length();
 }
@@ -94,14 +96,14 @@ Claim Audit::claim(kernels::Plane y) const
     if (packet_.is_mixture || is_uneven(y, length))
         return {Doubt::mixture, 1 / (expected + 1)};
     const double unproven = ripple_of(y, length);
-    if ((is_shared_ && !is_vouched_for(traffic_, packet_)) || is_steadier_in_part(y, length, unproven))
-        return {unproven > kMostUnproven ? Doubt::mixture : Doubt::none,
-                1 / std::max(expected, std::min(unproven, 1.0))};
     const double astray =
         shadow + std::max(astray_ - std::sqrt(linear::kSurprise * astray_chance_), 0.0);
     // An echo of a smooth signal mostly turns its phase, which its envelope hardly shows.
     const double hidden = std::min(kHiddenRatio * astray, packet_.span * unproven);
-    return {Doubt::none, 1 / std::max(expected, hidden)};
+    const bool is_doubted = (is_shared_ && !is_vouched_for(traffic_, packet_)) ||
+                            is_steadier_in_part(y, length, unproven);
+    const double error = std::max({expected, hidden, is_doubted ? std::min(unproven, 1.0) : 0});
+    return {is_doubted && unproven > kMostUnproven ? Doubt::mixture : Doubt::none, 1 / error};
 }
 
 } // namespace amlss::bursts
