@@ -95,13 +95,14 @@ Claim Audit::claim(kernels::Plane y) const
     const double expected = packet_.spill + noise_ + leak_into(traffic_, packet_) + shadow;
     if (packet_.is_mixture || is_uneven(y, length))
         return {Doubt::mixture, 1 / (expected + 1)};
-    const double unproven = ripple_of(y, length);
     const double astray =
         shadow + std::max(astray_ - std::sqrt(linear::kSurprise * astray_chance_), 0.0);
+    const bool is_doubted = is_shared_ && !is_vouched_for(traffic_, packet_);
+    if (!is_doubted && kHiddenRatio * astray <= expected)
+        return {Doubt::none, 1 / expected};
+    const double unproven = ripple_of(y, length);
     // An echo of a smooth signal mostly turns its phase, which its envelope hardly shows.
     const double hidden = std::min(kHiddenRatio * astray, packet_.span * unproven);
-    const bool is_doubted = (is_shared_ && !is_vouched_for(traffic_, packet_)) ||
-                            is_steadier_in_part(y, length, unproven);
     const double error = std::max({expected, hidden, is_doubted ? std::min(unproven, 1.0) : 0});
     return {is_doubted && unproven > kMostUnproven ? Doubt::mixture : Doubt::none, 1 / error};
 }

@@ -1,6 +1,5 @@
 #include "core/bursts/envelope.h"
 
-#include "core/bursts/history.h"
 #include "core/bursts/sample_loops.h"
 
 namespace amlss::bursts
@@ -16,10 +15,6 @@ constexpr Time kMostBlocks = 32, kShortestBlock = 16;
 
 /// The ripple of pulses 11 dB over the noise.
 constexpr double kSteadyRipple = 0.075;
-
-/// Of so many parts of one packet, none has this many times less ripple than the whole.
-constexpr Time kMostParts = 4;
-constexpr double kRippleRatio = 6;
 
 /// A carrier is told over so many samples.
 constexpr Time kCarrierLag = 4;
@@ -71,20 +66,9 @@ double ripple_of(kernels::Plane y, Time length)
     return Level(y, length).variance * length / 2;
 }
 
-bool is_steady(double ripple)
+bool is_steady(kernels::Plane y, Time length)
 {
-    return ripple < kSteadyRipple;
-}
-
-bool is_steadier_in_part(kernels::Plane y, Time length, double ripple)
-{
-    const Time parts = std::min(length / kStep, kMostParts);
-    for (Time part = 0; part < parts; ++part) {
-        const double own = ripple_of(from(y, part * length / parts), length / parts);
-        if (is_steady(own) && ripple > kRippleRatio * own)
-            return true;
-    }
-    return false;
+    return ripple_of(y, length) < kSteadyRipple;
 }
 
 bool is_carrier(kernels::Plane y, Time length)
@@ -129,6 +113,9 @@ bool is_uneven(kernels::Plane y, Time length)
     Eigen::Array<float, Eigen::Dynamic, 1, 0, kMostBlocks> levels(count);
     for (int block = 0; block < count; ++block)
         levels[block] = power_while_on(y, block * length / count, length / count);
+    // A transmitter ramps up and down.
+    levels[0] = std::max(levels[0], levels[1]);
+    levels[count - 1] = std::max(levels[count - 1], levels[count - 2]);
     levels = levels.log();
     levels -= levels.mean();
     // A step hardly adds to the differences between neighbours.

@@ -36,11 +36,8 @@ struct Level {
 /// that the envelope proves, and is tight for a signal with one level whenever it is on.
 double ripple_of(kernels::Plane y, Time length);
 
-/// Whether a ripple is that of a signal with one level, as no sum of two has.
-bool is_steady(double ripple);
-
-/// Whether some part of a signal has one level, and far less than the whole's `ripple`.
-bool is_steadier_in_part(kernels::Plane y, Time length, double ripple);
+/// Whether a signal has one level whenever it is on, as no sum of two has.
+bool is_steady(kernels::Plane y, Time length);
 
 /// A carrier keeps this share of its coherence.
 constexpr double kCarrierCoherence = 0.9;

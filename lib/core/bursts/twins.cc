@@ -191,7 +191,7 @@ bool Twins::is_distortion() const
     const double left = (in_pauses + 1e-9) / (pauses + 1e-9);
     return explains(std::norm(mirror) / (length_ * length_), 1) ||
            explains(std::norm(harmonic) / (length_ * harmonic_energy), 1) ||
-           (is_steady(ripple_of(white_[0], length_)) && 1 - left > kEchoShare * (1 - noise_) &&
+           (is_steady(white_[0], length_) && 1 - left > kEchoShare * (1 - noise_) &&
             pauses * (left - 1 - std::log(left)) > linear::kSurprise * span_);
 }
 
@@ -218,7 +218,7 @@ Twins::Verdict Twins::part(Packet& a, Packet& b, Stretch window, bool may_turn)
     const Outputs present{measure(colouring_.row(0).adjoint()),
                           measure(colouring_.row(1).adjoint())};
     const bool are_clean = std::min(present[0].negentropy, present[1].negentropy) > kClean &&
-                           is_steady(ripple_of(white_[0], length_));
+                           is_steady(white_[0], length_);
     Outputs best = are_clean ? present : search(present);
     if (best[0].is_proven || best[1].is_proven) {
         const double gain = likelihood(best[0], best[1]) - likelihood(present[0], present[1]);
