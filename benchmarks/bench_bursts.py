@@ -30,17 +30,19 @@ SCENES: dict[str, dict] = {
 
 
 def shares(name: str, scenes: Iterator[Traffic]) -> Iterator[Row]:
-    clean, collided, locked, false = [], [], 0, 0
+    clean, collided, timid, locked, false = [], [], [], 0, 0
     for scene in scenes:
         bursts = amlss.separate_bursts(scene.x)
         fates = scene.fates(bursts)
         clean += [fate.delivered for fate in fates if not fate.collided]
         collided += [fate.delivered for fate in fates if fate.collided and fate.oracle_db > 10]
+        timid += [f.burst.sinr_db < min(f.sinr_db, 25) - 6 for f in fates if f.burst]
         locked += sum(burst.state == "locked" for burst in bursts)
         false += len(scene.false_locks(bursts))
     yield Row(f"{name}: clean packets delivered", 100 * np.mean(clean), "%")
     yield Row(f"{name}: collided packets delivered", 100 * np.mean(collided), "%")
     yield Row(f"{name}: false locks", 100 * false / locked, "%")
+    yield Row(f"{name}: SINRs that read low", 100 * np.mean(timid), "%")
 
 
 def quality() -> Iterator[Row]:
@@ -52,6 +54,7 @@ def quality() -> Iterator[Row]:
         yield from shares(
             name, (Traffic(FLAWS[name](s.x), s.packets, s.background) for s in scenes)
         )
+    yield from shares("keyed carriers, 2 antennas", (traffic(rng, "keyed", 2) for _ in range(18)))
 
 
 def decoded(stream: bytes) -> set[int]:
@@ -75,6 +78,8 @@ def through_a_decoder() -> Iterator[Row]:
         name = f"{DECODER}, {antennas} antennas, of {len(sent)}"
         yield Row(name, len(ours), "", "one antenna", len(one))
         yield Row("  those that only one antenna gives", len(one - ours), "")
+        later = decoded(bytes([128]) * 10_000 + rows[0].tobytes())
+        yield Row("  those that one antenna loses if it starts later", len(one - later), "")
 
 
 def speed() -> Iterator[Row]:

@@ -38,7 +38,7 @@ def test_packets_come_out_whole_and_alone(rng, kind, antennas, length):
     assert collided > (0.78 if antennas == 2 or length == 64 else 0.85)
     assert len(bursts) < 1.1 * len(scene.packets)
     assert [b.start for b in bursts] == sorted(b.start for b in bursts)
-    assert len(scene.false_locks(bursts)) < (0.15 if antennas == 2 else 0.08) * len(bursts)
+    assert len(scene.false_locks(bursts)) < (0.1 if length == 64 else 0.06) * len(bursts)
 
 
 @pytest.mark.parametrize("kind", ["pulsed", "GMSK", "shaped QPSK"])
@@ -99,6 +99,39 @@ def test_a_flawed_radio_loses_few_packets(rng, flaw):
     assert clean > 0.9 and collided > 0.7
 
 
+@pytest.mark.parametrize("flaw", ["clipping", "echo", "IQ imbalance"])
+def test_a_flawed_radio_gives_few_false_locks(rng, flaw):
+    false = locked = 0
+    for kind in [*KINDS] * 4:
+        scene = traffic(rng, kind, count=80)
+        bursts = amlss.separate_bursts(FLAWS[flaw](scene.x))
+        false += len(scene.false_locks(bursts))
+        locked += sum(burst.state == "locked" for burst in bursts)
+    assert locked > 1200 and false < 0.055 * locked
+
+
+def test_keyed_carriers_on_two_antennas_give_few_false_locks(rng):
+    scenes = [traffic(rng, "keyed", 2) for _ in range(6)]
+    assert sum(len(s.false_locks(amlss.separate_bursts(s.x))) for s in scenes) < 0.045 * 1200
+
+
+SHAPES = {
+    "ramped": lambda rng: KINDS["GMSK"](rng, 240) * np.minimum(1, np.bartlett(242)[1:-1] * 8),
+    "QAM after a preamble": lambda rng: np.r_[
+        KINDS["QPSK"](rng, 60), rng.choice([-3, -1, 1, 3], (180, 2)) @ [1, 1j] / np.sqrt(10)
+    ],
+    "OFDM": lambda rng: KINDS["OFDM"](rng, 240),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_clean_packet_claims_its_sinr_whatever_its_envelope(rng, shape):
+    starts = range(1000, 100_000, 1000)
+    packets = [Sent(at, normalised(SHAPES[shape](rng)), 8 * direction(rng)) for at in starts]
+    bursts = amlss.separate_bursts(Traffic.of(rng, packets, 101_000).x)
+    assert np.mean([b.state == "locked" and abs(b.sinr_db - 24) < 2 for b in bursts]) > 0.8
+
+
 @pytest.mark.parametrize("kind", ["pulsed", "GMSK", "OFDM"])
 def test_a_fading_packet_stays_whole(rng, kind):
     starts = np.arange(1000, 200_000, 4000)
@@ -117,6 +150,16 @@ def test_a_packet_right_after_another_from_its_direction_is_its_own_burst(rng):
         packets.append(Sent(start + 306, KINDS["GMSK"](rng, 300), 12 * column))
     bursts = amlss.separate_bursts(Traffic.of(rng, packets, 42_000).x)
     assert sum(300 <= len(b.samples) < 340 for b in bursts) >= 0.9 * len(packets)
+
+
+def test_pulsed_packets_that_adjoin_on_one_column_are_parted_by_their_carriers(rng):
+    column, packets = 15 * direction(rng, 2), []
+    for start in range(1000, 100_000, 2000):
+        for at in (start, start + 248):
+            carrier = rotation(rng.uniform(-0.02, 0.02), 240) * direction(rng, 1)
+            packets.append(Sent(at, normalised(KINDS["pulsed"](rng, 240) * carrier), column))
+    bursts = amlss.separate_bursts(Traffic.of(rng, packets, 102_000).x)
+    assert sum(236 <= len(b.samples) < 290 for b in bursts) >= 0.8 * len(packets)
 
 
 NOISES = {

@@ -86,7 +86,8 @@ std::optional<Stretch> find_seam(const Traffic& traffic, const Edges& edges, con
         if (seam || inner.length() <= 0)
             return;
         const Stretch pause = edges.longest_pause_in(packet, inner);
-        if (is_unusual(pause.length(), packet.tail) &&
+        // Another packet's leak fakes short pauses.
+        if (pause.length() >= piece.is_shared * kEnoughAlone && is_unusual(pause.length(), packet.tail) &&
             is_seam(traffic, packet, pause, piece.stretch))
             seam = pause;
     });
