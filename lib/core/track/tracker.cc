@@ -172,12 +172,21 @@ bool Tracker::judge(Inputs in, size_t length, uint64_t end, bool alert)
             raw - inside < kFloorTolerance * scene_.outside.trace().real() + kUnknown * inside;
         meter_.listen(frame_, scene_, combiner_);
         evidence_ = &meter_.weigh(scene_, transforms_);
-        if (!screened)
-            motion_.predict(scene_, combiner_, end - length / 2.0, alert);
+        if (!screened) // an alarm that a new level explains is no sign of motion
+            motion_.predict(scene_, combiner_, end - length / 2.0, alert && !has_new_level());
         if (crop_fits && floor_fits() && outputs_fit() && one_signal_on_two() < chance_gain(1) &&
             !motion_.is_jump(scene_, combiner_, *evidence_))
             return true;
     }
+    return false;
+}
+
+bool Tracker::has_new_level() const
+{
+    for (int i = 0; i < scene_.size(); ++i)
+        if (!is_within((scene_.sources[i].level + kNegligible) / (earlier_levels_[i] + kNegligible),
+                       1 / kUnknown))
+            return true;
     return false;
 }
 

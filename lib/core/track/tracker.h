@@ -54,6 +54,7 @@ public:
     size_t shortest_frame() const;
 
 private:
+    bool has_new_level() const;
     bool floor_fits() const;
     bool outputs_fit() const;
     double one_signal_on_two() const;
