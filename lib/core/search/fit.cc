@@ -59,13 +59,7 @@ Candidate Fit::run(const Scene& start, const NoiseBounds& noise, bool has_narrow
     // Each prefix that is found clears its source out of the other outputs.
     for (int round = 0; round <= scene_.size() && find_prefixes(); ++round)
         converge(kernels::kMaxDegree);
-    if (use_spectra()) {
-        turn_off_the_saddle();
-        converge(0);
-        converge(kernels::kMaxDegree);
-        for (Source& source : scene_.sources)
-            source.coloured &= source.is_resolved();
-    }
+    part_by_spectra();
     if (const bool has_copies = find_copies(); part_gaussians_from_noise() || has_copies)
         converge(kernels::kMaxDegree);
     measure_spans();
@@ -218,6 +212,24 @@ bool Fit::use_spectra()
             any |= source.coloured = meter_.bands(scene_, transforms_).gain(i, 1) > 0;
     }
     return any;
+}
+
+void Fit::part_by_spectra()
+{
+    const Scene before = scene_;
+    const double likelihood = meter_.gaussian_likelihood(scene_);
+    if (!use_spectra())
+        return;
+    turn_off_the_saddle();
+    converge(0);
+    converge(kernels::kMaxDegree);
+    for (Source& source : scene_.sources)
+        source.coloured &= source.is_resolved();
+    // Lines that spill into each other's bands can lead the columns away from the covariance.
+    if (meter_.gaussian_likelihood(scene_) < likelihood - kUnknown) {
+        scene_ = before;
+        listen();
+    }
 }
 
 /// An even mixture of two spectra gives no slope, and the shape of two carriers leads just there.

@@ -38,6 +38,7 @@ private:
     void disown_strays(const Scene& start);
     bool find_prefixes();
     bool use_spectra();
+    void part_by_spectra();
     void turn_off_the_saddle();
     bool find_copies();
     bool part_gaussians_from_noise();
