@@ -90,7 +90,8 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.scene == "band":
         print(_band_plan(senders, rate))
     written = shlex.quote(str(folder / f"{name}.sigmf-meta"))
-    print(f"Separate it with: gr_amlss separate {written} -o separated")
+    command = "bursts" if arguments.scene == "packets" else "separate"
+    print(f"Separate it with: gr_amlss {command} {written} -o separated")
 
 
 def _channel(
