@@ -60,7 +60,8 @@ Burst Describer::describe(const Packet& packet, Stretch stretch)
                                    piece.stretch.first - stretch.first);
         audit.add(piece, beam);
     });
-    burst.collided = audit.is_shared() ||
+    burst.collided =
+        audit.is_shared() ||
         std::any_of(traffic_.packets.begin(), traffic_.packets.end(), [&](const Packet& other) {
             return other.owner == packet.number && !other.is_echo;
         });

@@ -87,7 +87,8 @@ std::optional<Stretch> find_seam(const Traffic& traffic, const Edges& edges, con
             return;
         const Stretch pause = edges.longest_pause_in(packet, inner);
         // Another packet's leak fakes short pauses.
-        if (pause.length() >= piece.is_shared * kEnoughAlone && is_unusual(pause.length(), packet.tail) &&
+        if (pause.length() >= piece.is_shared * kEnoughAlone &&
+            is_unusual(pause.length(), packet.tail) &&
             is_seam(traffic, packet, pause, piece.stretch))
             seam = pause;
     });
