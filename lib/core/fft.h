@@ -30,7 +30,10 @@ private:
         void operator()(fftwf_plan_s* plan) const;
     };
 
-    std::unique_ptr<Sample, Free> time_, bins_;
+    void plan_quarters(int quarter);
+
+    std::unique_ptr<Sample, Free> time_, bins_, parts_;
+    std::vector<Sample> turns_;
     std::unique_ptr<fftwf_plan_s, Free> forward_, inverse_;
 };
 
