@@ -237,7 +237,10 @@ def test_the_usrp_s_channels_are_tuned_at_one_instant(compiled, monkeypatch):
     radio.reset_mock()
     tuner.frequency = 2e9
     assert [name for name, *_ in radio.method_calls][1:] == [
-        "set_command_time", "set_center_freq", "set_center_freq", "clear_command_time"
+        "set_command_time",
+        "set_center_freq",
+        "set_center_freq",
+        "clear_command_time",
     ]
     assert (compiled / "uhd_template.py").read_text().count("set_rx_agc(False") == 2
 

@@ -118,8 +118,9 @@ void engine_host::separate(const gr_vector_const_void_star& inputs,
                                  : static_cast<const gr_complex*>(inputs[port]) + first;
     }
     for (size_t port = 0; port < num_ports; ++port)
-        out[port] = port < direct_ports ? static_cast<gr_complex*>(outputs[port]) + first / d_decimation
-                                        : d_spare_outputs[port];
+        out[port] = port < direct_ports
+                        ? static_cast<gr_complex*>(outputs[port]) + first / d_decimation
+                        : d_spare_outputs[port];
     d_engine->process(in.data(), out.data(), count);
     for (size_t port = direct_ports; port < outputs.size(); ++port)
         std::transform(out[port], out[port] + count, static_cast<float*>(outputs[port]) + first,

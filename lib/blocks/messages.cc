@@ -98,12 +98,15 @@ bool to_switch(const pmt::pmt_t& value)
 /// A dictionary of "port", and "frequency" or "column" or both. Nil takes that pin away.
 void set_pin(const pmt::pmt_t& pin, ::amlss::Pinnable& engine)
 {
-    const auto field = [&](const char* key) { return pmt::dict_ref(pin, pmt::intern(key), pmt::PMT_EOF); };
+    const auto field = [&](const char* key) {
+        return pmt::dict_ref(pin, pmt::intern(key), pmt::PMT_EOF);
+    };
     require(pmt::is_dict(pin) && pmt::is_integer(field("port")),
             "\"pin\" takes a dictionary of \"port\", and \"frequency\" or \"column\"");
     const int port = std::clamp<long>(pmt::to_long(field("port")), INT32_MIN, INT32_MAX);
     if (const pmt::pmt_t hertz = field("frequency"); !pmt::is_eof_object(hertz))
-        engine.pin_frequency(port, pmt::is_null(hertz) ? std::nullopt : std::optional(pmt::to_double(hertz)));
+        engine.pin_frequency(port, pmt::is_null(hertz) ? std::nullopt
+                                                       : std::optional(pmt::to_double(hertz)));
     if (const pmt::pmt_t gains = field("column"); !pmt::is_eof_object(gains)) {
         std::vector<gr_complex> column;
         if (!pmt::is_null(gains))
@@ -182,7 +185,8 @@ void obey(const pmt::pmt_t& command, ::amlss::Engine& engine)
         else if (key == "pin")
             pin = value;
         else
-            require(false, "\"", key, "\" is not one of \"reset\", \"freeze\", \"demixing\" and \"pin\"");
+            require(false, "\"", key,
+                    "\" is not one of \"reset\", \"freeze\", \"demixing\" and \"pin\"");
     }
     if (pin)
         set_pin(pin, ::amlss::pinnable(engine));

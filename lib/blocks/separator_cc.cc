@@ -29,8 +29,8 @@ public:
 separator_cc::sptr separator_cc::make(int num_antennas, int num_sources, int num_taps,
                                       int lookahead, bool rest)
 {
-    const sptr block = gnuradio::make_block_sptr<pinnable_shell>(
-        ::amlss::linear::make_separator(num_antennas, num_sources, num_taps, lookahead, false, rest));
+    const sptr block = gnuradio::make_block_sptr<pinnable_shell>(::amlss::linear::make_separator(
+        num_antennas, num_sources, num_taps, lookahead, false, rest));
     block->message_port_register_out(trace_port());
     return block;
 }

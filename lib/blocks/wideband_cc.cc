@@ -128,7 +128,8 @@ public:
     {
         with_core([&](Wideband& core) {
             for (size_t port = 0; port < std::max<size_t>(core.num_sources(), hertz.size()); ++port)
-                core.pin_frequency(port, port < hertz.size() ? std::optional(hertz[port]) : std::nullopt);
+                core.pin_frequency(port,
+                                   port < hertz.size() ? std::optional(hertz[port]) : std::nullopt);
         });
     }
     void pin_column(int port, const std::vector<gr_complex>& column) override

@@ -14,8 +14,8 @@ namespace amlss
 
 namespace
 {
-/// From this size on, FFTW's unmeasured plans thrash the cache. Four quarters and one more pass then
-/// take half as long.
+/// From this size on, FFTW's unmeasured plans thrash the cache. Four quarters and one more pass
+/// then take half as long.
 constexpr int kLeastSplit = 8192;
 
 Sample* zeroed_buffer(int size)
@@ -54,8 +54,9 @@ void Fft::plan_quarters(int quarter)
 {
     parts_.reset(zeroed_buffer(4 * quarter));
     const auto plan = [&](Sample* in, int sign) {
-        return fftwf_plan_many_dft(1, &quarter, 4, reinterpret_cast<fftwf_complex*>(in), nullptr, 4, 1,
-                                   reinterpret_cast<fftwf_complex*>(parts_.get()), nullptr, 1, quarter, sign, FFTW_ESTIMATE);
+        return fftwf_plan_many_dft(1, &quarter, 4, reinterpret_cast<fftwf_complex*>(in), nullptr, 4,
+                                   1, reinterpret_cast<fftwf_complex*>(parts_.get()), nullptr, 1,
+                                   quarter, sign, FFTW_ESTIMATE);
     };
     forward_.reset(plan(time(), FFTW_FORWARD));
     inverse_.reset(plan(bins(), FFTW_BACKWARD));

@@ -113,8 +113,12 @@ def separate(
         )
     if method == "auto":
         if options:
-            raise ValueError(f"method 'auto' takes no options: name a method for {', '.join(options)}")
-        trials = (x[:, start:][:, : choice.TRIAL_SAMPLES] for start in choice.trial_starts(x.shape[1]))
+            raise ValueError(
+                f"method 'auto' takes no options: name a method for {', '.join(options)}"
+            )
+        trials = (
+            x[:, start:][:, : choice.TRIAL_SAMPLES] for start in choice.trial_starts(x.shape[1])
+        )
         method, options = choice.choose(trials, separate)
     if num_sources is None and method not in ("amlss", "wideband"):
         if not find_method(method).linear:

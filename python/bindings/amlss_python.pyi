@@ -2,7 +2,7 @@ from __future__ import annotations
 import gnuradio.gr.gr_python
 import numpy
 import typing
-__all__: list[str] = ['Aligner', 'Channel', 'Score', 'Status', 'align_cc', 'amlss_cc', 'constant_envelope_cc', 'easi_cc', 'joint_detector_cc', 'natural_gradient_cc', 'nonsparse_cc', 'nonsparse_ff', 'sample_rule_block', 'scorer_c', 'separator_block', 'separator_cc', 'spectral_cc', 'spectral_ff', 'ula_channel_cc']
+__all__: list[str] = ['Aligner', 'Channel', 'Score', 'Status', 'align_cc', 'amlss_cc', 'constant_envelope_cc', 'easi_cc', 'joint_detector_cc', 'natural_gradient_cc', 'nonsparse_cc', 'nonsparse_ff', 'sample_rule_block', 'scorer_c', 'separator_block', 'separator_cc', 'spectral_cc', 'spectral_ff', 'ula_channel_cc', 'wideband_cc']
 class Status:
     """
     What a separator knows about the scene.
@@ -44,6 +44,10 @@ class _Engine:
     def frozen(self) -> bool:
         ...
     def latency(self) -> int:
+        ...
+    def pin_column(self, arg0: int, arg1: list[complex]) -> None:
+        ...
+    def pin_frequency(self, arg0: int, arg1: float | None) -> None:
         ...
     def process(self, arg0: numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]:
         ...
@@ -114,6 +118,53 @@ class separator_cc(separator_block):
     Separates co-channel transmitters blindly, with nothing to tune.
     """
     def __init__(self, num_antennas: int, num_sources: int, num_taps: int = 1, lookahead: int = 0, rest: bool = False) -> None:
+        ...
+    def pin_column(self, port: int, column: list[complex]) -> None:
+        """
+        Keep a port for the transmitter with a mixing column; [] takes the pin away.
+        """
+class wideband_cc(separator_block):
+    """
+    Gives every transmitter in a band a port of its own.
+    """
+    def __init__(self, num_antennas: int, num_sources: int, decimation: int = 1, sample_rate: float = 1.0, frequency: float = 0.0, lookahead: int = 36864) -> None:
+        ...
+    def frequencies(self) -> list[float]:
+        """
+        Each port's, in hertz.
+        """
+    def pin_column(self, port: int, column: list[complex]) -> None:
+        """
+        Keep a port for the transmitter with a mixing column; [] takes the pin away.
+        """
+    def pin_frequency(self, port: int, hertz: float | None) -> None:
+        """
+        Keep a port for the transmitter at a frequency; None takes the pin away.
+        """
+    def set_frequency(self, hertz: float) -> None:
+        """
+        Say what the radio is tuned to, if it sends no rx_freq tags.
+        """
+    def set_pinned_frequencies(self, hertz: list[float]) -> None:
+        """
+        Pin the first ports to these frequencies, and free the others.
+        """
+    def set_sample_rate(self, hertz: float) -> None:
+        ...
+    def widths(self) -> list[float]:
+        """
+        Each port's, in hertz.
+        """
+class _WidebandEngine(_Engine):
+    def analyse(self, arg0: numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]) -> list[tuple[int, int, float, int, numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]]]:
+        ...
+    def finish(self) -> None:
+        ...
+    def frame_size(self) -> int:
+        ...
+    def process(self, arg0: numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]) -> numpy.ndarray[typing.Any, numpy.dtype[numpy.complex64]]:
+        ...
+    def set_frequency(self, arg0: float) -> None:
         ...
 class sample_rule_block(separator_block):
     """

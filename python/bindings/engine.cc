@@ -100,10 +100,14 @@ void bind_engine(py::module_& module)
         .def("set_frozen", &Engine::set_frozen)
         .def("frozen", &Engine::frozen)
         .def("set_demixing", &Engine::set_demixing)
-        .def("pin_column", [](Engine& engine, int port, const std::vector<Sample>& column) {
-            amlss::pinnable(engine).pin_column(port, column); })
-        .def("pin_frequency", [](Engine& engine, int port, std::optional<double> hertz) {
-            amlss::pinnable(engine).pin_frequency(port, hertz); })
+        .def("pin_column",
+             [](Engine& engine, int port, const std::vector<Sample>& column) {
+                 amlss::pinnable(engine).pin_column(port, column);
+             })
+        .def("pin_frequency",
+             [](Engine& engine, int port, std::optional<double> hertz) {
+                 amlss::pinnable(engine).pin_frequency(port, hertz);
+             })
         .def("status", &Engine::status)
         .def("set_tracing", &Engine::set_tracing)
         .def("take_decisions", take_decisions)

@@ -36,7 +36,8 @@ SampleArray process(Wideband& engine, const SampleArray& x)
     return y;
 }
 
-std::vector<std::tuple<int, int64_t, double, int, SampleArray>> analyse(Wideband& engine, const SampleArray& x)
+std::vector<std::tuple<int, int64_t, double, int, SampleArray>> analyse(Wideband& engine,
+                                                                        const SampleArray& x)
 {
     const auto in = rows_of(x, engine.num_antennas(), "antennas");
     std::vector<amlss::wideband::Spectrum> spectra;
@@ -66,8 +67,8 @@ void bind_wideband(py::module_& module)
              "Say what the radio is tuned to, if it sends no rx_freq tags.")
         .def("pin_frequency", &wideband_cc::pin_frequency, "port"_a, "hertz"_a, without_gil(),
              "Keep a port for the transmitter at a frequency; None takes the pin away.")
-        .def("set_pinned_frequencies", &wideband_cc::set_pinned_frequencies, "hertz"_a, without_gil(),
- "Pin the first ports to these frequencies, and free the others.")
+        .def("set_pinned_frequencies", &wideband_cc::set_pinned_frequencies, "hertz"_a,
+             without_gil(), "Pin the first ports to these frequencies, and free the others.")
         .def("pin_column", &wideband_cc::pin_column, "port"_a, "column"_a, without_gil(),
              "Keep a port for the transmitter with a mixing column; [] takes the pin away.")
         .def("frequencies", &wideband_cc::frequencies, without_gil(), "Each port's, in hertz.")

@@ -78,7 +78,10 @@ def separate_capture(
         found.choice = choice.Choice(settings.method, settings.options)
         chunks = (holes.blank if is_band else holes.cut)(alignment.chunks(size), alignment.delays)
         if is_band:
-            with tempfile.TemporaryFile(dir=staging.hidden) as spectra, ThreadPoolExecutor(1) as reader:
+            with (
+                tempfile.TemporaryFile(dir=staging.hidden) as spectra,
+                ThreadPoolExecutor(1) as reader,
+            ):
                 band = Band(capture, settings.num_sources, found, spectra)
                 band.analyse(streams.ahead(chunks, reader), advance)
                 band.write()

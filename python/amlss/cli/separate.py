@@ -171,7 +171,9 @@ def _is_result(path: Path) -> bool:
 
 
 def _settings(arguments: argparse.Namespace) -> Settings:
-    has_options = arguments.trace or any(getattr(arguments, name) is not None for name in METHOD_OPTIONS)
+    has_options = arguments.trace or any(
+        getattr(arguments, name) is not None for name in METHOD_OPTIONS
+    )
     if arguments.method == "auto" and has_options:
         arguments.method = "amlss"
     method, options = METHODS.get(arguments.method, METHODS["amlss"]), {}

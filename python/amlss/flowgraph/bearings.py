@@ -129,7 +129,11 @@ class bearing_estimator(MessageBlock):
     def _fit(self, status: PortStatus, gains: list[complex], hertz: np.ndarray) -> list[Bearing]:
         is_firm = status.active & status.locked
         found = plane_waves.bearings(
-            status.mixing * is_firm, self._positions, gains, status.bad_antennas, **self._units(hertz)
+            status.mixing * is_firm,
+            self._positions,
+            gains,
+            status.bad_antennas,
+            **self._units(hertz),
         )
         return [
             Bearing(None, 0.0, "unlocked") if active and not firm else bearing
