@@ -15,7 +15,7 @@ namespace
 /// No window holds more raw samples, of all inputs together: 64 MiB.
 constexpr size_t kMostRawSamples = 1 << 23;
 
-/// The longest wait between such searches.
+/// The usual longest wait between searches: two seconds of a cheap radio.
 constexpr uint64_t kLongestRest = 1 << 22;
 
 } // namespace
@@ -132,8 +132,9 @@ void Learner::take_long(Scene found, const Span& span, bool is_last)
     // If it has nothing new to say of the past, that stays as it was.
     const bool is_news =
         in_doubt() || count_heard(found, [](const Source& source) { return !source.held; });
-    const bool has_new_levels =
-        count_heard(found, [](const Source& source) { return !source.held && source.varies; });
+    const bool has_new_levels = count_heard(found, [&](const Source& source) {
+        return source.varies && (!source.held || scene_.fitted_on < length);
+    });
     recent_.reset();
     changed_at_ = span.changed_at; // one scene explains what seemed to change since
     commit(std::move(found), length, is_news ? span.changed_at : position_);
@@ -159,12 +160,14 @@ void Learner::plan_long(const Span& span, bool is_urgent)
         return;
     }
     gave_up_ = in_doubt();
-    // With no floor and no thin ring, a change can go unnoticed until the next search.
+    // With no floor, only thin rings show a change, and they show any. Without them it can go
+    // unnoticed until the next search.
     const bool is_blind = has_soft_square();
-    rest_ = std::min(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 16),
-                     is_blind && !gave_up_ ? kLongestRest / 8 : kLongestRest);
+    const double patience = gave_up_ || scene_.floor_size() > 0 ? 1 : is_blind ? 1 / 8.0 : 4;
+    rest_ = std::min<uint64_t>(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 16),
+                               patience * kLongestRest);
     const uint64_t start = position_ + rest_ - length;
-    const size_t next = power_of_two(std::min(survey, most) * M_SQRT1_2);
+    const size_t next = power_of_two((gave_up_ ? most : std::min(survey, most)) * M_SQRT1_2);
     long_ = {start, start + std::max(next, first_window()), start};
 }
 
