@@ -77,7 +77,7 @@ def _has_channels(result: Any) -> bool:
 
 
 def _is_explained(x: np.ndarray, result: Any) -> bool:
-    """Whether the sources leave only a flat floor, or prove themselves clean where there is none."""
+    """Whether the sources leave only a flat floor, or with no floor prove themselves clean."""
     count = len(result.sources)
     if count and not result.converged:
         return False

@@ -51,8 +51,10 @@ Matrix projection(Matrix moments)
 class Extraction
 {
 public:
-    Extraction(Stack& stack, linear::Transforms& transforms)
-        : stack_(stack), transforms_(transforms), structure_(stack, transforms),
+    Extraction(Stack& stack, const std::vector<linear::Prefix>& prefixes,
+               linear::Transforms& transforms)
+        : stack_(stack), prefixes_(prefixes), transforms_(transforms),
+          structure_(stack, transforms),
           most_(stack.layout().antennas - stack.bad_antennas().size()),
           explained_(Matrix::Zero(stack.size(), stack.size()))
     {
@@ -119,12 +121,12 @@ private:
     bool try_structure(Source source, const Matrix* others)
     {
         const Source start = source;
-        if (!((others || source.prefix) && structure_.follow_prefix(source))) {
+        if (!((others || source.prefix) && structure_.follow_prefix(source, prefixes_))) {
             (source = start).prefix.reset();
             if (!structure_.follow_shape(source, others))
                 return false;
-            if (Source tried = source;
-                kurtosis_of(source.v) > kGaussianKurtosis && structure_.follow_prefix(tried))
+            if (Source tried = source; kurtosis_of(source.v) > kGaussianKurtosis &&
+                                       structure_.follow_prefix(tried, prefixes_))
                 source = tried;
         }
         const double floor = stack_.floor_in(source.v);
@@ -295,6 +297,7 @@ private:
     }
 
     Stack& stack_;
+    const std::vector<linear::Prefix>& prefixes_;
     linear::Transforms& transforms_;
     Structure structure_;
     const size_t most_;
@@ -316,9 +319,10 @@ double alikeness(const Source& a, const Source& b, const Matrix& whitening)
 }
 
 std::vector<Source> extract(Stack& stack, const std::vector<Source>& known,
+                            const std::vector<linear::Prefix>& prefixes,
                             linear::Transforms& transforms)
 {
-    return Extraction(stack, transforms).run(known);
+    return Extraction(stack, prefixes, transforms).run(known);
 }
 
 } // namespace amlss::echoes

@@ -44,8 +44,9 @@ inline double bend_of(const Source& source)
 /// From 0 to 1: how well two sources' responses agree, whatever filter lies between them.
 double alikeness(const Source& a, const Source& b, const Matrix& whitening);
 
-/// A source that grew out of a `known` one has its number.
+/// A source that grew out of a `known` one has its number. The `prefixes` were heard lately.
 std::vector<Source> extract(Stack& stack, const std::vector<Source>& known,
+                            const std::vector<linear::Prefix>& prefixes,
                             linear::Transforms& transforms);
 
 } // namespace amlss::echoes

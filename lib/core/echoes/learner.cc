@@ -66,6 +66,7 @@ void Learner::begin_window()
 void Learner::reset()
 {
     members_.clear();
+    prefixes_.clear();
     schedule_.post(position_, schedule_.silence());
     begin_window();
 }
@@ -166,7 +167,8 @@ void Learner::fit()
     dc_.setZero(layout_.antennas);
     rest_ = {};
     if (is_usable) {
-        found = extract(stack_, known, transforms_);
+        found = extract(stack_, known, prefixes_, transforms_);
+        remember_prefixes(found);
         bad_antennas_ = stack_.bad_antennas();
         dc_ = stack_.dc();
         Vector rest = stack_.antennas().col(0);
@@ -193,6 +195,16 @@ void Learner::fit()
     fitted_at_ = position_;
     due_ = position_ + hop_;
     post(std::max(from, linear::before(position_, lookahead_)));
+}
+
+void Learner::remember_prefixes(const std::vector<Source>& found)
+{
+    std::vector<linear::Prefix> heard;
+    for (const Source& source : found)
+        if (source.prefix)
+            heard.push_back(*source.prefix);
+    if (!heard.empty())
+        prefixes_ = heard;
 }
 
 /// Returns whether a source has come or gone.

@@ -47,6 +47,7 @@ private:
 
     void begin_window();
     void fit();
+    void remember_prefixes(const std::vector<Source>& found);
     bool admit(std::vector<Source> found);
     double continuity(const Source& source, const Member& member) const;
     double likeness(const Source& source, const Member& member) const;
@@ -64,6 +65,7 @@ private:
     linear::Transforms transforms_;
     Stack stack_;
     std::vector<Member> members_;
+    std::vector<linear::Prefix> prefixes_;
     std::vector<Pin> pins_;
     std::vector<int> bad_antennas_;
     std::vector<Decision>* trace_ = nullptr;

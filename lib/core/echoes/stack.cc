@@ -131,13 +131,15 @@ Matrix Stack::moments(const kernels::Planes& a, int a_rows, int a_taps, const ke
 {
     const bool is_own = &a == &b;
     Matrix result(a_rows * a_taps, b_rows * b_taps);
-    const auto follow_diagonal = [&](int i, int j, int a_tap, int b_tap) {
-        Plane x = shifted(a[i], edge_ + (a_taps - 1) / 2 - a_tap),
-              y = shifted(b[j], edge_ + (b_taps - 1) / 2 - b_tap);
+    const auto at = [&](const kernels::Planes& planes, int row, int taps, int tap) {
+        return shifted(planes[row], edge_ + (taps - 1) / 2 - tap);
+    };
+    const auto follow_diagonal = [&](int i, int j, int a_tap, int b_tap, Complex sum) {
+        Plane x = at(a, i, a_taps, a_tap), y = at(b, j, b_taps, b_tap);
         const auto term = [&](size_t t) {
             return Complex(x.re[t], x.im[t]) * Complex(y.re[t], -y.im[t]);
         };
-        for (Complex sum = kernels::lagged_correlation(x, y, 0, 0, length());;) {
+        for (;;) {
             result(a_tap * a_rows + i, b_tap * b_rows + j) = sum / count_;
             if (is_own)
                 result(b_tap * b_rows + j, a_tap * a_rows + i) = std::conj(sum) / count_;
@@ -147,10 +149,20 @@ Matrix Stack::moments(const kernels::Planes& a, int a_rows, int a_taps, const ke
             sum += term(0) - term(length());
         }
     };
-    for (int later = is_own ? 0 : 1 - a_taps; later < b_taps; ++later)
-        for (int i = 0; i < a_rows; ++i)
-            for (int j = is_own && later == 0 ? i : 0; j < b_rows; ++j)
-                follow_diagonal(i, j, std::max(-later, 0), std::max(later, 0));
+    std::vector<Complex> sums(std::max(a_taps, b_taps)); // the last tap first
+    for (int i = 0; i < a_rows; ++i)
+        for (int j = 0; j < b_rows; ++j) {
+            kernels::correlate_lags(at(b, j, b_taps, b_taps - 1), at(a, i, a_taps, 0), b_taps,
+                                    length(), sums.data());
+            for (int tap = 0; tap < b_taps; ++tap)
+                follow_diagonal(i, j, 0, tap, std::conj(sums[b_taps - 1 - tap]));
+            if (is_own)
+                continue;
+            kernels::correlate_lags(at(a, i, a_taps, a_taps - 1), at(b, j, b_taps, 0), a_taps - 1,
+                                    length(), sums.data());
+            for (int tap = 1; tap < a_taps; ++tap)
+                follow_diagonal(i, j, tap, 0, sums[a_taps - 1 - tap]);
+        }
     return result;
 }
 
@@ -199,10 +211,12 @@ Plane Stack::render(const Vector& v, size_t beyond)
 
 Vector Stack::correlation(Plane signal) const
 {
-    Vector sums(size());
-    for (int index = 0; index < size(); ++index)
-        sums[index] = kernels::lagged_correlation(input(index), signal, 0, 0, length()) / count_;
-    return whitening_.adjoint().lazyProduct(sums);
+    Matrix sums(layout_.taps, channels_); // the last tap first
+    for (int index = 0; index < channels_; ++index)
+        kernels::correlate_lags(input(size() - channels_ + index), signal, layout_.taps, length(),
+                                &sums(0, index));
+    const Matrix by_tap = sums.colwise().reverse().transpose() / count_;
+    return product(by_tap.reshaped().adjoint(), whitening_).adjoint();
 }
 
 Matrix Stack::whitened(const Matrix& moments) const

@@ -2,6 +2,7 @@
 
 #include "core/kernels/second_order.h"
 #include "core/numerics/eigenvectors.h"
+#include "core/numerics/chance.h"
 #include "core/numerics/products.h"
 #include "core/scene/source.h"
 #include "core/sources/clock.h"
@@ -27,9 +28,8 @@ constexpr double kLongestStep = 0.7;
 /// A prefix is placed anew at most this often, while the output's error still falls fast.
 constexpr int kMostGates = 8;
 
-/// The prefixes of a window must hold this many samples for each weight; more than the second
-/// number add nothing.
-constexpr double kFewestPerWeight = 1.5, kMostPerWeight = 24;
+/// The samples for each weight that the prefixes of a window must hold, should hold, and need hold.
+constexpr double kFewestPerWeight = 1.5, kEnoughPerWeight = 4, kMostPerWeight = 24;
 
 /// A change of the source's own filter costs this much, so that its band stays whole: the least
 /// error would be that of one frequency alone. It costs only the error while that is this many
@@ -127,7 +127,7 @@ void Structure::prove_shape(Source& source, Plane y, double span, double bound)
     source.noise = bound * (1 + 2 * stack_.size() * span / stack_.count());
 }
 
-bool Structure::follow_prefix(Source& source)
+bool Structure::follow_prefix(Source& source, const std::vector<linear::Prefix>& recent)
 {
     const size_t length = stack_.length();
     Plane y = stack_.output(source.v);
@@ -135,6 +135,10 @@ bool Structure::follow_prefix(Source& source)
     if (!is_known || length > source.found_in * 3 / 2) // a longer window shows the period better
         if (const auto found = linear::find_prefix(y, length, stack_.span_of(y), transforms_))
             source.prefix = found, source.found_in = length;
+    for (const linear::Prefix& prefix : recent)
+        if (!source.prefix &&
+            folder_.find_gate(y, length, prefix).gain > linear::kSurprise + std::log(length))
+            source.prefix = prefix;
     if (!source.prefix)
         return false;
     Matrix moments;
@@ -159,7 +163,7 @@ bool Structure::follow_prefix(Source& source)
     source.noise = source.v.dot(moments.lazyProduct(source.v)).real() * overfit;
     source.leak = source.noise * (overfit - 1);
     source.shortest_window =
-        2 * kFewestPerWeight * stack_.size() * source.prefix->period / std::max(gate.length, 1.0);
+        kEnoughPerWeight * stack_.size() * source.prefix->period / std::max(gate.length, 1.0);
     source.has_shape = false;
     // Of many directions, the best would repeat this much better by chance.
     const double luck = std::pow(1 - std::sqrt(double(stack_.size()) / count), 2) * overfit;

@@ -21,8 +21,9 @@ public:
     /// given.
     bool follow_shape(Source& source, const Matrix* others);
 
-    /// Nulls all that does not repeat with its prefix, which is sought if it has none.
-    bool follow_prefix(Source& source);
+    /// Nulls all that does not repeat with its prefix, which is sought if it has none. A window too
+    /// short to show one can still tell if it is a `recent` one.
+    bool follow_prefix(Source& source, const std::vector<linear::Prefix>& recent);
 
 private:
     Matrix unrepeated(const linear::Prefix& prefix, const linear::Gate& gate, size_t& count);

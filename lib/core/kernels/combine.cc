@@ -33,6 +33,33 @@ void Combine(const Sample* weights, const Plane* x, int count, Plane y, size_t l
         combine_vectors<1>(weights, x, count, y, t);
 }
 
+/// The lags share each load of b, and the lines of a in the cache.
+template <int kLags>
+HWY_INLINE void correlate_group(Plane a, Plane b, int first, size_t length, Complex* sums)
+{
+    Pair lanes[kLags];
+    for (Pair& sum : lanes)
+        sum = zero_pair();
+    for (size_t t = 0; t < length; t += kLanes) {
+        const Pair other = load(b, t);
+        for (int k = 0; k < kLags; ++k)
+            add_outer(lanes[k], load(a, t + first + k), other);
+    }
+    for (int k = 0; k < kLags; ++k)
+        sums[first + k] = total(lanes[k]);
+}
+
+void CorrelateLags(Plane a, Plane b, int lags, size_t length, Complex* sums)
+{
+    int first = 0;
+    for (; first + 5 <= lags; first += 5)
+        correlate_group<5>(a, b, first, length, sums);
+    for (; first + 2 <= lags; first += 2)
+        correlate_group<2>(a, b, first, length, sums);
+    if (first < lags)
+        correlate_group<1>(a, b, first, length, sums);
+}
+
 } // namespace amlss::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -40,6 +67,12 @@ HWY_AFTER_NAMESPACE();
 namespace amlss::kernels
 {
 HWY_EXPORT(Combine);
+HWY_EXPORT(CorrelateLags);
+
+void correlate_lags(Plane a, Plane b, int lags, size_t length, Complex* sums)
+{
+    HWY_DYNAMIC_DISPATCH(CorrelateLags)(a, b, lags, length, sums);
+}
 
 void combine(const Sample* weights, const Plane* x, int count, Plane y, size_t length)
 {

@@ -145,7 +145,8 @@ def _times(spans: list[tuple[int, int]], report: dict[str, Any]) -> str:
 def _bearing(source: dict[str, Any]) -> str:
     if source["bearing_deg"] is None:
         return source["bearing_state"]
-    return f"{math.fmod(round(source['bearing_deg'], 1), 360) + 0.0:.1f} +- {source['bearing_uncertainty_deg']:.1f} deg"
+    angle = math.fmod(round(source["bearing_deg"], 1), 360) + 0.0  # the sum turns -0.0 into 0.0
+    return f"{angle:.1f} +- {source['bearing_uncertainty_deg']:.1f} deg"
 
 
 def _table(report: dict[str, Any]) -> str:

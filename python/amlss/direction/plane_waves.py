@@ -61,7 +61,7 @@ def bearings(
     antennas fit some angle whatever their phases, so they need a `calibration`, if only ones.
     """
     count = np.shape(mixing)[1] if np.ndim(mixing) == 2 else 1
-    if np.size(frequency) not in (1, count):
+    if np.array(frequency).size not in (1, count):
         raise ValueError(f"frequency must be one number, or one for each of the {count} sources")
     each = np.broadcast_to(np.array(frequency), count).tolist()
     geometries = {hertz: Geometry(positions, hertz, compass) for hertz in each}

@@ -68,7 +68,7 @@ def _mark(
     earlier: list[Source],
     axis: tuple[float, float],
 ) -> None:
-    """Those that share a channel get boxes one inside the other, and numbers one below the other."""
+    """Those that share a channel get nested boxes, and numbers one below the other."""
     (origin, scale), unit = axis, 1 / (capture.sample_rate or 1)
     centre, width = source.quality.band or (0, 1)
     bands = [other.quality.band or (0, 1) for other in earlier]
