@@ -193,7 +193,7 @@ def test_each_transmitter_gets_one_recording(rng, separated, either_way, monkeyp
 
     monkeypatch.setattr(separation, "Separator", lambda *_, **__: scripted)
     monkeypatch.setattr(separation, "separate", separate)
-    report, y = separated(write.npy(Path("x.npy"), x), "--sample-rate", "1M")
+    report, y = separated(write.npy(Path("x.npy"), x), "--sample-rate", "1M", "--method", "amlss")
     np.testing.assert_array_equal(y, list(sent.values()))
     assert annotations(report, "active") == [
         [(0, 5000), (11_000, 20_000)],

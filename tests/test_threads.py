@@ -50,6 +50,8 @@ SETTERS = {
     "set_dc_offsets": [([1j, 1],), ([],)],
     "set_impulse_rate": [(0.01,), (0,)],
     "set_impulse_power_db": [(20,)],
+    "set_frequency": [(1e6,), (np.nan,), (0,)],
+    "set_pinned_frequencies": [([0],), ([0, 1, 2],), ([],)],
     "set_sample_rate": [(1e6,)],
     "set_fading": [([100], [2], [10]), ([],)],
     "set_delay_profiles": [(["EVA"],), ([],)],
@@ -144,7 +146,7 @@ def disturbed(block, x, *actions, relock=True):
 def test_every_block_and_setter_is_listed():
     classes = [item for item in vars(amlss.amlss_python).values() if isinstance(item, type)]
     made = [each for each in classes if each.__name__.endswith(("_cc", "_ff"))]
-    assert {each.__name__ for each in made} == set(BLOCKS)
+    assert {each.__name__ for each in made} == {*BLOCKS, "wideband_cc"}  # its latency is too long
     setters = {name for each in made for name in dir(each) if name.startswith("set_")}
     assert setters - set(dir(gr.sync_block)) - set(dir(blocks.copy)) <= set(SETTERS)
 
@@ -158,9 +160,9 @@ def test_getters_change_no_sample(name, rng):
     np.testing.assert_allclose(y, calm, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", BLOCKS)
+@pytest.mark.parametrize("name", [*BLOCKS, "wideband_cc"])
 def test_setters_commands_and_relocking_keep_it_running(name, rng):
-    block = getattr(amlss, name)(*BLOCKS[name])
+    block = getattr(amlss, name)(*BLOCKS.get(name, (2, 2)))
     actions = get_everything, set_everything, set_everything, send_commands
     _, y = disturbed(block, samples_for(name, rng), *actions)
     assert y.shape == (2, LENGTH) and np.isfinite(y).all()

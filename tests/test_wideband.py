@@ -75,6 +75,13 @@ def test_the_block_keeps_a_port_through_a_pause_and_tags_it(rng):
     assert result.statuses[-1]["frequencies"][:2] == pytest.approx(expected, abs=1e4)
 
 
+def test_a_transmitter_is_heard_again_after_its_channel_has_closed(rng):
+    turns = (0.02, 0.1), (0.45, 0.53), (0.9, 0.98)
+    band = Band(rng, 2, [Sender(0.2, 0.06, 25, "fsk", turns)], 5 * LENGTH)
+    y = in_step(amlss.wideband_cc(2, 2), band.x, 2).y
+    assert band.losses_db(y[:1]) < 3
+
+
 @pytest.mark.parametrize("decimation", [7, 16])
 def test_a_decimated_port_is_at_0_hz_with_no_seam(rng, decimation):
     band = Band(rng, 4, THREE)

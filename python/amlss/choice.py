@@ -15,12 +15,13 @@ TAPS_SAMPLES, FEWEST_SAMPLES = 1 << 15, 1 << 13
 TAPS, MOST_INPUTS = 13, 128
 # No receiver gains from more.
 MOST_SINR_DB = 30
-# A scene with this SINR on every port and nothing left over has no need of more.
-GOOD_SINR_DB = 15
-# Noise differs from antenna to antenna by less than this factor.
-FLAT_FLOOR = 4
-# Chance explains far less than this of noise.
-ECHO_SHARE = 0.3
+# Noise differs from antenna to antenna by less than this factor, and so do a channel's widths.
+ALIKE = 4
+# Chance explains far less than this of what lies off a source's column.
+ECHO_SHARE = 0.1
+# A band's transmitters hold at least this share of the power that one gain each explains. The
+# pieces that it makes of a wide signal with echoes do not.
+LEAST_COVER = 0.7
 # A richer method must deliver this many times as much.
 CLEAR_GAIN = 1.2
 # A band is tried with decimation, which is faster.
@@ -32,7 +33,7 @@ class Choice(NamedTuple):
     options: dict[str, Any]
 
 
-PLAIN = Choice("amlss", {})
+PLAIN, WHOLE_BAND = Choice("amlss", {}), Choice("wideband", {})
 
 
 def trial_starts(length: int) -> list[int]:
@@ -43,25 +44,51 @@ def trial_starts(length: int) -> list[int]:
 def choose(trials: Iterable[np.ndarray], separate: Callable[..., Any]) -> Choice:
     """The first trial that one gain for each antenna does not suit decides."""
     for x in trials:
-        short = x[:, :TAPS_SAMPLES]
-        if x.shape[1] < FEWEST_SAMPLES or _is_explained(short, plain := separate(short)):
+        if x.shape[1] < FEWEST_SAMPLES:
             continue
-        found = 0
-        if x.dtype.kind == "c":
-            band = separate(x, method="wideband", decimation=64)
-            found = np.isin(band.state, GOOD_STATES).sum() * _has_channels(band)
+        short = x[:, :TAPS_SAMPLES]
+        plain = separate(short)
+        has_echoes, suits = _judged(short, plain)
+        # A slip or a retune spoils one end, and would make pieces of a wide signal.
+        end = x[:, -FEWEST_SAMPLES:]
+        if suits or (_is_wide(late := separate(end)) and _judged(end, late)[1]):
+            continue
+        found = _count_in_band(x, plain, separate)
         if found > len(x):
-            return Choice("wideband", {})
+            return WHOLE_BAND
         taps = min(TAPS, MOST_INPUTS // len(x))
-        filtered = separate(short, num_taps=taps)
-        if found > max(len(plain.sources), len(filtered.sources)):
-            return Choice("wideband", {})
+        filtered = separate(short, num_taps=taps) if has_echoes else plain
         # One transmitter alone, or several that are not parted, gain nothing from taps.
         is_parted = filtered.converged and len(filtered.sources) > 1
-        if is_parted and _delivered(filtered) > CLEAR_GAIN * _delivered(plain):
-            is_band = found >= len(filtered.sources)
-            return Choice("wideband", {}) if is_band else Choice("amlss", {"num_taps": taps})
+        gains = is_parted and _delivered(filtered) > CLEAR_GAIN * _delivered(plain)
+        if found > max(len(plain.sources), len(filtered.sources)):
+            return WHOLE_BAND
+        if gains:
+            return Choice("amlss", {"num_taps": taps}) if found < len(filtered.sources) else WHOLE_BAND
     return PLAIN
+
+
+def _judged(x: np.ndarray, result: Any) -> tuple[bool, bool]:
+    """Whether the samples have echoes, and whether one gain for each antenna suits them."""
+    x = x[:, -FEWEST_SAMPLES:]
+    good = np.delete(np.where(np.isfinite(x), x, 0), result.bad_antennas, 0).astype(complex)
+    good -= good.mean(1, keepdims=True)
+    has_echoes = _has_echoes(good, result.sources[:, -FEWEST_SAMPLES:])
+    return has_echoes, not has_echoes and _is_explained(good, result)
+
+
+def _is_wide(result: Any) -> bool:
+    return bool(np.any(result.bands[:, 1] > 1 / ALIKE))
+
+
+def _count_in_band(x: np.ndarray, plain: Any, separate: Callable[..., Any]) -> int:
+    """The transmitters that a whole band locks, if they are on several channels."""
+    if x.dtype.kind != "c":
+        return 0
+    band = separate(x, method="wideband", decimation=64)
+    is_good = np.isin(band.state, GOOD_STATES)
+    covered, explained = (np.sum(abs(c.astype(complex)) ** 2) for c in (band.mixing[:, is_good], plain.mixing))
+    return int(is_good.sum()) if _has_channels(band) and covered > LEAST_COVER * explained else 0
 
 
 def _delivered(result: Any) -> float:
@@ -73,31 +100,26 @@ def _has_channels(result: Any) -> bool:
     """Whether some two bands differ, in place or by far in width."""
     centres, widths = result.bands.T
     apart = abs((centres - centres[:, None] + 0.5) % 1 - 0.5) > (widths + widths[:, None]) / 4
-    return bool(np.any(apart | (widths > FLAT_FLOOR * widths[:, None])))
+    return bool(np.any(apart | (widths > ALIKE * widths[:, None])))
 
 
 def _is_explained(x: np.ndarray, result: Any) -> bool:
-    """Whether the sources leave only a flat floor, or with no floor prove themselves clean."""
+    """Whether the sources are locked, on one channel or under a wide one, and leave only a flat floor."""
     count = len(result.sources)
-    if count and not result.converged:
-        return False
-    good = np.delete(np.where(np.isfinite(x), x, 0), result.bad_antennas, 0).astype(complex)
-    good -= good.mean(1, keepdims=True)
-    floor = np.linalg.eigvalsh(good @ good.conj().T)[: max(len(good) - count, 0)]
-    if len(floor) < 2:
-        return bool(
-            count and result.band_sinr_db.min() > GOOD_SINR_DB and result.bands[:, 1].min() > 0.1
-        )
-    if floor[-1] > FLAT_FLOOR * floor[0]:
-        return False
-    return not count or not (_has_channels(result) or _has_echoes(good, result.sources))
+    floor = np.linalg.eigvalsh(x @ x.conj().T)[: max(len(x) - count, 0)]
+    is_flat = len(floor) < 2 or floor[-1] <= ALIKE * floor[0]
+    return is_flat and (not count or (result.converged and (_is_wide(result) or not _has_channels(result))))
 
 
-def _has_echoes(x: np.ndarray, y: np.ndarray) -> bool:
-    """Whether the sources, a little earlier or later, explain much of what they leave."""
-    x, y = x[:, :FEWEST_SAMPLES], y[:, :FEWEST_SAMPLES].astype(complex)
-    inverse = np.linalg.pinv(y @ y.conj().T)
-    left = x - x @ y.conj().T @ inverse @ y
-    lagged = np.array([left @ np.roll(y, lag, 1).conj().T for lag in range(-TAPS, TAPS + 1)])
-    explained = np.einsum("lai,ij,laj->", lagged, inverse, lagged.conj()).real
-    return bool(explained > ECHO_SHARE * np.sum(abs(left) ** 2))
+def _has_echoes(x: np.ndarray, sources: np.ndarray) -> bool:
+    """Whether some source, a little earlier or later, explains much of what is off its column."""
+    for y in sources.astype(complex):
+        column = x @ y.conj()
+        if len(x) < 2 or not column.any():
+            continue
+        left = x - np.outer(column, column.conj() @ x) / np.vdot(column, column)
+        copies = np.array([np.roll(y, lag) for lag in range(-TAPS, TAPS + 1)]).conj()
+        span = np.sum(abs(copies @ y) ** 2) / np.vdot(y, y).real  # of copies that are alike
+        if np.sum(abs(left @ copies.T) ** 2) > ECHO_SHARE * span * np.vdot(left, left).real:
+            return True
+    return False

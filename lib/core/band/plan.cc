@@ -46,7 +46,10 @@ void Plan::advance(const Dial& dial, double learned)
 {
     const int64_t now = spectra_.newest();
     entries_.remove_if([&](const Entry& entry) {
-        return now > entry.closes_at && (learned > 0 || entry.is_draining);
+        const bool closes = now > entry.closes_at && (learned > 0 || entry.is_draining);
+        if (closes && !entry.is_draining)
+            survey_.forget(entry.subband.cells());
+        return closes;
     });
     if (learned > 0 && now >= spectra_.oldest()) {
         survey_.watch();
@@ -155,6 +158,7 @@ bool Plan::make_room(const Cells& cells)
             });
         if (idle_since(*idlest) >= spectra_.newest() - bank_.lookahead - 1)
             return false;
+        survey_.forget(idlest->subband.cells());
         entries_.erase(idlest);
     }
 }

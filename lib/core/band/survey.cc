@@ -112,6 +112,15 @@ void Survey::request(const Cells& cells)
         due_ = spectra_.newest() + kDelay;
 }
 
+void Survey::forget(const Cells& cells)
+{
+    const Eigen::ArrayXd level = levels(spectra_.newest(), spectra_.newest());
+    for (int index = cells.first; index < cells.end(); ++index) {
+        const int cell = wrapped(index, circle_);
+        expected_[cell] = std::clamp(level[cell] - 1, 0.0, expected_[cell]);
+    }
+}
+
 bool Survey::is_requested(const Cells& cells) const
 {
     for (int cell = cells.first; cell < cells.end(); ++cell)

@@ -26,6 +26,9 @@ public:
     /// Asks for a survey of these cells.
     void request(const Cells& cells);
 
+    /// Nothing listens to these cells any more, so whatever returns there is news.
+    void forget(const Cells& cells);
+
     /// In a bin, on all antennas together, as last measured outside an outage.
     double noise() const { return noise_; }
 

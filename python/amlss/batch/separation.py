@@ -53,16 +53,14 @@ def separate_capture(
     """`advance` is told of each number of samples done."""
     alignment = Alignment(capture, settings.max_delay, WHOLE_SAMPLES // capture.num_antennas)
     if settings.method == "auto":
-        starts = choice.trial_starts(capture.length)
-        trials = (alignment.excerpt(start, choice.TRIAL_SAMPLES) for start in starts)
-        name, options = choice.choose(trials, separate)
+        name, options = choice.choose(_trials(capture, alignment), separate)
         settings = replace(settings, method=name, options=options)
     method, is_band = find_method(settings.method), settings.method == "wideband"
     if method.linear and not is_band and (settings.num_sources or 0) > capture.num_antennas:
         raise ValueError(
             f"{settings.method} finds at most one source for each of the {capture.num_antennas} "
-            "antennas: for more, give --method wideband (several channels), joint (one symbol "
-            "clock), constant_envelope (FM, FSK), spectral (speech, partial overlap) or nonsparse"
+            "antennas: for more, give --method joint (one symbol clock), constant_envelope (FM, "
+            "FSK), spectral (speech, partial overlap), wideband (several channels) or nonsparse"
         )
     longest_whole = WHOLE_SAMPLES // max(capture.num_antennas, settings.num_sources or 0)
     is_small = capture.length <= longest_whole
@@ -97,6 +95,14 @@ def separate_capture(
         _measure_again(found, alignment, settings)
     found.finish(alignment)
     return found
+
+
+def _trials(capture: Capture, alignment: Alignment) -> streams.Chunks:
+    """From the samples that every antenna has."""
+    delays = np.rint(alignment.delays()).astype(int)
+    first, length = int(-delays.min()), capture.length - int(np.ptp(delays))
+    for start in choice.trial_starts(length) if length > 0 else ():
+        yield alignment.excerpt(first + start, min(length, choice.TRIAL_SAMPLES))
 
 
 def _has_signal(capture: Capture, size: int) -> bool:
