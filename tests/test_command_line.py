@@ -166,7 +166,7 @@ def test_tone_feigns_no_skew_and_hides_no_slip(tmp_path, separated, seed, slip):
     truth = mixed(rng, gaussian(rng, 3, 3), sources, 20)
     x = truth.x.copy()
     x[1, 16_384:] = np.roll(x[1], slip)[16_384:]
-    report, y = separated(write.npy(tmp_path / "x.npy", x))
+    report, y = separated(write.npy(tmp_path / "x.npy", x), "--method", "auto" if slip else "amlss")
     if slip:
         assert report["delays"][1] == pytest.approx(slip, abs=0.5)
     else:

@@ -49,11 +49,11 @@ def choose(trials: Iterable[np.ndarray], separate: Callable[..., Any]) -> Choice
         short = x[:, :TAPS_SAMPLES]
         plain = separate(short)
         has_echoes, suits = _judged(short, plain)
-        # A slip or a retune spoils one end, and would make pieces of a wide signal.
-        end = x[:, -FEWEST_SAMPLES:]
-        if suits or (_is_wide(late := separate(end)) and _judged(end, late)[1]):
+        if suits:
             continue
-        found = _count_in_band(x, plain, separate)
+        # A slip spoils one half, in which the band makes pieces of a wide signal.
+        parts = np.array_split(x, 2, axis=1) if _is_wide(plain) else [x]
+        found = min(_count_in_band(part, plain, separate) for part in parts)
         if found > len(x):
             return WHOLE_BAND
         taps = min(TAPS, MOST_INPUTS // len(x))
@@ -64,7 +64,8 @@ def choose(trials: Iterable[np.ndarray], separate: Callable[..., Any]) -> Choice
         if found > max(len(plain.sources), len(filtered.sources)):
             return WHOLE_BAND
         if gains:
-            return Choice("amlss", {"num_taps": taps}) if found < len(filtered.sources) else WHOLE_BAND
+            is_band = found >= len(filtered.sources) and not _is_wide(filtered)
+            return WHOLE_BAND if is_band else Choice("amlss", {"num_taps": taps})
     return PLAIN
 
 
