@@ -30,7 +30,7 @@ parameters:
   label: Positions (wavelengths)
   dtype: raw
   default: '[]'
-  hide: ${ 'none' if len(positions) else 'part' }
+  hide: part
 - id: seed
   label: Seed
   dtype: int

@@ -62,6 +62,16 @@ class Alignment:
     def is_applied(self) -> bool:
         return self._aligner is not None
 
+    @property
+    def is_guess(self) -> bool:
+        """Many narrow signals feign small skews, which would turn their bearings."""
+        return not self._placed.all() and np.ptp(self.delays()) <= PATH_SKEW
+
+    def give_up(self) -> None:
+        """Leaves the antennas as they are."""
+        self._aligner, self._was_sought = None, False
+        self._shifts[:] = 0
+
     def in_step(self) -> np.ndarray:
         """Which antennas found their lock and kept it, once the whole has been through."""
         if not self._was_sought:

@@ -97,7 +97,9 @@ class Findings:
         capture = self._capture
         self.delays = alignment.delays().tolist() if alignment.is_applied else []
         if self.sources:
-            self._doubt_copies(alignment.in_step())
+            # Narrow signals show no delay, so in a band only a copy on one antenna shows a failure.
+            in_step = alignment.in_step()
+            self._doubt_copies(in_step & (in_step.all() or self.choice.method != "wideband"))
         gaps = []
         for gap in capture.gaps:
             late = round(alignment.delays()[gap.antennas[0]])
@@ -140,7 +142,7 @@ class Findings:
         for source in astray if len(self.sources) > 1 else []:
             source.doubt = NOT_ALIGNED
         # Or else they do share the sources, which are too narrow to show a delay.
-        if astray or (in_step.any() and self.choice.method != "wideband"):
+        if astray or in_step.any():
             self.unaligned_antennas = np.flatnonzero(~in_step).tolist()
 
 

@@ -62,6 +62,8 @@ def separate_capture(
             "antennas: for more, give --method joint (one symbol clock), constant_envelope (FM, "
             "FSK), spectral (speech, partial overlap), wideband (several channels) or nonsparse"
         )
+    if is_band and alignment.is_guess:
+        alignment.give_up()
     longest_whole = WHOLE_SAMPLES // max(capture.num_antennas, settings.num_sources or 0)
     is_small = capture.length <= longest_whole
     if not method.streams and not is_small:
@@ -102,7 +104,8 @@ def _trials(capture: Capture, alignment: Alignment) -> streams.Chunks:
     delays = np.rint(alignment.delays()).astype(int)
     first, length = int(-delays.min()), capture.length - int(np.ptp(delays))
     for start in choice.trial_starts(length) if length > 0 else ():
-        yield alignment.excerpt(first + start, min(length, choice.TRIAL_SAMPLES))
+        read = capture.read if alignment.is_guess else alignment.excerpt
+        yield read(first + start, min(length, choice.TRIAL_SAMPLES))
 
 
 def _has_signal(capture: Capture, size: int) -> bool:
