@@ -47,7 +47,7 @@ void Plan::advance(const Dial& dial, double learned)
     const int64_t now = spectra_.newest();
     entries_.remove_if([&](const Entry& entry) {
         const bool closes = now > entry.closes_at && (learned > 0 || entry.is_draining);
-        if (closes && !entry.is_draining)
+        if (closes && entry.has_served && !entry.is_draining)
             survey_.forget(entry.subband.cells());
         return closes;
     });
@@ -158,7 +158,8 @@ bool Plan::make_room(const Cells& cells)
             });
         if (idle_since(*idlest) >= spectra_.newest() - bank_.lookahead - 1)
             return false;
-        survey_.forget(idlest->subband.cells());
+        if (idlest->has_served)
+            survey_.forget(idlest->subband.cells());
         entries_.erase(idlest);
     }
 }
@@ -172,7 +173,7 @@ void Plan::mark_needed(const Subband* subband)
 {
     for (Entry& entry : entries_)
         if (&entry.subband == subband && !entry.is_draining)
-            entry.closes_at = spectra_.newest() + patience(*subband);
+            entry.closes_at = spectra_.newest() + patience(*subband), entry.has_served = true;
 }
 
 std::vector<Subband::Voice> Plan::voices() const

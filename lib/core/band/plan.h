@@ -41,7 +41,7 @@ private:
     struct Entry {
         Subband subband;
         int64_t next_frame, closes_at;
-        bool is_draining = false;
+        bool is_draining = false, has_served = false;
     };
 
     void survey(const Dial& dial);
