@@ -8,7 +8,7 @@ from gnuradio import amlss
 from multipath_scenes import LENGTH, PAIRS, echoed, faded, worst_db
 from timing import Row
 
-TRIALS = 10
+TRIALS = 5
 
 
 def rows(name: str, kind: str, antennas: int, doppler: float) -> Iterator[Row]:

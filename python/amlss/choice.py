@@ -11,8 +11,8 @@ TRIAL_SAMPLES = 1 << 17
 MOST_TRIALS = 4
 # Taps are tried on less, and no richer method on under the second number.
 TAPS_SAMPLES, FEWEST_SAMPLES = 1 << 15, 1 << 13
-# They span the echoes of most channels. More inputs than the second number are slow.
-TAPS, MOST_INPUTS = 13, 128
+# They span the echoes of most channels. Few antennas need more of them, and many inputs are slow.
+TAPS, FEWEST_INPUTS, MOST_INPUTS = 13, 51, 128
 # No receiver gains from more.
 MOST_SINR_DB = 30
 # Noise differs from antenna to antenna by less than this factor, and so do a channel's widths.
@@ -56,7 +56,7 @@ def choose(trials: Iterable[np.ndarray], separate: Callable[..., Any]) -> Choice
         found = min(_count_in_band(part, plain, separate) for part in parts)
         if found > len(x):
             return WHOLE_BAND
-        taps = min(TAPS, MOST_INPUTS // len(x))
+        taps = min(max(TAPS, FEWEST_INPUTS // len(x)), MOST_INPUTS // len(x))
         filtered = separate(short, num_taps=taps) if has_echoes else plain
         # One transmitter alone, or several that are not parted, gain nothing from taps.
         is_parted = filtered.converged and len(filtered.sources) > 1
@@ -88,7 +88,9 @@ def _count_in_band(x: np.ndarray, plain: Any, separate: Callable[..., Any]) -> i
         return 0
     band = separate(x, method="wideband", decimation=64)
     is_good = np.isin(band.state, GOOD_STATES)
-    covered, explained = (np.sum(abs(c.astype(complex)) ** 2) for c in (band.mixing[:, is_good], plain.mixing))
+    covered, explained = (
+        np.sum(abs(c.astype(complex)) ** 2) for c in (band.mixing[:, is_good], plain.mixing)
+    )
     return int(is_good.sum()) if _has_channels(band) and covered > LEAST_COVER * explained else 0
 
 
@@ -105,11 +107,13 @@ def _has_channels(result: Any) -> bool:
 
 
 def _is_explained(x: np.ndarray, result: Any) -> bool:
-    """Whether the sources are locked, on one channel or under a wide one, and leave only a flat floor."""
+    """Whether the sources are locked, on one channel or under a wide one, above a flat floor."""
     count = len(result.sources)
     floor = np.linalg.eigvalsh(x @ x.conj().T)[: max(len(x) - count, 0)]
     is_flat = len(floor) < 2 or floor[-1] <= ALIKE * floor[0]
-    return is_flat and (not count or (result.converged and (_is_wide(result) or not _has_channels(result))))
+    return is_flat and (
+        not count or (result.converged and (_is_wide(result) or not _has_channels(result)))
+    )
 
 
 def _has_echoes(x: np.ndarray, sources: np.ndarray) -> bool:

@@ -45,9 +45,11 @@ struct Placed {
 bool may_hold(const Placed& strong, const Placed& weak)
 {
     // A wider subband hears only what the narrower ones have left it of their transmitters.
-    const bool is_nested = 2 * weak.subband->size() <= strong.subband->size() && !strong.sighting->is_cut &&
-                           2 * std::abs(std::remainder(strong.centre - weak.centre, 1.0)) < strong.width;
-    if (!(weak.power < (is_nested ? 1 / kMostSpill : kWholeShare) * strong.power) || strong.sighting->settled.band_sinr_db < 0 ||
+    const bool is_nested =
+        2 * weak.subband->size() <= strong.subband->size() && !strong.sighting->is_cut &&
+        2 * std::abs(std::remainder(strong.centre - weak.centre, 1.0)) < strong.width;
+    if (!(weak.power < (is_nested ? 1 / kMostSpill : kWholeShare) * strong.power) ||
+        strong.sighting->settled.band_sinr_db < 0 ||
         strong.sighting->last_frame + kRecentFrames < weak.sighting->last_frame)
         return false;
     const Subband& room = *strong.subband;

@@ -92,8 +92,9 @@ void Learner::carry_on(Member& member, Source source)
         source.reference /= turn;
         member.unforeseen = 1 - continuity(source, member);
         const Source& last = member.source;
-        member.has_drifted = source.has_structure() &&
-                             member.unforeseen > 2 * (last.leak + source.leak) + linear::kNegligible;
+        member.has_drifted =
+            source.has_structure() &&
+            member.unforeseen > 2 * (last.leak + source.leak) + linear::kNegligible;
         const double gain = member.gain * old.norm();
         const bool keeps_gain = !is_moving_ && member.unforeseen < linear::kSharpError / 4 &&
                                 std::max(gain * gain, 1 / (gain * gain)) < linear::kLoudest;
