@@ -17,6 +17,9 @@ constexpr double kMostSpill = 0.05;
 /// Against the noise on all antennas: too weak for even 32 of them.
 constexpr double kFaintest = 0.01;
 
+/// Spill that has grown this many times stronger may be a transmitter.
+constexpr double kSameSpill = 4;
+
 /// A sighting speaks for this many frames after it was last on the air.
 constexpr int kRecentFrames = 4;
 
@@ -88,12 +91,19 @@ void mark_pieces(const std::vector<Subband*>& subbands, double noise)
             weak.sighting->is_cut || weak.power < kFaintest * noise * weak.sighting->band.width();
         for (auto strong = all.begin(); strong != all.end() && !is_piece;) {
             columns.clear();
+            double loudest = 0;
             for (const Subband* room = strong->subband;
                  strong != all.end() && strong->subband == room; ++strong)
-                if (may_hold(*strong, weak))
+                if (may_hold(*strong, weak)) {
                     columns.push_back(strong->sighting->column);
+                    loudest = std::max(loudest, strong->power);
+                }
             is_piece = is_explained(weak.sighting->column, columns);
+            if (is_piece && weak.power < kMostSpill * loudest)
+                weak.sighting->spilled = weak.power;
         }
+        // A narrow subband is slow to notice that the transmitter has stopped.
+        is_piece |= weak.power < kSameSpill * weak.sighting->spilled;
     }
 }
 

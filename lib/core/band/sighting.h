@@ -44,6 +44,8 @@ struct Sighting {
     bool is_cut = true;   ///< It runs over the subband's edge.
     bool is_piece = true; ///< For that reason or another, it is no whole transmitter.
 
+    double spilled = 0; ///< Its power when it was last seen to be a far stronger one's spill.
+
     /// Sets the bands and is_cut from the spectrum. The whole band has no edge.
     void measure(bool has_edges);
 };
