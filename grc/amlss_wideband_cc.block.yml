@@ -34,6 +34,11 @@ parameters:
   dtype: int
   default: '36864'
   hide: part
+- id: flush
+  label: Flush at End
+  dtype: bool
+  default: 'False'
+  hide: part
 - id: frozen
   label: Frozen
   dtype: bool
@@ -78,6 +83,7 @@ templates:
   make: |-
     amlss.wideband_cc(${num_antennas}, ${num_sources}, ${decimation}, ${sample_rate}, ${frequency}, ${lookahead})
     self.${id}.set_pinned_frequencies(${pins})
+    self.${id}.set_flush(${flush})
     self.${id}.set_frozen(${frozen})
     self.${id}.set_status_interval(${status_interval})
   callbacks:
@@ -93,6 +99,7 @@ cpp_templates:
   make: |-
     this->${id} = amlss::wideband_cc::make(${num_antennas}, ${num_sources}, ${decimation}, ${sample_rate}, ${frequency}, ${lookahead});
     this->${id}->set_pinned_frequencies({${str(pins).strip('[]()')}});
+    this->${id}->set_flush(${flush});
     this->${id}->set_frozen(${frozen});
     this->${id}->set_status_interval(${status_interval});
   callbacks:
@@ -120,5 +127,7 @@ documentation: |-
   Look-ahead: delays the outputs, so that a transmitter is separated from its first sample.
 
   The tags source_start, source_id, source_freq and source_width mark each transmitter. The status port gives each one's state, SINR, frequency and width.
+
+  Flush at End: when a finite input ends, also puts out the samples that the block still holds.
 
 file_format: 1

@@ -38,6 +38,9 @@ public:
     /// Puts out the tags that fall on the outputs of those samples.
     void write(gr::block& block, int first, int count, int decimation = 1);
 
+    /// Whether a tagged-stream block downstream takes the samples as packets.
+    bool feeds_packets() const { return d_feeds_packets; }
+
 private:
     /// What one port was last tuned to. Behind another block it has each antenna's own frequency.
     struct tuning {
@@ -46,7 +49,9 @@ private:
     };
 
     void note_frequency(size_t port, int index, const pmt::pmt_t& frequency);
+    void tag_lead_in(gr::block& block, uint64_t delay);
 
+    bool d_feeds_packets = false;
     uint64_t d_position = 0; // the scheduler's own count returns to 0 on unlock()
     uint64_t d_delay = 0;
     size_t d_first_read = 0; // of the pending tags, by the last read()

@@ -99,13 +99,15 @@ public:
     int fixed_rate_noutput_to_ninput(int count) override { return count * d_decimation; }
     int fixed_rate_ninput_to_noutput(int count) override { return count / d_decimation; }
 
-    void forecast(int count, gr_vector_int& needed) override
+    int inputs_per_output() const override { return d_decimation; }
+
+    void forecast_stream(int count, gr_vector_int& needed) override
     {
         std::fill(needed.begin(), needed.end(), count * d_decimation);
     }
 
-    int general_work(int count, gr_vector_int&, gr_vector_const_void_star& in,
-                     gr_vector_void_star& out) override
+    int work_on_stream(int count, gr_vector_int&, gr_vector_const_void_star& in,
+                       gr_vector_void_star& out) override
     {
         work(count, in, out);
         consume_each(count * d_decimation);

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ..direction import plane_waves
 from ..direction.geometry import Geometry, as_points, checked_angle, is_given
 from ..direction.plane_waves import Bearing
+from .burst_bearings import BurstBearings, is_burst
 from .message_block import MessageBlock
 from .status import PortStatus, parse_status
 
@@ -42,6 +43,7 @@ class bearing_estimator(MessageBlock):
         self._geometry = Geometry(positions)
         super().__init__("bearing_estimator")
         self._lock = Lock()
+        self._bursts = BurstBearings(self._answer, CPU_SHARE)
         self._bearings: list[Bearing] = []
         self._reference: tuple[float, int | None] | None = None
         self._rests_until = 0.0
@@ -66,10 +68,12 @@ class bearing_estimator(MessageBlock):
         gains = self._geometry.gains(calibration).tolist() if is_given(calibration) else []
         with self._lock:
             self._calibration: list[complex] = gains
+        self._bursts.forget()
 
     def set_frequency(self, hertz: float) -> None:
         """What the radio is tuned to, if the status does not say."""
         self._frequency = float(hertz)
+        self._bursts.forget()
 
     def set_pins(self, pins: Mapping[int, float]) -> None:
         """Each port that is to be kept for a bearing, and that bearing."""
@@ -87,16 +91,20 @@ class bearing_estimator(MessageBlock):
         return self.calibrate(pmt.to_python(pmt.cdr(message)), port)
 
     def _on_status(self, message: Any) -> None:
+        if is_burst(message):
+            self._serve("calibrate")
+            self.message_port_pub(pmt.intern("bearings"), self._bursts.added_to(message))
+            return
         time.sleep(max(self._rests_until - time.monotonic(), 0))
         # GNU Radio turns to another port only once this one is empty, which it may never be.
         self._serve("calibrate")
         if self.nmsgs(pmt.intern("status")) > MAX_BACKLOG:
             *_, message = self._waiting("status")
         start = time.thread_time()
-        self._answer(message)
+        self.message_port_pub(pmt.intern("bearings"), self._answer(message))
         self._rests_until = time.monotonic() + (time.thread_time() - start) * (1 / CPU_SHARE - 1)
 
-    def _answer(self, message: Any) -> None:
+    def _answer(self, message: Any) -> Any:
         status = parse_status(message)
         centre = status.fields.get("frequency") or self._frequency
         if self._metres and not centre > 0:
@@ -121,7 +129,7 @@ class bearing_estimator(MessageBlock):
         }
         for key, value in added.items():
             message = pmt.dict_add(message, pmt.intern(key), pmt.to_pmt(value))
-        self.message_port_pub(pmt.intern("bearings"), message)
+        return message
 
     def _units(self, frequency: Any) -> dict[str, Any]:
         return {"frequency": frequency if self._metres else None, "compass": self._compass}
@@ -167,4 +175,5 @@ class bearing_estimator(MessageBlock):
             status.mixing[:, ports], self._positions, angle, **self._units(hertz[ports[0]])
         )
         self._calibration = gains.tolist()
+        self._bursts.forget()
         self._log.info(f"calibration: [{', '.join(f'{gain:.4f}' for gain in self._calibration)}]")
