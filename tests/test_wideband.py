@@ -102,6 +102,13 @@ def test_a_decimated_port_is_at_0_hz_with_no_seam(rng, decimation):
     assert np.max(best, axis=0).min() > 15
 
 
+def test_a_decimating_block_flushes_its_last_samples(rng):
+    x, separator = Band(rng, 3, THREE[2:], LENGTH // 2).x, amlss.wideband_cc(3, 1, 8)
+    separator.set_flush(True)
+    y = stream(separator, x, 1)[:, separator.latency() // 8 :]
+    assert y.any() and np.array_equal(y, in_step(amlss.wideband_cc(3, 1, 8), x, 1, 8).y)
+
+
 def test_a_retune_keeps_each_transmitter_s_port_and_frequency(rng):
     band = Band(rng, 4, THREE[1:], 2 * LENGTH)
     x = band.x.copy()
