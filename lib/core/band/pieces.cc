@@ -17,6 +17,9 @@ constexpr double kMostSpill = 0.05;
 /// Against the noise on all antennas: too weak for even 32 of them.
 constexpr double kFaintest = 0.01;
 
+/// Spill that has grown this many times stronger may be a transmitter.
+constexpr double kSameSpill = 4;
+
 /// A sighting speaks for this many frames after it was last on the air.
 constexpr int kRecentFrames = 4;
 
@@ -44,7 +47,12 @@ struct Placed {
 
 bool may_hold(const Placed& strong, const Placed& weak)
 {
-    if (!(weak.power < kWholeShare * strong.power) || strong.sighting->settled.band_sinr_db < 0 ||
+    // A wider subband hears only what the narrower ones have left it of their transmitters.
+    const bool is_nested =
+        2 * weak.subband->size() <= strong.subband->size() && !strong.sighting->is_cut &&
+        2 * std::abs(std::remainder(strong.centre - weak.centre, 1.0)) < strong.width;
+    if (!(weak.power < (is_nested ? 1 / kMostSpill : kWholeShare) * strong.power) ||
+        strong.sighting->settled.band_sinr_db < 0 ||
         strong.sighting->last_frame + kRecentFrames < weak.sighting->last_frame)
         return false;
     const Subband& room = *strong.subband;
@@ -79,14 +87,23 @@ void mark_pieces(const std::vector<Subband*>& subbands, double noise)
     std::vector<Vector> columns;
     for (const Placed& weak : all) {
         bool& is_piece = weak.sighting->is_piece;
-        is_piece = weak.sighting->is_cut || weak.power < kFaintest * noise * weak.sighting->band.width();
+        is_piece =
+            weak.sighting->is_cut || weak.power < kFaintest * noise * weak.sighting->band.width();
         for (auto strong = all.begin(); strong != all.end() && !is_piece;) {
             columns.clear();
-            for (const Subband* room = strong->subband; strong != all.end() && strong->subband == room; ++strong)
-                if (may_hold(*strong, weak))
+            double loudest = 0;
+            for (const Subband* room = strong->subband;
+                 strong != all.end() && strong->subband == room; ++strong)
+                if (may_hold(*strong, weak)) {
                     columns.push_back(strong->sighting->column);
+                    loudest = std::max(loudest, strong->power);
+                }
             is_piece = is_explained(weak.sighting->column, columns);
+            if (is_piece && weak.power < kMostSpill * loudest)
+                weak.sighting->spilled = weak.power;
         }
+        // A narrow subband is slow to notice that the transmitter has stopped.
+        is_piece |= weak.power < kSameSpill * weak.sighting->spilled;
     }
 }
 

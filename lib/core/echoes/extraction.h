@@ -20,8 +20,8 @@ struct Source {
     Vector column;    ///< Its strongest path.
     Vector reference; ///< A prefix's source comes out as this sum of the antennas hears it.
 
-    double noise = 1;  ///< The share of its output that is not the source, but for the leak.
-    double leak = 0;   ///< The share that the error of its weights adds.
+    double noise = 1; ///< The share of its output that is not the source, but for the leak.
+    double leak = 0;  ///< The share that the error of its weights adds.
     size_t shortest_window = 0, found_in = 0; ///< That its structure needs, and was sought in.
     bool is_mixture = false, is_mirror_image = false;
     gr::amlss::band band;
@@ -34,7 +34,8 @@ struct Source {
     bool has_structure() const { return has_shape || prefix; }
 };
 
-/// The power on all antennas that a steady drift leaves unexplained of a source, in Rayleigh fading.
+/// The power on all antennas that a steady drift leaves unexplained of a source, in Rayleigh
+/// fading.
 inline double bend_of(const Source& source)
 {
     return 1.2 * source.image.drift * source.image.drift / (source.image.power + 1e-300);
@@ -43,8 +44,9 @@ inline double bend_of(const Source& source)
 /// From 0 to 1: how well two sources' responses agree, whatever filter lies between them.
 double alikeness(const Source& a, const Source& b, const Matrix& whitening);
 
-/// A source that grew out of a `known` one has its number.
+/// A source that grew out of a `known` one has its number. The `prefixes` were heard lately.
 std::vector<Source> extract(Stack& stack, const std::vector<Source>& known,
+                            const std::vector<linear::Prefix>& prefixes,
                             linear::Transforms& transforms);
 
 } // namespace amlss::echoes

@@ -90,10 +90,12 @@ bool Stack::load(Inputs antennas, size_t length, uint64_t start, bool is_moving)
     colouring_ = spatial_.adjoint().lazyProduct(heard);
     lay_out();
 
-    const Matrix stacked = moments(signals_, channels_, layout_.taps, signals_, channels_, layout_.taps);
+    const Matrix stacked =
+        moments(signals_, channels_, layout_.taps, signals_, channels_, layout_.taps);
     whitening_ = whitening_of(stacked, channels_, count);
     unwhitening_ = product(whitening_.adjoint(), stacked);
-    antennas_ = product(unwhitening_.middleCols(layout_.middle_tap() * channels_, count), colouring_);
+    antennas_ =
+        product(unwhitening_.middleCols(layout_.middle_tap() * channels_, count), colouring_);
     measure_floor();
     return antennas_.allFinite();
 }
@@ -129,13 +131,15 @@ Matrix Stack::moments(const kernels::Planes& a, int a_rows, int a_taps, const ke
 {
     const bool is_own = &a == &b;
     Matrix result(a_rows * a_taps, b_rows * b_taps);
-    const auto follow_diagonal = [&](int i, int j, int a_tap, int b_tap) {
-        Plane x = shifted(a[i], edge_ + (a_taps - 1) / 2 - a_tap),
-              y = shifted(b[j], edge_ + (b_taps - 1) / 2 - b_tap);
+    const auto at = [&](const kernels::Planes& planes, int row, int taps, int tap) {
+        return shifted(planes[row], edge_ + (taps - 1) / 2 - tap);
+    };
+    const auto follow_diagonal = [&](int i, int j, int a_tap, int b_tap, Complex sum) {
+        Plane x = at(a, i, a_taps, a_tap), y = at(b, j, b_taps, b_tap);
         const auto term = [&](size_t t) {
             return Complex(x.re[t], x.im[t]) * Complex(y.re[t], -y.im[t]);
         };
-        for (Complex sum = kernels::lagged_correlation(x, y, 0, 0, length());;) {
+        for (;;) {
             result(a_tap * a_rows + i, b_tap * b_rows + j) = sum / count_;
             if (is_own)
                 result(b_tap * b_rows + j, a_tap * a_rows + i) = std::conj(sum) / count_;
@@ -145,10 +149,20 @@ Matrix Stack::moments(const kernels::Planes& a, int a_rows, int a_taps, const ke
             sum += term(0) - term(length());
         }
     };
-    for (int later = is_own ? 0 : 1 - a_taps; later < b_taps; ++later)
-        for (int i = 0; i < a_rows; ++i)
-            for (int j = is_own && later == 0 ? i : 0; j < b_rows; ++j)
-                follow_diagonal(i, j, std::max(-later, 0), std::max(later, 0));
+    std::vector<Complex> sums(std::max(a_taps, b_taps)); // the last tap first
+    for (int i = 0; i < a_rows; ++i)
+        for (int j = 0; j < b_rows; ++j) {
+            kernels::correlate_lags(at(b, j, b_taps, b_taps - 1), at(a, i, a_taps, 0), b_taps,
+                                    length(), sums.data());
+            for (int tap = 0; tap < b_taps; ++tap)
+                follow_diagonal(i, j, 0, tap, std::conj(sums[b_taps - 1 - tap]));
+            if (is_own)
+                continue;
+            kernels::correlate_lags(at(a, i, a_taps, a_taps - 1), at(b, j, b_taps, 0), a_taps - 1,
+                                    length(), sums.data());
+            for (int tap = 1; tap < a_taps; ++tap)
+                follow_diagonal(i, j, tap, 0, sums[a_taps - 1 - tap]);
+        }
     return result;
 }
 
@@ -197,10 +211,12 @@ Plane Stack::render(const Vector& v, size_t beyond)
 
 Vector Stack::correlation(Plane signal) const
 {
-    Vector sums(size());
-    for (int index = 0; index < size(); ++index)
-        sums[index] = kernels::lagged_correlation(input(index), signal, 0, 0, length()) / count_;
-    return whitening_.adjoint().lazyProduct(sums);
+    Matrix sums(layout_.taps, channels_); // the last tap first
+    for (int index = 0; index < channels_; ++index)
+        kernels::correlate_lags(input(size() - channels_ + index), signal, layout_.taps, length(),
+                                &sums(0, index));
+    const Matrix by_tap = sums.colwise().reverse().transpose() / count_;
+    return product(by_tap.reshaped().adjoint(), whitening_).adjoint();
 }
 
 Matrix Stack::whitened(const Matrix& moments) const
@@ -213,21 +229,24 @@ Image Stack::image(const Vector& v)
     render(v, edge_ / 2);
     multiply(shifted(outputs_[0], edge_ / 2), ramp_.segment(edge_ / 2, length_ - edge_),
              shifted(outputs_[1], edge_ / 2));
-    const Matrix lagged =
-        product(whitening_.adjoint(), moments(signals_, channels_, layout_.taps, outputs_, 2, lags_));
+    const Matrix lagged = product(whitening_.adjoint(),
+                                  moments(signals_, channels_, layout_.taps, outputs_, 2, lags_));
     const Matrix whitening = whitening_of(moments(outputs_, 2, lags_, outputs_, 2, lags_), 2, 1);
     const auto steady = Eigen::seqN(0, lags_, 2);
     Image image{product(lagged, whitening), lagged(Eigen::seqN(0, size()), steady), {}};
     const Matrix heard = product(antennas_.adjoint(), image.basis);
-    image.paths = product(heard.leftCols(lags_), whitening(steady, Eigen::seqN(0, lags_)).adjoint());
+    image.paths =
+        product(heard.leftCols(lags_), whitening(steady, Eigen::seqN(0, lags_)).adjoint());
     image.power = heard.leftCols(lags_).squaredNorm();
     const Matrix white = product(spatial_.adjoint(), heard);
     image.trend = white.leftCols(lags_).reshaped().dot(white.rightCols(lags_).reshaped()) /
                   (white.leftCols(lags_).squaredNorm() + 1e-300);
     image.ramped = lagged.col(lags_);
     image.chance = lags_ * std::max(antennas_.squaredNorm() - heard.squaredNorm(), 0.0) / count_;
-    image.drift = std::max(
-        (heard.rightCols(lags_) - image.trend * heard.leftCols(lags_)).squaredNorm() - 1.5 * image.chance, 0.0);
+    image.drift =
+        std::max((heard.rightCols(lags_) - image.trend * heard.leftCols(lags_)).squaredNorm() -
+                     1.5 * image.chance,
+                 0.0);
     return image;
 }
 

@@ -61,7 +61,7 @@ def bearings(
     antennas fit some angle whatever their phases, so they need a `calibration`, if only ones.
     """
     count = np.shape(mixing)[1] if np.ndim(mixing) == 2 else 1
-    if np.size(frequency) not in (1, count):
+    if np.array(frequency).size not in (1, count):
         raise ValueError(f"frequency must be one number, or one for each of the {count} sources")
     each = np.broadcast_to(np.array(frequency), count).tolist()
     geometries = {hertz: Geometry(positions, hertz, compass) for hertz in each}
@@ -152,7 +152,9 @@ def _bearing(column: np.ndarray, geometry: Geometry, antennas: np.ndarray) -> Be
     return found
 
 
-def _uncertainty_deg(geometry: Geometry, antennas: np.ndarray, angle: float, misfit: float) -> float:
+def _uncertainty_deg(
+    geometry: Geometry, antennas: np.ndarray, angle: float, misfit: float
+) -> float:
     """The misfit is spread over all the column's real parts but a gain, a phase and the angle.
 
     As much again lies along the way that the column moves with the angle.
