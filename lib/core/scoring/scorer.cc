@@ -70,7 +70,11 @@ int64_t Scorer::sent_end() const
 
 int64_t Scorer::progress(int input) const
 {
-    return streams_[input].end() + (input < num_sources() ? delay(input) : 0);
+    // The sent signals are scored over the same spans, so the least delay counts for all.
+    int64_t least = INT64_MAX;
+    for (int source = 0; source < num_sources(); ++source)
+        least = std::min(least, delay(source));
+    return streams_[input].end() + (input < num_sources() ? least : 0);
 }
 
 /// What the next window may read, or those after it go back to. With a quarter of a window more,

@@ -13,6 +13,9 @@ struct Contest {
     /// The best scene with the subspace's gains, and at least its rank.
     Candidate best_of(const Subspace& subspace) const;
 
+    /// The same at just that rank.
+    Candidate refit(const Subspace& subspace) const { return propose(subspace, prior.sources); }
+
     const Window& window;
     const Scene& frame; ///< What the rivals share: the DC, the crop and the noise's span.
     const Prior& prior;
