@@ -175,12 +175,11 @@ def test_jammer_is_nulled_while_the_source_moves(load, running):
 
 def test_three_sources_on_two_antennas(load, running):
     graph = load("three_on_two")
-    sent = [Tap(graph, getattr(graph, f"symbols_{k}"), 1) for k in range(3)]
-    tap = Tap(graph, graph.separator, 3, skip=30_000 + graph.separator.latency())
+    readers = [getattr(graph, f"reader_{k}") for k in range(3)]
     with running(graph) as until:
-        until(lambda: tap.full() and "3 sources" in graph.monitor.summary.text())
-    sources = np.vstack([source.samples() for source in sent])
-    assert max(amlss.metrics.symbol_error_rate(sources, tap.samples(), graph.qpsk.points())) < 0.01
+        until(lambda: min(reader.lines for reader in readers) > 100)
+        until(lambda: sorted(reader.text for reader in readers) == sorted(graph.messages))
+        until(lambda: [row.state.text() for row in graph.monitor.rows] == ["locked"] * 3)
 
 
 def test_direction_finding_after_calibration(load, running):

@@ -13,10 +13,12 @@ namespace gr::amlss
 using namespace ::amlss::underdetermined;
 
 joint_detector_cc::sptr joint_detector_cc::make(int num_antennas, int num_sources,
-                                                const std::vector<gr_complex>& constellation)
+                                                const std::vector<gr_complex>& constellation,
+                                                double samples_per_symbol, double excess_bw)
 {
     return make_shell<joint_detector_cc>(
-        "joint_detector_cc", make_joint_engine(num_antennas, num_sources, constellation));
+        "joint_detector_cc",
+        make_joint_engine(num_antennas, num_sources, constellation, samples_per_symbol, excess_bw));
 }
 
 constant_envelope_cc::sptr constant_envelope_cc::make(int num_antennas, int num_sources)

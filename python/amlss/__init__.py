@@ -20,6 +20,7 @@ _LAZY = {
     "status_monitor": "flowgraph.monitor",
     "psk_receiver": "flowgraph.receiver",
     "sweep": "experiments.sweeps",
+    "survey_psk": "survey",
     "score_monitor": "flowgraph.score_monitor",
     "plot_trace": "pictures.decisions",
     "RecordingError": "recordings",

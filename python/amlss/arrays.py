@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .methods import check_options, find_method, make_engine
+from .methods import check_options, find_method, is_pulse_shaped, make_engine, most_sources
 from .trace import Decision, take_decisions
 
 MAX_ANTENNAS = 32
@@ -108,7 +108,7 @@ def separate(
             f"x has {len(x)} antennas but only {x.shape[1]} samples: pass x.T if its rows are "
             "samples, or a longer record"
         )
-    if num_sources is None and method != "amlss":
+    if num_sources is None and method != "amlss" and not is_pulse_shaped(method, options):
         if not find_method(method).linear:
             raise ValueError(f"method {method!r} cannot count the sources: give num_sources")
         check_options(method, options)
@@ -117,7 +117,7 @@ def separate(
             return counted
         num_sources = len(counted.sources)
 
-    ports = len(x) if num_sources is None else num_sources
+    ports = most_sources(method, len(x), options) if num_sources is None else num_sources
     has_rest = "rest" in find_method(method).options
     engine = make_engine(
         method, len(x), ports, real, **options | ({"rest": True} if has_rest else {})

@@ -15,6 +15,8 @@ class Method:
     streams: bool = True
 
 
+MOST_PULSE_SHAPED = 8  # sources
+
 _SAMPLE_RULE_OPTIONS = ("learning_rate", "initial_mixing", "score")
 
 METHODS = {
@@ -22,7 +24,11 @@ METHODS = {
     "amlss_sample": Method("_amlss_engine", (*_SAMPLE_RULE_OPTIONS, "track_subspace"), linear=True),
     "natural_gradient": Method("_natural_gradient_engine", _SAMPLE_RULE_OPTIONS, linear=True),
     "easi": Method("_easi_engine", _SAMPLE_RULE_OPTIONS, linear=True),
-    "joint": Method("_joint_engine", ("constellation",), required=("constellation",)),
+    "joint": Method(
+        "_joint_engine",
+        ("constellation", "samples_per_symbol", "excess_bw", "lookahead"),
+        required=("constellation",),
+    ),
     "constant_envelope": Method("_constant_envelope_engine", ()),
     "spectral": Method("_spectral_engine", ("fft_size",)),
     "nonsparse": Method("_nonsparse_engine", ()),
@@ -37,6 +43,16 @@ def find_method(name: str) -> Method:
     if name not in METHODS:
         raise ValueError(f"unknown method {name!r}: choose from {', '.join(METHODS)}")
     return METHODS[name]
+
+
+def is_pulse_shaped(name: str, options: dict[str, Any]) -> bool:
+    """Whether this is the joint detector of pulses, which counts its sources and can look ahead."""
+    return name == "joint" and options.get("samples_per_symbol", 1) != 1
+
+
+def most_sources(name: str, num_antennas: int, options: dict[str, Any]) -> int:
+    """The ports of a method that counts."""
+    return MOST_PULSE_SHAPED if is_pulse_shaped(name, options) else num_antennas
 
 
 def check_options(name: str, options: dict[str, Any]) -> None:

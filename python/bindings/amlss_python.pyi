@@ -425,9 +425,9 @@ class Aligner:
         """
 class joint_detector_cc(separator_block):
     """
-    Soft symbols of synchronous sources; `constellation` is a list of points.
+    Detects all sources' symbols jointly; `constellation` is a list of points.
     """
-    def __init__(self, num_antennas: int, num_sources: int, constellation: list[complex]) -> None:
+    def __init__(self, num_antennas: int, num_sources: int, constellation: list[complex], samples_per_symbol: float = 1.0, excess_bw: float = 0.35) -> None:
         ...
 class spectral_cc(separator_block):
     """

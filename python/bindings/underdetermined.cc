@@ -47,10 +47,11 @@ void bind_underdetermined(py::module_& module)
 
     bind_block<joint_detector_cc>(
         module, "joint_detector_cc",
-        "Soft symbols of synchronous sources; `constellation` is a list of points.",
-        "constellation"_a);
+        "Detects all sources' symbols jointly; `constellation` is a list of points.",
+        "constellation"_a, "samples_per_symbol"_a = 1., "excess_bw"_a = 0.35);
     module.def("_joint_engine", make_joint_engine, "num_antennas"_a, "num_sources"_a,
-               "constellation"_a = std::vector<amlss::Sample>(), "real"_a);
+               "constellation"_a = std::vector<amlss::Sample>(), "samples_per_symbol"_a = 1.,
+               "excess_bw"_a = 0.35, "lookahead"_a = 0, "real"_a);
 
     const char* const spectral =
         "Separates signals that overlap only partly in time and frequency.";

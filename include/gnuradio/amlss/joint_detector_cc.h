@@ -6,10 +6,12 @@ namespace gr::amlss
 {
 
 /*!
- * \brief Detects synchronous symbols of a known constellation from all sources jointly.
+ * \brief Detects the symbols of all sources jointly. There may be more sources than antennas.
  *
- * It takes one sample per symbol, learns the channel and each source's carrier blindly, and puts
- * out soft symbols with no lag. There may be more sources than antennas.
+ * It learns the channel and each source's carrier blindly. From 2 samples per symbol up, the
+ * sources are PSK with root-raised-cosine pulses and clocks of their own, and a port is one
+ * source's waveform with the others cancelled. At 1 they share one clock, and a port holds soft
+ * symbols with no lag.
  */
 class AMLSS_API joint_detector_cc : public separator_block
 {
@@ -17,7 +19,8 @@ public:
     using sptr = std::shared_ptr<joint_detector_cc>;
 
     static sptr make(int num_antennas, int num_sources,
-                     const std::vector<gr_complex>& constellation);
+                     const std::vector<gr_complex>& constellation, double samples_per_symbol = 1,
+                     double excess_bw = 0.35);
 };
 
 } // namespace gr::amlss

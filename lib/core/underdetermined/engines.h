@@ -12,8 +12,11 @@ namespace amlss::underdetermined
 /// The joint detector weighs every joint symbol for every sample.
 constexpr int kMaxJointSymbols = 4096;
 
+/// Above one sample per symbol, each source has its own clock and a root-raised-cosine pulse.
 std::unique_ptr<Engine> make_joint_engine(int num_antennas, int num_sources,
-                                          std::vector<Sample> constellation, bool real = false);
+                                          std::vector<Sample> constellation,
+                                          double samples_per_symbol = 1, double excess_bw = 0.35,
+                                          int lookahead = 0, bool real = false);
 
 std::unique_ptr<Engine> make_constant_envelope_engine(int num_antennas, int num_sources,
                                                       bool real = false);

@@ -4,6 +4,7 @@
 #include "core/underdetermined/blind_engine.h"
 #include "core/underdetermined/engines.h"
 #include "core/underdetermined/joint_kernel.h"
+#include "core/underdetermined/shaped/engine.h"
 
 #include <hwy/aligned_allocator.h>
 
@@ -204,8 +205,16 @@ float checked_level(const std::vector<Sample>& points, int sources, bool real)
 } // namespace
 
 std::unique_ptr<Engine> make_joint_engine(int num_antennas, int num_sources,
-                                          std::vector<Sample> constellation, bool real)
+                                          std::vector<Sample> constellation,
+                                          double samples_per_symbol, double excess_bw,
+                                          int lookahead, bool real)
 {
+    if (samples_per_symbol != 1) {
+        require(!real, "above one sample per symbol the joint detector needs complex samples");
+        return shaped::make_engine(num_antennas, num_sources, constellation,
+                                   {samples_per_symbol, excess_bw, lookahead});
+    }
+    require(!lookahead, "at one sample per symbol the joint detector takes no lookahead");
     require_sizes(num_antennas, num_sources);
     const float level = checked_level(constellation, num_sources, real);
     for (Sample& point : constellation)

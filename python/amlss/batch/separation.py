@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Separator, separate
-from ..methods import find_method
+from ..methods import find_method, is_pulse_shaped, most_sources
 from ..recordings import Capture, RecordingError
 from ..recordings.staging import Staging
 from ..recordings.timeline import MIN_SAMPLES
@@ -24,7 +24,7 @@ from .holes import Holes
 WHOLE_SAMPLES = 1 << 22
 # Samples of all antennas together: a chunk stays in the cache, and Python's share is small.
 CHUNK_SAMPLES = 1 << 18
-# Long enough to find a weak source before its first sample is put out.
+# Samples, or symbols where their rate is known: enough to find a weak source before its first sample is put out.
 LOOKAHEAD = 4096
 # The methods that cannot look ahead first count the sources in this many samples, and learn.
 LEAD_IN = 1 << 16
@@ -53,7 +53,7 @@ def separate_capture(
     if method.linear and (settings.num_sources or 0) > capture.num_antennas:
         raise ValueError(
             f"{settings.method} finds at most one source for each of the {capture.num_antennas} "
-            "antennas: for more, give --method joint (one symbol clock), constant_envelope (FM, "
+            "antennas: for more, give --method joint (PSK), constant_envelope (FM, "
             "FSK), spectral (speech, partial overlap) or nonsparse"
         )
     longest_whole = WHOLE_SAMPLES // max(capture.num_antennas, settings.num_sources or 0)
@@ -106,8 +106,9 @@ def _separate_stream(
     found: Findings,
     advance: Callable[[int], Any],
 ) -> None:
-    looks_ahead = "lookahead" in find_method(settings.method).options
-    options = settings.options | ({"lookahead": LOOKAHEAD} if looks_ahead else {})
+    looks_ahead = settings.method == "amlss" or is_pulse_shaped(settings.method, settings.options)
+    lookahead = int(LOOKAHEAD * settings.options.get("samples_per_symbol", 1))
+    options = settings.options | ({"lookahead": lookahead} if looks_ahead else {})
     head, chunks = streams.peek(chunks, 0 if looks_ahead else LEAD_IN)
     count, lead_in = settings.num_sources, []
     if not looks_ahead:
@@ -116,7 +117,11 @@ def _separate_stream(
         # Backwards, so that it ends with the channel as it is at the first sample.
         lead_in = [head[:, ::-1]]
     separator = Separator(
-        len(head), count or len(head), method=settings.method, trace=settings.trace, **options
+        len(head),
+        count or most_sources(settings.method, len(head), options),
+        method=settings.method,
+        trace=settings.trace,
+        **options,
     )
     separator.process(head[:, :0])  # real or complex, on which the latency may depend
     lag = separator.latency + sum(x.shape[1] for x in lead_in)

@@ -12,7 +12,7 @@ from ..arrays import MAX_ANTENNAS
 from ..batch.findings import DESCRIPTION
 from ..batch.separation import Settings, separate_capture
 from ..interruption import interruptibly
-from ..methods import METHODS
+from ..methods import METHODS, is_pulse_shaped
 from ..modulation import CONSTELLATIONS
 from ..progress import progress
 from ..recordings import open_capture
@@ -28,6 +28,8 @@ PICTURE = "overview.png"
 METHOD_OPTIONS = {
     "num_taps": "--taps",
     "constellation": "--constellation",
+    "samples_per_symbol": "--samples-per-symbol",
+    "excess_bw": "--excess-bw",
     "fft_size": "--fft-size",
     "mixing": "--mixing",
     "learning_rate": "--learning-rate",
@@ -103,6 +105,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--taps", dest="num_taps", type=whole(1), metavar="N", help="amlss: for multipath")
     add("--constellation", type=str.lower, choices=CONSTELLATIONS, help="joint: of all the sources")
+    add("--samples-per-symbol", type=number, metavar="N", help="joint: 1 (default), or 2 to 64")
+    add("--excess-bw", type=float, metavar="SHARE", help="joint: the pulses' roll-off (0.35)")
     add("--fft-size", type=whole(1), metavar="N", help="spectral: about 60 ms for speech")
     add("--mixing", type=Path, metavar="FILE.npy", help="focuss: the matrix, antennas by sources")
     add("--learning-rate", type=float, metavar="RATE", help="of a sample-by-sample rule")
@@ -187,7 +191,7 @@ def _settings(arguments: argparse.Namespace) -> Settings:
     if "mixing" in options:
         options["mixing"] = _load_matrix(options["mixing"])
         count = count or options["mixing"].shape[1]
-    if count is None and not method.linear:
+    if count is None and not method.linear and not is_pulse_shaped(arguments.method, options):
         raise ValueError(f"--method {arguments.method} cannot count the sources: give --sources N")
     max_delay = arguments.max_delay if arguments.align else 0
     return Settings(arguments.method, count, max_delay, options, arguments.trace)
