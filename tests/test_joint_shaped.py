@@ -129,6 +129,13 @@ def test_an_echo_is_no_transmitter(rng):
     assert len(scene.separate(x=x).sources) == 1
 
 
+def test_a_tone_is_no_transmitter(rng):
+    scene = crowd(rng, sps=2)
+    tone = np.exp(0.3j * np.arange(scene.x.shape[1]))
+    x = ula(2, (0, 40)) @ np.array([scene.sources[0], tone]) + scene.noise
+    assert len(scene.separate(x=x).sources) == 1
+
+
 def test_a_lock_is_honest_in_noise_and_in_too_large_a_crowd(rng):
     for name, snr_db, count in [
         ("3 on 2", 3, 3),

@@ -24,7 +24,7 @@ from .holes import Holes
 WHOLE_SAMPLES = 1 << 22
 # Samples of all antennas together: a chunk stays in the cache, and Python's share is small.
 CHUNK_SAMPLES = 1 << 18
-# Samples, or symbols where their rate is known: enough to find a weak source before its first sample is put out.
+# Samples, or symbols where their rate is known. A weak source is then found before it is put out.
 LOOKAHEAD = 4096
 # The methods that cannot look ahead first count the sources in this many samples, and learn.
 LEAD_IN = 1 << 16

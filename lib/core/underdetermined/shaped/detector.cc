@@ -59,20 +59,23 @@ void Detector::soften(const Excerpt& excerpt, const Scene& scene)
         cancel(excerpt, scene, means_ - drawn_);
 }
 
-bool Detector::repeats_another(const Scene& scene, int index) const
+bool Detector::is_repetition(const Scene& scene, int index) const
 {
     const int count = int(drawn_.rows()) - 2 * kRunIn;
     const auto own = drawn_.col(index).segment(kRunIn, count);
+    const auto repeats = [&](int other, int lag) {
+        return std::abs(own.dot(drawn_.col(other).segment(kRunIn + lag, count))) > kEcho * count;
+    };
     for (int other = 0; other < scene.size(); ++other) {
         const double beat =
             scene.transmitters[other].frequency - scene.transmitters[index].frequency;
         if (other == index || std::abs(beat) * count * modulation_.period > M_PI)
             continue;
         for (int lag = -kRunIn; lag <= kRunIn; ++lag)
-            if (std::abs(own.dot(drawn_.col(other).segment(kRunIn + lag, count))) > kEcho * count)
+            if (repeats(other, lag))
                 return true;
     }
-    return false;
+    return repeats(index, 1);
 }
 
 void Detector::place_symbols(const Excerpt& excerpt, Scene& scene)
@@ -275,6 +278,8 @@ Matrix Detector::covariance(const Excerpt& excerpt, const Samples& samples) cons
 
 void correct(Scene& scene, const Reading& reading, double step, const Modulation& modulation)
 {
+    if (!std::isfinite(reading.misfit + reading.likelihood))
+        return;
     const double nominal = modulation.period, delay = kLargestDelay * nominal;
     for (int index = 0; index < scene.size(); ++index) {
         Transmitter& transmitter = scene.transmitters[index];

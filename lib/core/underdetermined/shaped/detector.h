@@ -37,8 +37,9 @@ public:
     /// After `read`: makes `waves` and `residual` those of the symbols' posterior means.
     void soften(const Excerpt& excerpt, const Scene& scene);
 
-    /// After `read`: whether a transmitter only repeats another's symbols, as an echo does.
-    bool repeats_another(const Scene& scene, int index) const;
+    /// After `read`: whether a transmitter's symbols only repeat another's, as an echo's do, or
+    /// their own last, as a tone's do.
+    bool is_repetition(const Scene& scene, int index) const;
 
     /// The residual with one transmitter put back.
     Samples alone(const Excerpt& excerpt, const Scene& scene, int index) const;

@@ -129,8 +129,9 @@ private:
 
     bool wants_search() const
     {
+        const bool may_hold_stand_in = uses_stand_ins(modulation_) && schedule_.first_pair();
         return !frozen() && schedule_.due() &&
-               (scene_.size() < num_sources() || !proven_ || uses_stand_ins(modulation_));
+               (scene_.size() < num_sources() || !proven_ || may_hold_stand_in);
     }
 
     /// With no transmitter to follow, the scale follows the level. Returns whether there is any.
@@ -138,7 +139,7 @@ private:
     {
         if (scene_.size())
             return true;
-        const double scale = scale_for(tape, from, std::min(to, tape.time + tape.count));
+        const double scale = scale_for(tape, from, to);
         if (scale > 0 && scale_ > 0) {
             scene_.noise *= std::pow(scale / scale_, 2);
             scene_.offset *= scale / scale_;

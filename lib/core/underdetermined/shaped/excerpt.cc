@@ -42,7 +42,8 @@ Excerpt::Excerpt(const Span& tape, int64_t from, int64_t to, double scale,
 double scale_for(const Span& tape, int64_t from, int64_t to)
 {
     std::vector<float> sizes;
-    for (int64_t at = from - tape.time; at < to - tape.time; ++at) {
+    const int64_t end = std::min<int64_t>(to - tape.time, tape.count);
+    for (int64_t at = std::max<int64_t>(from - tape.time, 0); at < end; ++at) {
         float size = 0;
         for (int a = 0; a < tape.antennas; ++a)
             if (const float part = std::abs(tape.x[a][at].real()) + std::abs(tape.x[a][at].imag());

@@ -23,6 +23,7 @@ public:
     }
 
     bool due() const { return !wait_ && credit_ > 0; }
+    bool first_pair() const { return searches_ < 2; }
     int window() const { return searches_ % 2 ? kLongWindow : kShortWindow; }
 
     /// A search has made so many passes over its window.

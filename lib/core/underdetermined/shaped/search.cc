@@ -66,7 +66,7 @@ std::optional<Search::Fit> Search::enlarged(Scene scene)
         trial.noise -= std::min(1., (1 - kLeftOver) / share) *
                        guess.column.lazyProduct(guess.column.adjoint());
         const Fit fit = refined(trial, kTrialRounds);
-        if (!detector_.repeats_another(fit.scene, scene.size()) &&
+        if (!detector_.is_repetition(fit.scene, scene.size()) &&
             (!best || fit.likelihood > best->likelihood))
             best = fit;
     }
