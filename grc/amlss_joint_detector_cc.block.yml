@@ -24,6 +24,11 @@ parameters:
   dtype: real
   default: '0.35'
   hide: ${ 'all' if samples_per_symbol == 1 else 'none' }
+- id: flush
+  label: Flush at End
+  dtype: bool
+  default: 'False'
+  hide: part
 - id: frozen
   label: Frozen
   dtype: bool
@@ -67,6 +72,7 @@ templates:
   imports: from gnuradio import amlss
   make: |-
     amlss.joint_detector_cc(${num_antennas}, ${num_sources}, ${constellation}.points(), ${samples_per_symbol}, ${excess_bw})
+    self.${id}.set_flush(${flush})
     self.${id}.set_frozen(${frozen})
     self.${id}.set_status_interval(${status_interval})
   callbacks:
@@ -78,6 +84,7 @@ cpp_templates:
   declarations: 'amlss::joint_detector_cc::sptr ${id};'
   make: |-
     this->${id} = amlss::joint_detector_cc::make(${num_antennas}, ${num_sources}, ${constellation}->points(), ${samples_per_symbol}, ${excess_bw});
+    this->${id}->set_flush(${flush});
     this->${id}->set_frozen(${frozen});
     this->${id}->set_status_interval(${status_interval});
   callbacks:
@@ -101,5 +108,7 @@ documentation: |-
   Frozen: keeps the present channel; the carriers and clocks are still followed.
 
   The tags source_start and source_end mark where a source appears and leaves. A new rx_freq tag restarts acquisition. The status port gives each port's SINR and lock, the mixing, and model_fit, which is near 0 when the signals do not suit this method. The command port takes "reset" and "freeze".
+
+  Flush at End: when a finite input ends, also puts out the samples that the block still holds.
 
 file_format: 1

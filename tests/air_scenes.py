@@ -32,6 +32,7 @@ class Case:
     bands: list | None = None  # each source's (centre, width), in which it is judged
     piece: int = 1024  # samples of that band for which a port's gain must hold
     plenty_db: float = 20
+    first: int = 0  # the sample from which a record is judged
 
     def table_db(self, y, start):
         """Each source's SINR in each row of `y`."""
@@ -52,7 +53,7 @@ class Case:
         if form == "stream":
             y, start = amlss.Separator(antennas, antennas).process(self.x), length // 2
         else:
-            y, start = amlss.separate(self.x, antennas).sources, 0
+            y, start = amlss.separate(self.x, antennas).sources, self.first
         table = self.table_db(y, start).clip(-30, self.plenty_db)
         best = np.diag(self.table_db(self.oracle, start)).clip(-30, self.plenty_db)
         return best - table[linear_sum_assignment(table, maximize=True)]
@@ -219,6 +220,12 @@ def two_of(rng, kind):
     return received(rng, rng.integers(2, 5), waveforms(rng, [kind] * 2, LENGTH))
 
 
+def several(rng, draw):
+    antennas, count = rng.choice(SIZES)
+    sources = np.array([draw(rng, 2 * LENGTH) for _ in range(count)])
+    return received(rng, antennas, normalised(sources))
+
+
 def sideband_voices(rng):
     voices = [hilbert(air.speech(rng, 3 * LENGTH)) for _ in range(2)]
     return received(rng, rng.integers(2, 5), normalised(np.array(voices)))
@@ -232,6 +239,14 @@ def looped(rng):
     antennas, count = rng.choice(SIZES)
     loops = [np.resize(rng.choice(QPSK, rng.integers(100, 1000)), LENGTH) for _ in range(count)]
     return received(rng, antennas, loops)
+
+
+def one_preamble(rng):
+    """Two transmitters start with the same symbols, which makes them one signal for a while."""
+    sources = waveforms(rng, [rng.choice(KINDS)] * 2, LENGTH)
+    shared = int(2 ** rng.uniform(6, 12))
+    sources[1, :shared] = sources[0, :shared]
+    return received(rng, rng.integers(2, 6), sources, first=shared + 1024)
 
 
 def cheap_receivers(rng):
@@ -273,9 +288,13 @@ FAMILIES = {
     "beside a jammer 50 dB up": partial(beside_a_link, draw=gaussian, gain_db=50),
     "BPSK on one carrier": partial(two_of, kind="bpsk"),
     "AM": partial(two_of, kind="am"),
+    "LoRa": partial(several, draw=air.lora),
+    "Morse": partial(several, draw=air.morse),
+    "WiFi packets": partial(several, draw=air.wifi),
     "sideband voices": sideband_voices,
     "at the noise": at_the_noise,
     "looped symbols": looped,
+    "one preamble": one_preamble,
     "cheap receivers": cheap_receivers,
     "shared gain control": shared_gain_control,
 }

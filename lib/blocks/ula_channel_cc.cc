@@ -17,7 +17,7 @@ public:
     {
     }
 
-    void forecast(int count, gr_vector_int& required) override
+    void forecast_stream(int count, gr_vector_int& required) override
     {
         const auto channel = core();
         for (size_t port = 0; port < required.size(); ++port)
@@ -25,8 +25,8 @@ public:
     }
 
     /// In place of work(), since a source with its own clock is read at its own pace.
-    int general_work(int count, gr_vector_int& available, gr_vector_const_void_star& inputs,
-                     gr_vector_void_star& outputs) override
+    int work_on_stream(int count, gr_vector_int& available, gr_vector_const_void_star& inputs,
+                       gr_vector_void_star& outputs) override
     {
         const auto channel = core();
         std::array<const gr_complex*, ::amlss::kMaxAntennas> in;

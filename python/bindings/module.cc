@@ -50,9 +50,11 @@ PYBIND11_MODULE(amlss_python, module)
     bind_engine(module);
     bind_separator_block(module);
     bind_separator(module);
+    bind_wideband(module);
     bind_sample_rules(module);
     bind_channel(module);
     bind_scorer(module);
     bind_aligner(module);
+    bind_bursts(module);
     bind_underdetermined(module);
 }

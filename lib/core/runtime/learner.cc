@@ -27,9 +27,7 @@ Learner::Learner(const Layout& layout, int num_ports, Schedule& schedule)
 
 size_t Learner::first_window() const
 {
-    // With taps, every source has copies, and fewer samples cannot tell them from other sources.
-    return std::max(tracker_.shortest_frame(),
-                    layout_.taps > 1 ? kSurveyLength / kRecentWindows : 0);
+    return tracker_.shortest_frame();
 }
 
 /// The first sample from `position` on that is sure not to have been put out.
@@ -125,6 +123,15 @@ void Learner::load(Beams beams)
     recent_->due = position_ + kRecentWindows * first_window();
 }
 
+void Learner::pin(int port, const Vector& column)
+{
+    roster_.pin(port, column, scene_);
+    if (!has_scene_)
+        return;
+    fill_beams();
+    schedule_.post(position_, beams_);
+}
+
 /// No window reaches back before this sample.
 void Learner::start_afresh()
 {
@@ -152,8 +159,7 @@ void Learner::on_frame()
     is_stale_ = !fits;
     // The first searches after a change may well be too rough to fit the next frame.
     if (!fits && (!recent_ || (committed_at_ > recent_->start &&
-                               frame.start >= recent_->start + kRecentWindows * kShortestWindow *
-                                                                   layout_.taps))) {
+                               frame.start >= recent_->start + kRecentWindows * kShortestWindow))) {
         roster_.remember(scene_);
         remembered_at_ = frame.start;
         decision_.samples = length;
@@ -167,8 +173,8 @@ void Learner::on_frame()
         tracker_.wake();
         alert_ = true;
     } else if (fits) {
-        tracker_.learn();
-        roster_.take_attendance(scene_, frame.start, position_);
+        if (tracker_.learn())
+            roster_.take_attendance(scene_, frame.start, position_);
         let_quiet_sources_go();
     }
     plan_frame(position_);
@@ -180,13 +186,28 @@ void Learner::on_frame()
     }
 }
 
+/// Whether the null that is kept on a source is what drowns another in noise.
+bool Learner::is_in_the_way(int index) const
+{
+    const Matrix& error = tracker_.combiner().error;
+    for (int i = 0; i < scene_.size(); ++i)
+        if (const Source& source = scene_.sources[i];
+            i != index && source.is_sender() && !source.quiet && source.noise > kUnknown &&
+            2 * std::norm(error(i, index)) > source.noise * error(index, index).real())
+            return true;
+    return false;
+}
+
 void Learner::let_quiet_sources_go()
 {
     for (int i = scene_.size() - 1; i >= 0; --i) {
         if (scene_.sources[i].id < 0)
             continue;
         Roster::Member& member = roster_.member(scene_.sources[i].id);
-        if (!member.quiet_since || position_ - *member.quiet_since < member.hold)
+        const uint64_t hold = is_in_the_way(i)
+                                  ? std::min(member.hold, kFirstHold * scene_.crop.decimation)
+                                  : member.hold;
+        if (!member.quiet_since || position_ - *member.quiet_since < hold)
             continue;
         scene_.sources[i].quiet = false;
         scene_.sources[i].level = 1;
@@ -203,7 +224,7 @@ void Learner::let_quiet_sources_go()
             on_change(position_, position_);
         tracker_.drop(i);
         left_at_ = position_;
-        decision_.samples = member.hold;
+        decision_.samples = hold;
         note("source left");
     }
 }
@@ -220,6 +241,7 @@ void Learner::welcome(int id)
     roster_.remember(scene_);
     if (!recent_) // one sample is no proof that it is the same transmitter
         on_change(position_, position_);
+    recent_->is_urgent = true;
     // A packet may rise slowly. That can be had only with look-ahead.
     plan_frame(reachable(before(position_, kShortestWindow / 2)));
 }
@@ -227,7 +249,7 @@ void Learner::welcome(int id)
 void Learner::post_sentry()
 {
     sentry_.stand_down();
-    if (scene_.floor_size() == 0 || layout_.taps > 1 || retuned_ || is_stale_)
+    if (scene_.floor_size() == 0 || retuned_ || is_stale_)
         return;
     for (const Roster::Member& member : roster_.members())
         if (!member.present && member.port >= 0 && member.last.source.established &&
@@ -284,7 +306,7 @@ bool Learner::in_doubt() const
 {
     for (int i = 0; i < scene_.size(); ++i)
         if (const Source& source = scene_.sources[i]; source.is_sender())
-            if (!source.established ||
+            if (!source.established || source.has_changed_shape() ||
                 (!source.quiet && (claim(i).doubt == Doubt::mixture || source.leak > kSharpError)))
                 return true;
     return has_doubtful_floor(scene_) || !scene_.count(&Source::is_sender);

@@ -55,6 +55,8 @@ public:
     /// Uses these beams until a search takes over, whose sources then keep their ports.
     void load(Beams beams);
 
+    void pin(int port, const Vector& column);
+
     /// With `also_absent`, a port reports its last source even if that is quiet or has left.
     void report(Status& status, bool also_absent) const;
 
@@ -71,6 +73,7 @@ private:
     void on_change(uint64_t start, uint64_t changed_at);
     void search_recent();
     bool is_too_soon_to_name(const Scene& found, size_t length) const;
+    bool may_be_in_unison(const Scene& found) const;
     void search_long(bool is_last);
     bool is_worth_searching(const Span& span, bool is_last) const;
     bool supersedes(const Scene& found, const Span& span) const;
@@ -82,6 +85,7 @@ private:
     std::optional<Scene> search(Inputs in, size_t length, bool is_last, bool is_survey);
     void commit(Scene found, size_t length, uint64_t from);
     bool only_confirms(const Scene& found, size_t length) const;
+    bool is_in_the_way(int index) const;
     void let_quiet_sources_go();
     void welcome(int id);
     void post_sentry();

@@ -15,7 +15,7 @@ namespace
 /// No window holds more raw samples, of all inputs together: 64 MiB.
 constexpr size_t kMostRawSamples = 1 << 23;
 
-/// The longest wait between such searches.
+/// The usual longest wait between searches: two seconds of a cheap radio.
 constexpr uint64_t kLongestRest = 1 << 22;
 
 } // namespace
@@ -55,10 +55,36 @@ bool Learner::is_too_soon_to_name(const Scene& found, size_t length) const
     if (newcomers > 0 && length < kSurveyLength &&
         std::count_if(roster_.members().begin(), roster_.members().end(), is_slow) > 1)
         return true;
+    if (retuned_ || is_moving())
+        return false;
+    if (length < kFirstHold && committed_at_ <= recent_->start && !recent_->is_urgent &&
+        may_be_in_unison(found))
+        return true;
     // When all columns change at once, a rough fit cannot show that they changed alike.
-    return newcomers > 1 && newcomers == count_heard(found) && !retuned_ && !is_moving() &&
+    return newcomers > 1 && newcomers == count_heard(found) &&
            2 * length < kRecentWindows * first_window() && scene_.count(&Source::established) > 1 &&
            !found.all_senders(&Source::is_resolved);
+}
+
+/// Known sources that send one preamble together pass for a newcomer among their columns. With no
+/// floor every newcomer lies there, so then they must have been on the air.
+bool Learner::may_be_in_unison(const Scene& found) const
+{
+    const auto& members = roster_.members();
+    const int missing =
+        std::count_if(members.begin(), members.end(), [&](const Roster::Member& member) {
+            return member.present && member.last.source.established &&
+                   found.find(member.id()) < 0 && (scene_.floor_size() > 0 || !member.quiet_since);
+        });
+    const int newcomers = count_heard(found, [](const Source& source) { return source.id < 0; });
+    if (!has_scene_ || newcomers == 0 || missing <= (scene_.floor_size() > 0 ? 0 : newcomers) ||
+        scene_.count([](const Source& source) { return source.level > kLoudest; }))
+        return false;
+    for (int i = 0; i < found.size(); ++i)
+        if (found.sources[i].is_sender() && found.sources[i].id < 0 &&
+            is_new_direction(scene_, tracker_.combiner(), found.raw_column(i), kSameColumn / 8))
+            return false;
+    return true;
 }
 
 void Learner::search_long(bool is_last)
@@ -132,8 +158,9 @@ void Learner::take_long(Scene found, const Span& span, bool is_last)
     // If it has nothing new to say of the past, that stays as it was.
     const bool is_news =
         in_doubt() || count_heard(found, [](const Source& source) { return !source.held; });
-    const bool has_new_levels =
-        count_heard(found, [](const Source& source) { return !source.held && source.varies; });
+    const bool has_new_levels = count_heard(found, [&](const Source& source) {
+        return source.varies && (!source.held || scene_.fitted_on < length);
+    });
     recent_.reset();
     changed_at_ = span.changed_at; // one scene explains what seemed to change since
     commit(std::move(found), length, is_news ? span.changed_at : position_);
@@ -159,19 +186,21 @@ void Learner::plan_long(const Span& span, bool is_urgent)
         return;
     }
     gave_up_ = in_doubt();
-    // With no floor and no thin ring, a change can go unnoticed until the next search.
+    // With no floor, only thin rings show a change, and they show any. Without them it can go
+    // unnoticed until the next search.
     const bool is_blind = has_soft_square();
-    rest_ = std::min(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 16),
-                     is_blind && !gave_up_ ? kLongestRest / 8 : kLongestRest);
+    const double patience = gave_up_ || scene_.floor_size() > 0 ? 1 : is_blind ? 1 / 8.0 : 4;
+    rest_ = std::min<uint64_t>(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 16),
+                               patience * kLongestRest);
     const uint64_t start = position_ + rest_ - length;
-    const size_t next = power_of_two(std::min(survey, most) * M_SQRT1_2);
+    const size_t next = power_of_two((gave_up_ ? most : std::min(survey, most)) * M_SQRT1_2);
     long_ = {start, start + std::max(next, first_window()), start};
 }
 
 void Learner::listen_for_pulses(size_t length)
 {
     const std::optional<Remembered>& pulsed = search_.pulses();
-    if (!pulsed || !has_scene_ || layout_.taps > 1 || scene_.floor_size() == 0 ||
+    if (!pulsed || !has_scene_ || scene_.floor_size() == 0 ||
         !is_new_direction(scene_, tracker_.combiner(), pulsed->column) ||
         !roster_.enrol(*pulsed, 4 * length))
         return;
@@ -221,11 +250,21 @@ std::optional<Scene> Learner::search(Inputs in, size_t length, bool is_last, boo
 /// If a search only confirms the scene, the tracker goes on with what it knows.
 bool Learner::only_confirms(const Scene& found, size_t length) const
 {
-    const int known = found.count([&](const Source& source) {
-        const int index = source.id < 0 ? -1 : scene_.find(source.id);
-        return source.held && source.is_sender() && index >= 0 &&
-               scene_.sources[index].level < kLoudest / 2;
-    });
+    int known = 0;
+    for (int i = 0; i < found.size(); ++i)
+        for (int j = 0; j < scene_.size(); ++j) {
+            const Source &source = found.sources[i], &old = scene_.sources[j];
+            // While frames fit the old column, one from so few samples is only rougher.
+            const bool is_same =
+                source.held
+                    ? source.id >= 0 && source.id == old.id
+                    : old.established && !is_stale_ && !retuned_ &&
+                          alignment(found.raw_column(i), scene_.raw_column(j)) > 1 - kSameColumn;
+            if (is_same && source.is_sender() && old.level < kLoudest / 2) {
+                ++known;
+                break;
+            }
+        }
     return length <= 2 * first_window() && known > 0 && known == found.size() &&
            found.gains.isApprox(scene_.gains, kUnknown) && found.dc.size() == scene_.dc.size() &&
            found.crop.decimation <= scene_.crop.decimation &&

@@ -1,11 +1,15 @@
 #pragma once
 
 #include "core/lock.h"
+#include "core/runtime/pins.h"
 #include "core/samples/layout.h"
 #include "core/scene/combiner.h"
 
 namespace amlss::linear
 {
+
+/// A source has left after this many quiet samples, or four times its longest pause up to a limit.
+constexpr uint64_t kFirstHold = 1024, kLongestHold = 1 << 20;
 
 /// Every transmitter that was heard: its number, its port, and how long it pauses.
 class Roster
@@ -31,7 +35,10 @@ public:
         int id() const { return last.source.id; }
     };
 
-    Roster(const Layout& layout, int num_ports) : layout_(layout), num_ports_(num_ports) {}
+    Roster(const Layout& layout, int num_ports)
+        : layout_(layout), num_ports_(num_ports), pins_(num_ports)
+    {
+    }
 
     const std::vector<Member>& members() const { return members_; }
     Member& member(int id);
@@ -75,6 +82,9 @@ public:
 
     bool has_free_port() const;
 
+    /// Keeps a port for the source with this column, or frees it.
+    void pin(int port, const Vector& column, const Scene& scene);
+
 private:
     Member& add_member();
     int unused_port() const;
@@ -88,6 +98,7 @@ private:
 
     const Layout layout_;
     const int num_ports_;
+    std::vector<Pin> pins_;
     std::vector<Member> members_; // the most recently heard first
     int next_id_ = 0;
 };

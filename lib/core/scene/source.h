@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/matrix.h"
+#include "core/numerics/chance.h"
 #include "core/samples/crop.h"
 #include "core/sources/prefix.h"
 #include "core/sources/score.h"
@@ -82,6 +83,12 @@ struct Source {
     /// Its envelope is so steady that it can hold no second signal.
     bool is_thin_ring() const { return has_shape && kurtosis(history) < 1 + kSharpError; }
 
+    /// The same, for longer than a preamble lasts.
+    bool is_lasting_ring() const
+    {
+        return is_thin_ring() && !prefix && (!varies || history.count() > kSamplesForSpectra);
+    }
+
     bool is_ring_in_noise() const
     {
         return is_thin_ring() ||
@@ -90,6 +97,15 @@ struct Source {
 
     /// Its structure proves that it holds little more than the noise.
     bool is_sharp() const { return proven_error < std::min(kSharpError, 4 * noise); }
+
+    /// Its amplitudes are no longer those that it was found by, as after a preamble that it shared.
+    bool has_changed_shape() const
+    {
+        return has_shape && !varies && !quiet &&
+               !is_within((kurtosis(history) - 1 + kSharpError) /
+                              (proven_kurtosis - 1 + kSharpError),
+                          1.5);
+    }
 
     bool has_structure() const { return has_shape || varies || prefix; }
 

@@ -13,7 +13,7 @@ namespace
 constexpr size_t kLongestFrame = 1024, kSettledFrame = 256;
 
 /// Frames thin out to this interval while the weights' errors cost under 0.04 dB.
-constexpr size_t kLongestInterval = 1 << 17;
+constexpr size_t kLongestInterval = 1 << 18;
 constexpr double kSettledLoss = 0.01;
 
 /// In this many cycles of Doppler a column moves by 10%: fixed weights then leak 32 dB down.
@@ -172,12 +172,21 @@ bool Tracker::judge(Inputs in, size_t length, uint64_t end, bool alert)
             raw - inside < kFloorTolerance * scene_.outside.trace().real() + kUnknown * inside;
         meter_.listen(frame_, scene_, combiner_);
         evidence_ = &meter_.weigh(scene_, transforms_);
-        if (!screened)
-            motion_.predict(scene_, combiner_, end - length / 2.0, alert);
+        if (!screened) // an alarm that a new level explains is no sign of motion
+            motion_.predict(scene_, combiner_, end - length / 2.0, alert && !has_new_level());
         if (crop_fits && floor_fits() && outputs_fit() && one_signal_on_two() < chance_gain(1) &&
             !motion_.is_jump(scene_, combiner_, *evidence_))
             return true;
     }
+    return false;
+}
+
+bool Tracker::has_new_level() const
+{
+    for (int i = 0; i < scene_.size(); ++i)
+        if (!is_within((scene_.sources[i].level + kNegligible) / (earlier_levels_[i] + kNegligible),
+                       1 / kUnknown))
+            return true;
     return false;
 }
 
@@ -210,7 +219,8 @@ bool Tracker::outputs_fit() const
         if (source.level > kLoudest ||
             meter_.power(i) < kNegligible * source.noise * (1 - source.noise))
             return false;
-        if (scene_.floor_size() > 0 || !source.has_shape || source.level < kUnknown)
+        if (scene_.floor_size() > 0 || !source.has_shape || source.level < kUnknown ||
+            source.prefix || (source.varies && !source.is_lasting_ring()))
             continue;
         const double usual = kurtosis(source.history);
         const double chance = 4 * (usual - 1) * std::sqrt(source.span / frame_.count());
@@ -224,24 +234,32 @@ bool Tracker::outputs_fit() const
 /// columns.
 double Tracker::one_signal_on_two() const
 {
+    const auto is_unchanged_ring = [&](int i) {
+        return scene_.sources[i].is_lasting_ring() && is_within(scene_.sources[i].level, 1.25);
+    };
     double most = 0;
     for (int i = 0; i < scene_.size(); ++i)
         for (int j = 0; j < i; ++j) {
             const Source &first = scene_.sources[i], &second = scene_.sources[j];
-            if (first.established && second.established && first.is_sender() && second.is_sender())
-                most = std::max(
-                    most, one_signal_gain(std::norm(meter_.correlation(i, j)),
-                                          first.noise * second.noise /
-                                              (first.level * second.level + kLoading),
-                                          frame_.count() / std::min(first.span, second.span)));
+            // Chirps and preambles may be in unison, but a newcomer would not leave both rings as
+            // they were.
+            if (first.established && second.established && first.is_sender() &&
+                second.is_sender() && !(is_unchanged_ring(i) && is_unchanged_ring(j)))
+                most = std::max(most,
+                                one_signal_gain(std::norm(meter_.correlation(i, j)),
+                                                first.noise * second.noise /
+                                                    (first.level * second.level + kLoading),
+                                                frame_.count() / std::min(first.span, second.span) /
+                                                    (frame_.layout().real ? 2 : 1)));
         }
     return most;
 }
 
-void Tracker::learn()
+bool Tracker::learn()
 {
     // A newcomer would pull the columns towards its own, before a longer frame shows it.
-    if (evidence_ && one_signal_on_two() < chance_gain(1) / 3) {
+    const bool is_sure = !evidence_ || one_signal_on_two() < chance_gain(1) / 3;
+    if (evidence_ && is_sure) {
         motion_.update(scene_, combiner_, *evidence_, Motion::Of::columns);
         for (int i = 0; i < scene_.size(); ++i) {
             if (!scene_.sources[i].quiet) {
@@ -256,6 +274,7 @@ void Tracker::learn()
             follow_dc();
     }
     plan();
+    return is_sure;
 }
 
 /// A mean is slow to find DC beside a signal near 0 Hz, so in each output the score helps.
