@@ -33,6 +33,4 @@ def measure() -> Iterator[Row]:
     for kind in PAIRS:
         for antennas in (4, 2):
             for doppler in (0, 4e-6, 4e-5):
-                yield from rows(
-                    f"{kind} on {antennas}, Doppler {doppler:g}", kind, antennas, doppler
-                )
+                yield from rows(f"{kind} on {antennas}, Doppler {doppler:g}", kind, antennas, doppler)

@@ -39,9 +39,7 @@ def faded(rng, antennas, sent, doppler):
 
     def path(signal):
         seed = int(rng.integers(1, 1 << 20))
-        model = channels.selective_fading_model(
-            8, doppler, False, 4, seed, [0, 1.3, 3.1], [1, 0.6, 0.35], 8
-        )
+        model = channels.selective_fading_model(8, doppler, False, 4, seed, [0, 1.3, 3.1], [1, 0.6, 0.35], 8)
         return stream(model, signal[None], 1)[0]
 
     x = np.array([sum(map(path, sent)) for _ in range(antennas)])
@@ -55,9 +53,7 @@ def sinrs_db(source, y, piece=1024, first=LENGTH // 2):
         copies = np.array([source[at - lag :][:piece] for lag in range(-16, 24)])
         basis = np.linalg.qr(np.vstack([copies, copies * np.linspace(-1, 1, piece)]).T)[0]
         out = y[:, at : at + piece].astype(complex)
-        wanted = np.sum(abs(out @ basis.conj()) ** 2, axis=1) / (
-            np.sum(abs(out) ** 2, axis=1) + 1e-30
-        )
+        wanted = np.sum(abs(out @ basis.conj()) ** 2, axis=1) / (np.sum(abs(out) ** 2, axis=1) + 1e-30)
         errors.append((1 - wanted) / (1 - basis.shape[1] / piece))
     error = np.mean(errors, axis=0).clip(1e-6, 0.999)
     return 10 * np.log10(1 / error - 1)

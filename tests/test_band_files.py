@@ -90,9 +90,7 @@ def test_a_retune_and_lost_samples(rng, command, tmp_path):
     ]
     meta = {"global": fields | {"core:version": "1.0.0"}, "captures": captures, "annotations": []}
     (tmp_path / "band.sigmf-meta").write_text(json.dumps(meta))
-    _, text, _ = command(
-        "separate", "band.sigmf-meta", "-o", "out", "--json", "--method", "wideband"
-    )
+    _, text, _ = command("separate", "band.sigmf-meta", "-o", "out", "--json", "--method", "wideband")
     found = sorted(recordings(json.loads(text)), key=lambda pair: pair[0]["frequency"])
     assert len(found) == 2
     for (source, recording), sender, sent in zip(found, band.senders, band.sources, strict=True):

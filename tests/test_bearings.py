@@ -51,9 +51,7 @@ def test_metres_and_a_compass():
     metres = amlss.circular_array(5, 0.35, clockwise=True)
     assert metres[1][0] > 0  # east of north
     hertz = [299_792_458, 1.2 * 299_792_458]
-    mixing = np.transpose(
-        [plane_wave(np.multiply(metres, k), a) for k, a in ((1, 30), (1.2, -100))]
-    )
+    mixing = np.transpose([plane_wave(np.multiply(metres, k), a) for k, a in ((1, 30), (1.2, -100))])
     found = amlss.bearings(mixing, metres, frequency=hertz, compass=True)
     assert [bearing.angle_deg for bearing in found] == pytest.approx([330, 100], abs=0.01)
     column = amlss.steering(metres, 100, frequency=hertz[1], compass=True)

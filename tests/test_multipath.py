@@ -11,13 +11,7 @@ from scenes import gaussian, scene, ula
 
 @pytest.mark.parametrize(
     ("kind", "antennas", "least_db"),
-    [
-        ("pulse-shaped", 4, 19),
-        ("pulse-shaped", 2, 10),
-        ("OFDM", 4, 19),
-        ("OFDM", 2, 11),
-        ("OFDM under a jammer", 4, 18),
-    ],
+    [("pulse-shaped", 4, 19), ("pulse-shaped", 2, 10), ("OFDM", 4, 19), ("OFDM", 2, 11), ("OFDM under a jammer", 4, 18)],
 )
 def test_two_transmitters_get_two_ports_and_true_claims(rng, kind, antennas, least_db):
     failures = 0
@@ -38,9 +32,7 @@ def test_two_transmitters_get_two_ports_and_true_claims(rng, kind, antennas, lea
 def test_stock_selective_fading_is_followed(rng, kind, doppler, least_db):
     def trial():
         sent = PAIRS[kind](rng)
-        return worst_db(
-            sent[:1], stream(amlss.separator_cc(4, 2, 9), faded(rng, 4, sent, doppler), 2)
-        )
+        return worst_db(sent[:1], stream(amlss.separator_cc(4, 2, 9), faded(rng, 4, sent, doppler), 2))
 
     assert any(trial() > least_db for _ in range(2))
 

@@ -164,9 +164,7 @@ def test_the_monitor_lists_a_band_and_keeps_a_bearing_through_a_pause(qt, estima
         message = status([10, -30], (1, active), (1, active), state=["locked", state], **band)
         monitor._on_status(ask(message))
         monitor.refresh()
-    assert [
-        (row.frequency.text(), row.width.text(), row.bearing.text()) for row in monitor.rows
-    ] == [
+    assert [(row.frequency.text(), row.width.text(), row.bearing.text()) for row in monitor.rows] == [
         ("446.10 MHz", "180 kHz", "+10.0°"),
         ("445.0063 MHz", "9.0 kHz", "-30.0°"),
     ]

@@ -69,9 +69,7 @@ def test_the_block_keeps_a_port_through_a_pause_and_tags_it(rng):
     start, _ = tagged(result.tags[0], "source_start")[0]
     assert -0.03 < (start - separator.latency()) / (2 * LENGTH) - 0.1 < 0.002
     expected = CENTRE + RATE * np.array([0.1, -0.3])
-    assert [tagged(t, "source_freq")[0][1] for t in result.tags[:2]] == pytest.approx(
-        expected, abs=1e4
-    )
+    assert [tagged(t, "source_freq")[0][1] for t in result.tags[:2]] == pytest.approx(expected, abs=1e4)
     assert result.statuses[-1]["frequencies"][:2] == pytest.approx(expected, abs=1e4)
 
 
@@ -173,9 +171,7 @@ def test_stock_fm_on_a_shared_channel_is_demodulated(rng):
 @pytest.mark.parametrize(("antennas", "decimation"), [(1, 1), (2, 5), (4, 64)])
 def test_any_bits_give_bounded_outputs_however_they_are_cut(rng, antennas, decimation):
     x = np.hstack([eventful(rng, antennas, 8000) for _ in range(16)])
-    whole, cut = (
-        amlss.Separator(antennas, 5, method="wideband", decimation=decimation) for _ in "ab"
-    )
+    whole, cut = (amlss.Separator(antennas, 5, method="wideband", decimation=decimation) for _ in "ab")
     y = whole.process(x)
     pieces = np.split(x, np.sort(rng.integers(x.shape[1], size=100)), axis=1)
     assert y.shape[1] == x.shape[1] // decimation and abs(y).max() < 32

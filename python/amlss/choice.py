@@ -85,9 +85,7 @@ def _is_explained(x: np.ndarray, result: Any) -> bool:
     good -= good.mean(1, keepdims=True)
     floor = np.linalg.eigvalsh(good @ good.conj().T)[: max(len(good) - count, 0)]
     if len(floor) < 2:
-        return bool(
-            count and result.band_sinr_db.min() > GOOD_SINR_DB and result.bands[:, 1].min() > 0.1
-        )
+        return bool(count and result.band_sinr_db.min() > GOOD_SINR_DB and result.bands[:, 1].min() > 0.1)
     if floor[-1] > FLAT_FLOOR * floor[0]:
         return False
     return not count or not (_has_channels(result) or _has_echoes(good, result.sources))

@@ -131,11 +131,10 @@ chores chores_for(sample_rule_block& block)
 
 chores chores_for(wideband_cc& block)
 {
-    return {
-        {kPause, [&](bool) { block.status(), block.frequencies(), block.widths(); }},
-        {kPause, [&](bool odd) { block.set_pinned_frequencies(std::vector<double>(odd)); }},
-        {kPause, [&](bool odd) { block.pin_column(1, std::vector<gr_complex>(2 * odd, 1)); }},
-        {kUpsetPause, [&](bool odd) { odd ? block.reset() : block.set_frequency(std::rand()); }}};
+    return {{kPause, [&](bool) { block.status(), block.frequencies(), block.widths(); }},
+            {kPause, [&](bool odd) { block.set_pinned_frequencies(std::vector<double>(odd)); }},
+            {kPause, [&](bool odd) { block.pin_column(1, std::vector<gr_complex>(2 * odd, 1)); }},
+            {kUpsetPause, [&](bool odd) { odd ? block.reset() : block.set_frequency(std::rand()); }}};
 }
 
 chores chores_for(align_cc& block)
@@ -208,6 +207,5 @@ int main(int count, char** arguments)
                         joint_detector_cc::make(2, 2, {{1, 1}, {1, -1}, {-1, 1}, {-1, -1}}),
                         constant_envelope_cc::make(2, 2), spectral_cc::make(2, 2),
                         spectral_ff::make(2, 2), nonsparse_cc::make(2, 2), nonsparse_ff::make(2, 2),
-                        wideband_cc::make(2, 2, 4), align_cc::make(2, 16),
-                        ula_channel_cc::make(2, {0, 30}));
+                        wideband_cc::make(2, 2, 4), align_cc::make(2, 16), ula_channel_cc::make(2, {0, 30}));
 }

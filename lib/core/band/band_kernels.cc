@@ -23,8 +23,7 @@ float taper_lanes(const Sample* in, const float* gains, int count, Sample* out)
     const auto whole = count / kLanes * kLanes;
     for (int at = 0; at < whole; at += kLanes) {
         const Pair x = load(in + at);
-        const Pair y =
-            times({if_below(x.re, kLargest), if_below(x.im, kLargest)}, load(gains + at));
+        const Pair y = times({if_below(x.re, kLargest), if_below(x.im, kLargest)}, load(gains + at));
         peak = hn::Max(peak, hn::Max(hn::Abs(y.re), hn::Abs(y.im)));
         store(y, out + at);
     }

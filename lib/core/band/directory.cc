@@ -32,9 +32,9 @@ void take_up(Transmitter& known, const Subband::Voice& voice, int64_t frame)
 {
     const Sighting& sighting = *voice.sighting;
     if (known.key != sighting.key) {
-        const Complex turn = known.column.size() && known.epoch == voice.subband->epoch()
-                                 ? known.column.dot(sighting.column) / known.column.squaredNorm()
-                                 : 1;
+        const Complex turn = known.column.size() && known.epoch == voice.subband->epoch() ? known.column.dot(sighting.column) /
+                                                       known.column.squaredNorm()
+                                                 : 1;
         const double level = std::abs(turn);
         const bool keeps_level = level < kMostGain && level > 1 / kMostGain;
         known.gain = Sample(keeps_level ? turn : std::polar(1.0, std::arg(turn)));
@@ -72,23 +72,13 @@ void Directory::update(const std::vector<Subband::Voice>& voices, int64_t frame)
             continue;
         if (!known)
             (known = &transmitters_.emplace_back())->id = next_id_++ & INT32_MAX;
-        if (getenv("DBG") && known->key != voice.sighting->key &&
-            (known->parts.empty() || known->parts[0].voice.subband == voice.subband)) {
-            auto b = in_hertz(voice.sighting->band, *voice.subband);
-            printf("f%ld tx%d key%lu src%d sub[%.4f %.4f] band %.4f %.4f %s %.0f pw %.3g\n", frame,
-                   known->id, voice.sighting->key, voice.source,
-                   std::remainder(voice.subband->frequency(0), 1.),
-                   std::remainder(voice.subband->frequency(voice.subband->size()), 1.), b.centre(),
-                   b.width(), voice.sighting->settled.state.c_str(),
-                   voice.sighting->settled.band_sinr_db, voice.sighting->column.squaredNorm());
-        } // DBG
+        if (getenv("DBG") && known->key != voice.sighting->key && (known->parts.empty() || known->parts[0].voice.subband == voice.subband)) { auto b=in_hertz(voice.sighting->band,*voice.subband); printf("f%ld tx%d key%lu src%d sub[%.4f %.4f] band %.4f %.4f %s %.0f pw %.3g\n", frame, known->id, voice.sighting->key, voice.source, std::remainder(voice.subband->frequency(0),1.), std::remainder(voice.subband->frequency(voice.subband->size()),1.), b.centre(), b.width(), voice.sighting->settled.state.c_str(), voice.sighting->settled.band_sinr_db, voice.sighting->column.squaredNorm()); } //DBG
         // A narrower subband hears it better.
         if (known->parts.empty() || known->parts.back().voice.subband == voice.subband ||
-            known->epoch < voice.subband->epoch())
+ known->epoch < voice.subband->epoch())
             take_up(*known, voice, frame);
     }
-    transmitters_.remove_if(
-        [&](const Transmitter& known) { return known.epoch < first_epoch_ && !known.is_heard(); });
+    transmitters_.remove_if([&](const Transmitter& known) { return known.epoch < first_epoch_ && !known.is_heard(); });
     while (transmitters_.size() > kMostTransmitters)
         transmitters_.erase(std::min_element(transmitters_.begin(), transmitters_.end(),
                                              [](const Transmitter& a, const Transmitter& b) {
@@ -114,10 +104,9 @@ Transmitter* Directory::find(const Subband::Voice& voice, const std::vector<Subb
         if (!known.passband.meets(passband) || known.epoch < first_epoch_)
             continue;
         const bool is_retuned = known.epoch != voice.subband->epoch();
-        const auto own =
-            std::find_if(voices.begin(), voices.end(), [&](const Subband::Voice& other) {
-                return other.sighting->key == known.key;
-            });
+        const auto own = std::find_if(voices.begin(), voices.end(), [&](const Subband::Voice& other) {
+            return other.sighting->key == known.key;
+        });
         const bool is_heard = !is_retuned && own != voices.end() && own->time.high > voice.time.low;
         // Two sources of one separator are two transmitters, and so are a narrow and a wide one.
         if (is_heard && (own->subband == voice.subband || band.width() > known.room ||
@@ -152,10 +141,9 @@ void Directory::hand_out_ports()
             holders[known.port] = &known;
         else if (known.is_heard())
             waiting.push_back(&known);
-    std::stable_sort(waiting.begin(), waiting.end(),
-                     [](const Transmitter* a, const Transmitter* b) {
-                         return a->settled.band_sinr_db > b->settled.band_sinr_db;
-                     });
+    std::stable_sort(waiting.begin(), waiting.end(), [](const Transmitter* a, const Transmitter* b) {
+        return a->settled.band_sinr_db > b->settled.band_sinr_db;
+    });
     const auto busy_until = [&](int port) {
         return pins_[port].is_set() || (holders[port] && holders[port]->is_heard()) ? INT64_MAX
                : holders[port] ? holders[port]->last_frame

@@ -79,12 +79,10 @@ void mark_pieces(const std::vector<Subband*>& subbands, double noise)
     std::vector<Vector> columns;
     for (const Placed& weak : all) {
         bool& is_piece = weak.sighting->is_piece;
-        is_piece =
-            weak.sighting->is_cut || weak.power < kFaintest * noise * weak.sighting->band.width();
+        is_piece = weak.sighting->is_cut || weak.power < kFaintest * noise * weak.sighting->band.width();
         for (auto strong = all.begin(); strong != all.end() && !is_piece;) {
             columns.clear();
-            for (const Subband* room = strong->subband;
-                 strong != all.end() && strong->subband == room; ++strong)
+            for (const Subband* room = strong->subband; strong != all.end() && strong->subband == room; ++strong)
                 if (may_hold(*strong, weak))
                     columns.push_back(strong->sighting->column);
             is_piece = is_explained(weak.sighting->column, columns);

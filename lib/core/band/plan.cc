@@ -66,9 +66,7 @@ void Plan::advance(const Dial& dial, double learned)
                      [&](const Subband* other) { return 2 * other->size() <= subband.size(); });
         for (; entry.next_frame <= now; ++entry.next_frame)
             subband.advance(entry.next_frame, nested,
-                            entry.is_draining        ? 0
-                            : entry.next_frame < now ? 1
-                                                     : learned);
+                            entry.is_draining ? 0 : entry.next_frame < now ? 1 : learned);
         if (subband.has_news() && !is_new)
             survey_.request(subband.cells());
         running.push_back(&subband);
@@ -85,13 +83,7 @@ void Plan::survey(const Dial& dial)
     std::vector<Cells> bands = survey_.run(last_samples_);
     std::stable_sort(bands.begin(), bands.end(),
                      [](const Cells& a, const Cells& b) { return a.count > b.count; });
-    if (getenv("DBG")) {
-        printf("survey@%ld:", spectra_.newest());
-        for (auto& b : bands)
-            printf(" [%.4f %.4f]", std::remainder(1. * b.first / circle_, 1.),
-                   std::remainder(1. * b.end() / circle_, 1.));
-        puts("");
-    } // DBG
+    if (getenv("DBG")) { printf("survey@%ld:", spectra_.newest()); for (auto& b : bands) printf(" [%.4f %.4f]", std::remainder(1.*b.first/circle_,1.), std::remainder(1.*b.end()/circle_,1.)); puts(""); } //DBG
     for (const Cells& band : bands)
         if (!is_served(band, bands))
             open(band, bands, dial);
@@ -128,23 +120,19 @@ void Plan::open(const Cells& band, const std::vector<Cells>& bands, const Dial& 
     entries_.remove_if([&](const Entry& entry) {
         const Cells& old = entry.subband.cells();
         const auto fits = [&](const Cells& other) { return old.contains(other, circle_); };
-        return !entry.is_draining && !entry.subband.holds_a_transmitter() &&
-               cells.contains(old.widened(-old.count / 4), circle_) && old.count <= cells.count &&
-               (kNarrower * old.count >= cells.count ||
-                std::none_of(bands.begin(), bands.end(), fits));
+        return !entry.is_draining && !entry.subband.holds_a_transmitter() && cells.contains(old.widened(-old.count / 4), circle_) &&
+               old.count <= cells.count &&
+               (kNarrower * old.count >= cells.count || std::none_of(bands.begin(), bands.end(), fits));
     });
     if (!make_room(cells))
         return;
     const auto place = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
         return entry.subband.cells().count >= cells.count;
     });
-    const int64_t first =
-        std::max(spectra_.oldest(), spectra_.newest() - bank_.lookahead - kLeadIn);
+    const int64_t first = std::max(spectra_.oldest(), spectra_.newest() - bank_.lookahead - kLeadIn);
     Entry& entry = *entries_.insert(place, {Subband(bank_, cells, dial), first, 0});
     entry.closes_at = spectra_.newest() + patience(entry.subband);
-    if (getenv("DBG"))
-        printf("   open [%.4f %.4f]\n", std::remainder(1. * cells.first / circle_, 1.),
-               std::remainder(1. * cells.end() / circle_, 1.)); // DBG
+    if (getenv("DBG")) printf("   open [%.4f %.4f]\n", std::remainder(1.*cells.first/circle_,1.), std::remainder(1.*cells.end()/circle_,1.)); //DBG
 }
 
 /// Closes idle subbands, the longest idle first, until there is room for these cells.

@@ -43,9 +43,9 @@ void Port::render(const Transmitter* holder, const Frame& frame)
 void Port::tune(const Transmitter& holder, const Frame& frame)
 {
     const Subband::Voice& voice = holder.parts.back().voice;
-    const int centre =
-        std::lround(std::remainder(voice.subband->frequency(voice.sighting->band.centre()), 1.0) *
-                    frame.input_size);
+    const int centre = std::lround(
+        std::remainder(voice.subband->frequency(voice.sighting->band.centre()), 1.0) *
+        frame.input_size);
     const double allowed =
         kOffTune * std::min<double>(voice.sighting->passband.width(), framing_.size);
     if (holder.id == id_ && std::abs(centre - shift_) <= allowed &&
@@ -64,8 +64,7 @@ void Port::announce(const Transmitter* holder, const Frame& frame)
     Interval time{1, 0};
     if (holder)
         for (const Transmitter::Part& part : holder->parts)
-            time = {std::min(time.low, part.voice.time.low),
-                    std::max(time.high, part.voice.time.high)};
+            time = {std::min(time.low, part.voice.time.low), std::max(time.high, part.voice.time.high)};
     if (is_playing_ && (time.width() <= 0 || holder->id != id_)) {
         frame.events.push_back({frame.position, number_, false, id_});
         is_playing_ = false;
@@ -79,9 +78,8 @@ void Port::announce(const Transmitter* holder, const Frame& frame)
         const uint64_t start = position(is_playing_ ? 0 : time.low);
         if (!is_playing_)
             frame.events.push_back({start, number_, true, id_});
-        frame.tunings.push_back(
-            {start, number_, holder->band.centre(), holder->band.width(),
-             holder->parts.back().voice.subband->dial().hertz(double(shift_) / frame.input_size)});
+        frame.tunings.push_back({start, number_, holder->band.centre(), holder->band.width(),
+                                 holder->parts.back().voice.subband->dial().hertz(double(shift_) / frame.input_size)});
     }
     is_retuned_ = false;
     if (!(is_playing_ = time.high >= hop))
@@ -95,8 +93,8 @@ Spectrum Port::spectrum(int source, const Transmitter::Part& part, const Frame& 
     subband.transform(part.voice.source, frame.scratch.data());
     const Interval& passband = part.voice.sighting->passband;
     const int low = passband.low, count = std::ceil(passband.high) - low;
-    Spectrum made{source, frame.quarter * (frame.input_size / 4), subband.dial().frequency,
-                  subband.first_bin() + low, std::vector<Sample>(count)};
+    Spectrum made{source, frame.quarter * (frame.input_size / 4), subband.dial().frequency, subband.first_bin() + low,
+                  std::vector<Sample>(count)};
     add_scaled(&frame.scratch[low], part.gain, count, made.bins.data());
     return made;
 }

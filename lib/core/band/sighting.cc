@@ -41,8 +41,7 @@ bool stands_out(const Eigen::ArrayXf& density, float edge, double frames)
 {
     const Eigen::ArrayXf excess = density - kAboveEdges * edge;
     const auto [first, end] = best_run(excess);
-    return excess.segment(first, end - first).sum() >
-           edge * (kCell + 2 * linear::kSurprise / frames);
+    return excess.segment(first, end - first).sum() > edge * (kCell + 2 * linear::kSurprise / frames);
 }
 
 /// How many of the first bins add up to `sum`.

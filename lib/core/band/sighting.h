@@ -37,7 +37,7 @@ struct Sighting {
     Verdict verdict, settled; ///< The latest, and the latest that was neither quiet nor acquiring.
 
     std::vector<float> spectrum; ///< Of its output, by bin.
-    double frames = 0;           ///< That the spectrum sums.
+    double frames = 0; ///< That the spectrum sums.
     Interval band;               ///< Holds 99% of its power.
     Interval passband;           ///< Holds all that stands above the noise.
 

@@ -49,8 +49,7 @@ void Spectra::append(Inputs in, size_t first, int count)
         else if (is_muted_)
             std::fill_n(end, count, end[-1]);
         else
-            std::fill_n(end, count,
-                        std::accumulate(time_[antenna], end, Sample()) / float(filled_));
+            std::fill_n(end, count, std::accumulate(time_[antenna], end, Sample()) / float(filled_));
     }
     is_muted_ = !in;
     filled_ += count;
@@ -98,8 +97,7 @@ void Spectra::transform(int antenna, Frame& frame)
     for (int round = 0;; ++round) {
         fft_.forward();
         const double loudest = double(peak) * framing_.size;
-        if (!(loudest * loudest > kImpulse * measure(antenna, loudest, frame)) ||
-            round == kBlankingRounds)
+        if (!(loudest * loudest > kImpulse * measure(antenna, loudest, frame)) || round == kBlankingRounds)
             break;
         const float most = std::exchange(peak, 0) / 8;
         for (Sample* x = fft_.time(); x < fft_.time() + framing_.size; ++x)
@@ -111,8 +109,7 @@ void Spectra::transform(int antenna, Frame& frame)
     std::copy_n(fft_.bins(), framing_.size, frame.bins[antenna]);
 }
 
-/// Returns the frame's mean power. Squares of floats would overflow at some scales, so they are
-/// taken relative to the peak.
+/// Returns the frame's mean power. Squares of floats would overflow at some scales, so they are taken relative to the peak.
 double Spectra::measure(int antenna, float peak, Frame& frame)
 {
     peak = std::max(peak, FLT_MIN);

@@ -47,10 +47,7 @@ public:
     }
 
     /// The first and last samples of each run in which no antenna changes: an outage.
-    const std::vector<std::pair<int, int>>& outages(int64_t frame) const
-    {
-        return of(frame).outages;
-    }
+    const std::vector<std::pair<int, int>>& outages(int64_t frame) const { return of(frame).outages; }
 
     /// The mean of the stream, in the middle bin of each antenna.
     const std::vector<Sample>& dc() const { return dc_; }

@@ -91,8 +91,7 @@ void Strands::add(int cell, const Matrix& moments)
 void Strands::carry_on(const Subspace& subspace)
 {
     const int rank = subspace.powers.size();
-    const double error =
-        (2 * (directions_.rows() - rank) + 3) / count_; // at unit SNR, and rarely more
+    const double error = (2 * (directions_.rows() - rank) + 3) / count_; // at unit SNR, and rarely more
     const RealVector credit =
         (1 + error * subspace.powers.array() / (subspace.powers.array() - 1).square()).sqrt();
     const Matrix old = std::exchange(directions_, Matrix(directions_.rows(), 0));
@@ -156,18 +155,15 @@ void Strands::end_all()
 /// The strongest first, so that a main lobe gathers the others.
 void Strands::join_neighbours()
 {
-    std::stable_sort(ended_.begin(), ended_.end(), [](const Strand& a, const Strand& b) {
-        return a.most_weight > b.most_weight;
-    });
+    std::stable_sort(ended_.begin(), ended_.end(),
+                     [](const Strand& a, const Strand& b) { return a.most_weight > b.most_weight; });
     for (Strand& strand : ended_)
         strand.is_line = without_skirts(0, strand.powers, kLineSkirt).count <= kLineCells;
     for (size_t i = 0; i < ended_.size(); ++i)
         for (size_t j = i + 1; j < ended_.size(); ++j) {
             Strand &strong = ended_[i], &weak = ended_[j];
             const int gap = std::max(strong.first - weak.end(), weak.first - strong.end());
-            const int reach = strong.is_line && weak.is_line
-                                  ? kLineReach
-                                  : std::min(strong.powers.size(), weak.powers.size()) / 2;
+            const int reach = strong.is_line && weak.is_line ? kLineReach : std::min(strong.powers.size(), weak.powers.size()) / 2;
             if (gap < 0 || gap > std::max(kBridgedCells, reach) ||
                 std::norm(strong.at_peak.dot(weak.at_peak)) < kAlike - 1 / weak.most_weight)
                 continue;

@@ -26,8 +26,8 @@ public:
 private:
     struct Strand {
         int first;
-        std::vector<double> powers;         ///< In each of its cells.
-        Vector at_peak;                     ///< Its direction where it is strongest.
+        std::vector<double> powers; ///< In each of its cells.
+        Vector at_peak;             ///< Its direction where it is strongest.
         double weight = 0, most_weight = 0; ///< The SNR that its direction rests on.
 
         bool is_line = false;

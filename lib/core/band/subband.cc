@@ -93,11 +93,10 @@ void Subband::subtract_from(Subband& wider) const
     for (const auto& [source, sighting] : sightings_) {
         if (!sighting.is_on_the_air || sighting.is_piece)
             continue;
-        const Complex gain =
-            Eigen::Map<const Eigen::VectorXcf>(sighting.weights.data(), num_antennas_)
-                .cast<Complex>()
-                .cwiseProduct(sighting.column)
-                .sum();
+        const Complex gain = Eigen::Map<const Eigen::VectorXcf>(sighting.weights.data(), num_antennas_)
+                                 .cast<Complex>()
+                                 .cwiseProduct(sighting.column)
+                                 .sum();
         if (!(std::abs(gain) > 0))
             continue;
         for_runs(first_bin() - wider.first_bin(), size(), circle, [&](int bin, int, int count) {
@@ -117,8 +116,7 @@ void Subband::synthesise()
 {
     Fft& fft = bank_.transforms.of_size(size());
     for (int antenna = 0; antenna < num_antennas_; ++antenna) {
-        std::rotate_copy(bins_[antenna], bins_[antenna] + turn_, bins_[antenna] + size(),
-                         fft.bins());
+        std::rotate_copy(bins_[antenna], bins_[antenna] + turn_, bins_[antenna] + size(), fft.bins());
         fft.inverse();
         add_scaled(inputs_[antenna] + framing_.hop(), 1, framing_.overlap(), fft.time());
         std::copy_n(fft.time(), size(), inputs_[antenna]);
@@ -148,9 +146,9 @@ void Subband::separate(int learned, int64_t frame)
         const bool learns = done < learned;
         count = learns ? std::min(learned - done, kStatusInterval) : hop - done;
         separator_->set_frozen(!learns);
-        separator_->process(
-            advanced(inputs_.data(), num_antennas_, done).data(),
-            advanced(outputs_.data(), num_antennas_, framing_.overlap() + done).data(), count);
+        separator_->process(advanced(inputs_.data(), num_antennas_, done).data(),
+                            advanced(outputs_.data(), num_antennas_, framing_.overlap() + done).data(),
+                            count);
         if (learns)
             take_status(frame);
     }
@@ -205,8 +203,7 @@ void Subband::take_events()
 /// Cutting a frame's spectrum makes DC ripple from frame to frame.
 bool Subband::is_ripple_of_dc(const Sighting& sighting) const
 {
-    const Vector dc = Eigen::Map<const Eigen::VectorXcf>(bank_.spectra.dc().data(), num_antennas_)
-                          .cast<Complex>();
+    const Vector dc = Eigen::Map<const Eigen::VectorXcf>(bank_.spectra.dc().data(), num_antennas_).cast<Complex>();
     return std::abs(std::remainder(frequency(sighting.band.centre()), 1.0)) < kRippleReach &&
            sighting.column.squaredNorm() < kRipple * dc.squaredNorm() &&
            alikeness(dc, sighting.column) > kSameColumn;
@@ -255,11 +252,7 @@ void Subband::list_voices(std::vector<Voice>& voices) const
                 time.high = std::max(time.high, (double(stay.stop) - output_start()) / size());
             }
         if (time.width() > 0 && !sighting.is_piece)
-            voices.push_back({this,
-                              &sighting,
-                              source,
-                              {std::max(time.low, 0.0), std::min(time.high, 1.0)},
-                              time.width()});
+            voices.push_back({this, &sighting, source, {std::max(time.low, 0.0), std::min(time.high, 1.0)}, time.width()});
     }
     std::stable_sort(voices.begin() + earlier, voices.end(),
                      [](const Voice& a, const Voice& b) { return a.time.low < b.time.low; });
@@ -273,8 +266,7 @@ void Subband::transform(int source, Sample* bins) const
         if (stay.source == source) {
             const int first = std::max<int64_t>(stay.start - output_start(), 0),
                       end = std::min(stay.stop, output_start() + size()) - output_start();
-            apply_taper(outputs_[stay.port] + first, &taper_[first], end - first,
-                        fft.time() + first);
+            apply_taper(outputs_[stay.port] + first, &taper_[first], end - first, fft.time() + first);
         }
     fft.forward();
     std::rotate_copy(fft.bins(), fft.bins() + wrapped(-turn_, size()), fft.bins() + size(), bins);

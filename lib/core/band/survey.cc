@@ -75,8 +75,8 @@ double Survey::choose_frames(std::optional<int64_t> length)
 Eigen::ArrayXd Survey::levels(int64_t first, int64_t last) const
 {
     Eigen::ArrayXd sum = Eigen::ArrayXd::Zero(circle_);
-    const double terms =
-        kCell * (last + 1 - first) * std::max<double>((gains_.array() > 0).count(), 1);
+    const double terms = kCell * (last + 1 - first) *
+                         std::max<double>((gains_.array() > 0).count(), 1);
     for (int64_t frame = first; frame <= last; ++frame)
         for (int antenna = 0; antenna < gains_.size(); ++antenna)
             sum += std::pow(gains_[antenna], 2) / terms *
@@ -89,8 +89,7 @@ void Survey::watch()
     const int64_t now = spectra_.newest();
     if (now >= routine_at_ || gains_.isZero(0)) {
         request({0, circle_});
-        routine_interval_ =
-            std::min((now >= routine_at_ ? 8 : 1) * routine_interval_, kLongestRoutine);
+        routine_interval_ = std::min((now >= routine_at_ ? 8 : 1) * routine_interval_, kLongestRoutine);
         routine_at_ = now + routine_interval_;
     }
     // A signal is the same on every antenna, so its power varies more by chance than the noise's.
@@ -162,8 +161,7 @@ double Survey::measure_floor(double count)
         const double noise = std::max(median(unpredicted.col(antenna)), kDynamicRange * peak);
         gains_[antenna] = noise > 0 ? 1 / std::sqrt(noise) : 0;
         if (noise > 0)
-            predicted +=
-                median(1 - unpredicted.col(antenna) / powers.col(antenna).max(noise / 1e3));
+            predicted += median(1 - unpredicted.col(antenna) / powers.col(antenna).max(noise / 1e3));
     }
     if (!gains_.isZero(0))
         noise_ = (gains_.array() > 0).select(gains_.array().square().inverse(), 0).sum();
@@ -208,8 +206,7 @@ void Survey::drop_fragments(std::vector<Cells>& found, double count) const
         axes.compute(whitening.adjoint().lazyProduct(inside).lazyProduct(whitening));
         const double loudest = inside.trace().real() / beside.trace().real();
         return (has_floor || cells.count <= kBridgedCells) &&
-               axes.values()[0] < std::max(kFragmentGain * loudest, 2.0 * cells.count / reach) &&
-               loudest < kFragmentGain;
+               axes.values()[0] < std::max(kFragmentGain * loudest, 2.0 * cells.count / reach) && loudest < kFragmentGain;
     };
     found.erase(std::remove_if(found.begin(), found.end(), is_fragment), found.end());
 }

@@ -32,8 +32,7 @@ public:
     bool is_due() const { return spectra_.newest() >= due_; }
     bool is_requested(const Cells& cells) const;
 
-    /// The bands in and around the cells asked for. If the stream has ended, it had `length`
-    /// samples.
+    /// The bands in and around the cells asked for. If the stream has ended, it had `length` samples.
     std::vector<Cells> run(std::optional<int64_t> length);
 
 private:

@@ -18,8 +18,7 @@ constexpr double kCopyShare = 0.3;
 /// The most noise in a source that its structure shows, and in one that only its power does.
 constexpr double kMostNoise = 0.5, kMostGaussianNoise = 0.15;
 
-/// A spiky output with less than this share of its start's power is only that one's splatter or
-/// trail.
+/// A spiky output with less than this share of its start's power is only that one's splatter or trail.
 constexpr double kLeastOfStart = 0.5;
 
 /// A bend is this many times as strong at a window's ends as on average, and more is no bend.
@@ -63,8 +62,7 @@ public:
         for (Source source : known) {
             source.v = stack_.coordinates(source.probe).normalized();
             // A spiky output can slide off its source, onto the edges of its symbols or its band.
-            if (source.has_structure() && !source.is_spiky && source.noise < kMostNoise / 2 &&
-                !source.v.isZero(0) && found_.size() < most_)
+            if (source.has_structure() && !source.is_spiky && source.noise < kMostNoise / 2 && !source.v.isZero(0) && found_.size() < most_)
                 try_structure(source, nullptr);
         }
         seek_structures();
@@ -89,8 +87,7 @@ private:
     {
         const Plane y = stack_.output(v);
         const Eigen::Map<Eigen::ArrayXf> re(y.re, stack_.length()), im(y.im, stack_.length());
-        const Eigen::ArrayXf power =
-                                 (re.square() + im.square()) / (re.square() + im.square()).mean(),
+        const Eigen::ArrayXf power = (re.square() + im.square()) / (re.square() + im.square()).mean(),
                              time = Eigen::ArrayXf::LinSpaced(power.size(), -1, 1);
         const double slow = 1 + 3 * std::pow((power * time).mean(), 2) +
                             5 * std::pow((power * (1.5f * time.square() - 0.5f)).mean(), 2);
@@ -114,8 +111,7 @@ private:
         found_.push_back(source);
     }
 
-    /// `others` are given for a start, which may be too rough to show a prefix before it has a
-    /// shape.
+    /// `others` are given for a start, which may be too rough to show a prefix before it has a shape.
     bool try_structure(Source source, const Matrix* others)
     {
         const Source start = source;
@@ -129,13 +125,11 @@ private:
         }
         const double floor = stack_.floor_in(source.v);
         // Filters can make a Gaussian's symbol edges spiky, but never sharp.
-        const bool is_spiky = source.is_spiky =
-            source.has_shape && kurtosis_of(source.v) > kGaussianKurtosis;
+        const bool is_spiky = source.is_spiky = source.has_shape && kurtosis_of(source.v) > kGaussianKurtosis;
         const double heard = (stack_.antennas().adjoint() * start.v).squaredNorm();
         if (is_spiky && (source.image.power < kLeastOfStart * heard || is_only_drifting(source.v)))
             return false;
-        if (!(std::min(source.noise, floor) < (is_spiky ? kMostGaussianNoise / 2 : kMostNoise) &&
-              shared(source.v) < kCopyShare))
+        if (!(std::min(source.noise, floor) < (is_spiky ? kMostGaussianNoise / 2 : kMostNoise) && shared(source.v) < kCopyShare))
             return false;
         floor_scale_ = std::min(floor_scale_, source.noise / floor);
         source.noise = std::min(source.noise, floor);
@@ -166,9 +160,7 @@ private:
         const Matrix paths = stack_.image(v).paths;
         const Matrix reversed =
             paths.middleCols(paths.cols() / 2 + layout.middle_tap() + 1 - layout.taps, layout.taps)
-                .rowwise()
-                .reverse()
-                .conjugate();
+                .rowwise().reverse().conjugate();
         const Vector all = stack_.coordinates({reversed.reshaped(), Vector::Zero(layout.inputs())});
         return (all - projection(others).lazyProduct(all)).normalized();
     }
@@ -227,8 +219,7 @@ private:
         source.probe = stack_.filter(source.v);
         measure_paths(source);
         // With no floor, what it hears of the others would pass for its spectrum.
-        if (source.has_shape && found_.size() < most_ &&
-            stack_.span_of(stack_.output(source.v)) > kWhiteSpan &&
+        if (source.has_shape && found_.size() < most_ && stack_.span_of(stack_.output(source.v)) > kWhiteSpan &&
             kurtosis_of(source.v) > 1 + linear::kSharpError / 2)
             restore_spectrum(source);
         source.filter = stack_.filter(source.v);
@@ -278,8 +269,7 @@ private:
                               kernels::Planes::kPadding * kernels::Planes::kPadding;
         for (const Source& other : found_) {
             if (stack_.layout().real || &other == &source ||
-                other.image.paths.squaredNorm() <
-                    linear::kLoudest * source.image.paths.squaredNorm())
+                other.image.paths.squaredNorm() < linear::kLoudest * source.image.paths.squaredNorm())
                 continue;
             const Plane own = stack_.output(source.v);
             scratch_.reserve(1, length);

@@ -20,8 +20,8 @@ struct Source {
     Vector column;    ///< Its strongest path.
     Vector reference; ///< A prefix's source comes out as this sum of the antennas hears it.
 
-    double noise = 1; ///< The share of its output that is not the source, but for the leak.
-    double leak = 0;  ///< The share that the error of its weights adds.
+    double noise = 1;  ///< The share of its output that is not the source, but for the leak.
+    double leak = 0;   ///< The share that the error of its weights adds.
     size_t shortest_window = 0, found_in = 0; ///< That its structure needs, and was sought in.
     bool is_mixture = false, is_mirror_image = false;
     gr::amlss::band band;
@@ -34,8 +34,7 @@ struct Source {
     bool has_structure() const { return has_shape || prefix; }
 };
 
-/// The power on all antennas that a steady drift leaves unexplained of a source, in Rayleigh
-/// fading.
+/// The power on all antennas that a steady drift leaves unexplained of a source, in Rayleigh fading.
 inline double bend_of(const Source& source)
 {
     return 1.2 * source.image.drift * source.image.drift / (source.image.power + 1e-300);

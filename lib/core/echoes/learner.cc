@@ -46,8 +46,7 @@ double mean_power(Inputs in, int rows, size_t length)
 
 Learner::Learner(const Layout& layout, int num_ports, linear::Schedule& schedule)
     : layout_(layout),
-      first_window_(
-          std::max(linear::power_of_two(kFirstPerWeight * layout.inputs()), kShortestWindow)),
+      first_window_(std::max(linear::power_of_two(kFirstPerWeight * layout.inputs()), kShortestWindow)),
       longest_window_(std::clamp(linear::power_of_two(kLongestPerWeight * layout.inputs()),
                                  kLeastLongest, kMostLongest)),
       schedule_(schedule), history_(layout.antennas), stack_(layout), pins_(num_ports)
@@ -175,29 +174,12 @@ void Learner::fit()
         if (!found.empty())
             rest_ = stack_.filter(rest);
     }
-    if (getenv("DBG")) {
-        printf("@%ld len %ld mov %d:", position_, length, is_moving_);
-        for (auto& s : found)
-            printf(" [id%d %s n%.1f l%.1f c%.3f]", s.id,
-                   s.prefix      ? "cp"
-                   : s.has_shape ? "sh"
-                                 : "g",
-                   10 * log10(s.noise), 10 * log10(s.leak), s.image.drift / s.image.power);
-    } // DBG
+    if (getenv("DBG")) { printf("@%ld len %ld mov %d:", position_, length, is_moving_); for (auto& s : found) printf(" [id%d %s n%.1f l%.1f c%.3f]", s.id, s.prefix ? "cp" : s.has_shape ? "sh" : "g", 10*log10(s.noise), 10*log10(s.leak), s.image.drift/s.image.power); } //DBG
     const bool has_news = admit(std::move(found));
-    if (getenv("DBG")) {
-        for (auto& m : members_)
-            if (m.is_present)
-                printf(" id%d u%.1f", m.source.id, 10 * log10(m.unforeseen));
-        puts("");
-        fflush(stdout);
-    } // DBG
+    if (getenv("DBG")) { for (auto& m : members_) if (m.is_present) printf(" id%d u%.1f", m.source.id, 10*log10(m.unforeseen)); puts(""); fflush(stdout); } //DBG
     hand_out_ports();
     if (trace_)
-        trace_->push_back({position_,
-                           has_news ? "took a new scene" : "kept the scene",
-                           length,
-                           {},
+        trace_->push_back({position_, has_news ? "took a new scene" : "kept the scene", length, {},
                            int(std::count_if(members_.begin(), members_.end(),
                                              std::mem_fn(&Member::is_present)))});
     // A slope is best in the middle of its window, where the last fit has served until now.
@@ -240,8 +222,7 @@ double Learner::continuity(const Source& source, const Member& member) const
     if (!member.is_present)
         return 0;
     const Vector old = stack_.coordinates(member.source.filter);
-    return std::min(
-        (source.image.basis.adjoint() * old).squaredNorm() / (old.squaredNorm() + 1e-300), 1.0);
+    return std::min((source.image.basis.adjoint() * old).squaredNorm() / (old.squaredNorm() + 1e-300), 1.0);
 }
 
 /// Motion spoils the white responses, and a jammer the plain ones.
@@ -262,8 +243,7 @@ Learner::Member& Learner::member_for(const Source& source, const std::vector<Sou
             return likeness(other, member) > likeness(source, member);
         };
         double alike = likeness(source, member);
-        if (getenv("DBG") && source.id < 0 && source.has_structure())
-            printf(" (%d:%.2f)", member.source.id, alike); // DBG
+        if (getenv("DBG") && source.id < 0 && source.has_structure()) printf(" (%d:%.2f)", member.source.id, alike); //DBG
         if (member.source.id == source.id && (is_retuned_ || member.source.responses.size() == 0))
             alike = HUGE_VAL;
         else if (std::any_of(found.begin(), found.end(), is_likelier))
@@ -327,9 +307,8 @@ void Learner::hand_out_ports()
         Member* displaced = nullptr;
         uint64_t least = UINT64_MAX;
         for (int port = 0; port < int(pins_.size()); ++port) {
-            const auto holder =
-                std::find_if(members_.begin(), members_.end(),
-                             [&](const Member& other) { return other.port == port; });
+            const auto holder = std::find_if(members_.begin(), members_.end(),
+                                             [&](const Member& other) { return other.port == port; });
             const bool is_unused = holder == members_.end();
             const bool yields = is_unused || !holder->is_present ||
                                 member->source.has_structure() > holder->source.has_structure();
@@ -416,17 +395,16 @@ void Learner::report(Status& status, bool also_absent) const
         const double drift = is_moving_ && !is_untried ? member.unforeseen : 0;
         const double error = std::clamp(source.noise + source.leak + drift, 1e-6, 1.0);
         const double in_band = std::max(error - source.noise * (1 - source.band_share), 1e-6);
-        const Doubt doubt = source.is_mixture             ? Doubt::mixture
-                            : is_untried && !also_absent  ? Doubt::acquiring
+        const Doubt doubt = source.is_mixture                 ? Doubt::mixture
+                            : is_untried && !also_absent      ? Doubt::acquiring
                             : drift > linear::kSharpError ? Doubt::too_fast
-                                                          : Doubt::none;
+                                                              : Doubt::none;
         report_claim({doubt, 1 / error - 1, (1 - error) / in_band, source.band, source.id},
                      member.port, status);
         status.model_fit += 1 - error;
         ++reported;
         for (int antenna = 0; antenna < source.column.size(); ++antenna)
-            if (const Sample gain(source.column[antenna] / member.gain);
-                std::isfinite(std::abs(gain)))
+            if (const Sample gain(source.column[antenna] / member.gain); std::isfinite(std::abs(gain)))
                 status.mixing[antenna][member.port] = gain;
     }
     status.model_fit /= std::max(reported, 1);

@@ -90,12 +90,10 @@ bool Stack::load(Inputs antennas, size_t length, uint64_t start, bool is_moving)
     colouring_ = spatial_.adjoint().lazyProduct(heard);
     lay_out();
 
-    const Matrix stacked =
-        moments(signals_, channels_, layout_.taps, signals_, channels_, layout_.taps);
+    const Matrix stacked = moments(signals_, channels_, layout_.taps, signals_, channels_, layout_.taps);
     whitening_ = whitening_of(stacked, channels_, count);
     unwhitening_ = product(whitening_.adjoint(), stacked);
-    antennas_ =
-        product(unwhitening_.middleCols(layout_.middle_tap() * channels_, count), colouring_);
+    antennas_ = product(unwhitening_.middleCols(layout_.middle_tap() * channels_, count), colouring_);
     measure_floor();
     return antennas_.allFinite();
 }
@@ -215,24 +213,21 @@ Image Stack::image(const Vector& v)
     render(v, edge_ / 2);
     multiply(shifted(outputs_[0], edge_ / 2), ramp_.segment(edge_ / 2, length_ - edge_),
              shifted(outputs_[1], edge_ / 2));
-    const Matrix lagged = product(whitening_.adjoint(),
-                                  moments(signals_, channels_, layout_.taps, outputs_, 2, lags_));
+    const Matrix lagged =
+        product(whitening_.adjoint(), moments(signals_, channels_, layout_.taps, outputs_, 2, lags_));
     const Matrix whitening = whitening_of(moments(outputs_, 2, lags_, outputs_, 2, lags_), 2, 1);
     const auto steady = Eigen::seqN(0, lags_, 2);
     Image image{product(lagged, whitening), lagged(Eigen::seqN(0, size()), steady), {}};
     const Matrix heard = product(antennas_.adjoint(), image.basis);
-    image.paths =
-        product(heard.leftCols(lags_), whitening(steady, Eigen::seqN(0, lags_)).adjoint());
+    image.paths = product(heard.leftCols(lags_), whitening(steady, Eigen::seqN(0, lags_)).adjoint());
     image.power = heard.leftCols(lags_).squaredNorm();
     const Matrix white = product(spatial_.adjoint(), heard);
     image.trend = white.leftCols(lags_).reshaped().dot(white.rightCols(lags_).reshaped()) /
                   (white.leftCols(lags_).squaredNorm() + 1e-300);
     image.ramped = lagged.col(lags_);
     image.chance = lags_ * std::max(antennas_.squaredNorm() - heard.squaredNorm(), 0.0) / count_;
-    image.drift =
-        std::max((heard.rightCols(lags_) - image.trend * heard.leftCols(lags_)).squaredNorm() -
-                     1.5 * image.chance,
-                 0.0);
+    image.drift = std::max(
+        (heard.rightCols(lags_) - image.trend * heard.leftCols(lags_)).squaredNorm() - 1.5 * image.chance, 0.0);
     return image;
 }
 

@@ -18,14 +18,14 @@ struct Filter {
 
 /// The part of the antennas' signals that filters of one output explain, if they may drift.
 struct Image {
-    Matrix basis;      ///< Its square is the moments of that part, in the stack's coordinates.
-    Matrix lagged;     ///< The stack's correlations with the output at each lag.
-    Matrix paths;      ///< Antennas x lags: the filters from the output to the antennas.
-    double power = 0;  ///< On all antennas, of the steady part.
-    double drift = 0;  ///< And of the part that turns its direction through the window.
+    Matrix basis;  ///< Its square is the moments of that part, in the stack's coordinates.
+    Matrix lagged; ///< The stack's correlations with the output at each lag.
+    Matrix paths;  ///< Antennas x lags: the filters from the output to the antennas.
+    double power = 0; ///< On all antennas, of the steady part.
+    double drift = 0; ///< And of the part that turns its direction through the window.
     double chance = 0; ///< What chance adds to the drift, which is taken off.
-    Complex trend{};   ///< The transmitter is heard as the output times 1 + trend ramp.
-    Vector ramped{};   ///< The v of the output times the ramp.
+    Complex trend{};    ///< The transmitter is heard as the output times 1 + trend ramp.
+    Vector ramped{};    ///< The v of the output times the ramp.
 };
 
 /// A window of samples as one white vector of all taps of all antennas.
@@ -54,8 +54,7 @@ public:
     /// Column a is the v of antenna a as it is.
     const Matrix& antennas() const { return antennas_; }
 
-    /// Whitens the antennas. Only there is a weak source's channel not lost in a strong one's
-    /// errors.
+    /// Whitens the antennas. Only there is a weak source's channel not lost in a strong one's errors.
     const Matrix& spatial() const { return spatial_; }
 
     Vector coordinates(const Filter& filter) const;
@@ -95,7 +94,7 @@ private:
     void measure_floor();
 
     const Layout layout_;
-    const int lags_;    // that an image spans
+    const int lags_; // that an image spans
     const size_t edge_; // at each end, into which taps and lags reach
     linear::Window window_;
     kernels::Planes scratch_, signals_, outputs_;
@@ -105,7 +104,7 @@ private:
     int channels_ = 0;
     double count_ = 0, middle_ = 0;
     Vector dc_;
-    Matrix spatial_, colouring_;     // whiten the antennas, and undo that
+    Matrix spatial_, colouring_;    // whiten the antennas, and undo that
     Matrix whitening_, unwhitening_; // the same for the stack
     Matrix antennas_;
     RealVector floor_;

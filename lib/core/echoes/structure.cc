@@ -31,9 +31,9 @@ constexpr int kMostGates = 8;
 /// number add nothing.
 constexpr double kFewestPerWeight = 1.5, kMostPerWeight = 24;
 
-/// A change of the source's own filter costs this much, so that its band stays whole: the least
-/// error would be that of one frequency alone. It costs only the error while that is this many
-/// times the noise, which lets the filter shorten a channel that outlasts the prefix.
+/// A change of the source's own filter costs this much, so that its band stays whole: the least error
+/// would be that of one frequency alone. It costs only the error while that is this many times the
+/// noise, which lets the filter shorten a channel that outlasts the prefix.
 constexpr double kStiffness = 0.2, kBeyondNoise = 3;
 
 /// A port follows the antennas as far as chance then adds no more than this share to its filter.
@@ -46,8 +46,7 @@ constexpr double kMostError = 0.5;
 /// with these moments.
 Vector cleaned(const Vector& wanted, const Image& image, Matrix moments, double error, double floor)
 {
-    const double stiffness =
-        error > kBeyondNoise * floor ? 2 * error : std::max(2 * error, kStiffness);
+    const double stiffness = error > kBeyondNoise * floor ? 2 * error : std::max(2 * error, kStiffness);
     linear::add_outer(moments, image.basis, image.basis, stiffness);
     moments.diagonal().array() += std::min(error, floor) / 10 + 1e-6;
     Matrix whitening = Matrix::Zero(moments.rows(), moments.cols());
@@ -64,8 +63,7 @@ bool Structure::follow_shape(Source& source, const Matrix* others)
     scratch_.reserve(1, length);
     double span = 1;
     // A sum of two sources can have a shape of its own, which a short window may have settled on.
-    bool is_cautious =
-        !source.has_shape || (!stack_.is_moving() && stack_.length() > source.found_in);
+    bool is_cautious = !source.has_shape || (!stack_.is_moving() && stack_.length() > source.found_in);
     source.found_in = stack_.length();
     for (int step = 0;; ++step) {
         if (step > 2 * kMostSteps)
@@ -94,11 +92,8 @@ bool Structure::follow_shape(Source& source, const Matrix* others)
         if (is_spiky)
             stack_.slope_of(move).setZero();
         source.leak = span * stack_.size() / (stack_.count() * score.merit);
-        const bool is_settled =
-            move.squaredNorm() <
-            (is_cautious ? std::min(source.leak / 4, kSaddleStep) : source.leak / 4);
-        const bool is_last =
-            source.has_shape && ((is_settled && !is_cautious) || step >= kMostSteps);
+        const bool is_settled = move.squaredNorm() < (is_cautious ? std::min(source.leak / 4, kSaddleStep) : source.leak / 4);
+        const bool is_last = source.has_shape && ((is_settled && !is_cautious) || step >= kMostSteps);
         if (is_last)
             prove_shape(source, y, span, score.noise_bound);
         source.v = (source.v - move * std::min(1.0, kLongestStep / move.norm())).normalized();
@@ -110,8 +105,7 @@ bool Structure::follow_shape(Source& source, const Matrix* others)
     }
     source.image = stack_.image(source.v);
     if (stack_.is_moving()) // an envelope says nothing of the frequency, so that is as it is heard
-        source.v =
-            (source.v - Complex(0, source.image.trend.imag()) * source.image.ramped).normalized();
+        source.v = (source.v - Complex(0, source.image.trend.imag()) * source.image.ramped).normalized();
     return true;
 }
 
@@ -146,10 +140,8 @@ bool Structure::follow_prefix(Source& source)
         if (!(gate.gain > 0) || count < kFewestPerWeight * stack_.size())
             return source.prefix.reset(), false;
         source.image = stack_.image(source.v);
-        source.v =
-            cleaned(as_heard(source), source.image, moments, gate.error, stack_.floor_in(source.v));
-        const linear::Gate next =
-            folder_.find_gate(stack_.output(source.v), length, *source.prefix);
+        source.v = cleaned(as_heard(source), source.image, moments, gate.error, stack_.floor_in(source.v));
+        const linear::Gate next = folder_.find_gate(stack_.output(source.v), length, *source.prefix);
         if (next.error > 0.7 * gate.error && (is_known || round > 0))
             break;
         gate = next;
@@ -158,8 +150,8 @@ bool Structure::follow_prefix(Source& source)
     const double overfit = double(count) / (count - stack_.size());
     source.noise = source.v.dot(moments.lazyProduct(source.v)).real() * overfit;
     source.leak = source.noise * (overfit - 1);
-    source.shortest_window =
-        2 * kFewestPerWeight * stack_.size() * source.prefix->period / std::max(gate.length, 1.0);
+    source.shortest_window = 2 * kFewestPerWeight * stack_.size() * source.prefix->period /
+                             std::max(gate.length, 1.0);
     source.has_shape = false;
     // Of many directions, the best would repeat this much better by chance.
     const double luck = std::pow(1 - std::sqrt(double(stack_.size()) / count), 2) * overfit;
@@ -179,8 +171,7 @@ Vector Structure::as_heard(Source& source) const
     const Vector wanted = heard.lazyProduct(source.reference);
     source.reference = (stack_.spatial() * (white.adjoint() * wanted)).normalized();
     const Vector physical = source.image.basis.lazyProduct(wanted).normalized();
-    const double trust =
-        std::min(kMostChance * source.image.power / (source.image.chance + 1e-300), 1.0);
+    const double trust = std::min(kMostChance * source.image.power / (source.image.chance + 1e-300), 1.0);
     return (1 - trust) * source.v + std::polar(trust, std::arg(physical.dot(source.v))) * physical;
 }
 

@@ -17,8 +17,7 @@ public:
     {
     }
 
-    /// Newton steps on the likelihood of its amplitudes. The first keep clear of `others`, if
-    /// given.
+    /// Newton steps on the likelihood of its amplitudes. The first keep clear of `others`, if given.
     bool follow_shape(Source& source, const Matrix* others);
 
     /// Nulls all that does not repeat with its prefix, which is sought if it has none.

@@ -186,10 +186,8 @@ std::unique_ptr<Engine> make_separator(int num_antennas, int num_sources, int nu
                                        int lookahead, bool real, bool rest)
 {
     if (num_taps != 1)
-        return std::make_unique<Separator<echoes::Learner>>(num_antennas, num_sources, num_taps,
-                                                            lookahead, real, rest);
-    return std::make_unique<Separator<Learner>>(num_antennas, num_sources, num_taps, lookahead,
-                                                real, rest);
+        return std::make_unique<Separator<echoes::Learner>>(num_antennas, num_sources, num_taps, lookahead, real, rest);
+    return std::make_unique<Separator<Learner>>(num_antennas, num_sources, num_taps, lookahead, real, rest);
 }
 
 } // namespace amlss::linear

@@ -25,8 +25,8 @@ Framing framing_for(int decimation)
 template <typename Item>
 void release(std::vector<Item>& coming, uint64_t position, std::vector<Item>& out)
 {
-    const auto end = std::partition_point(
-        coming.begin(), coming.end(), [&](const Item& item) { return item.position < position; });
+    const auto end = std::partition_point(coming.begin(), coming.end(),
+                                          [&](const Item& item) { return item.position < position; });
     out.insert(out.end(), coming.begin(), end);
     coming.erase(coming.begin(), end);
 }
@@ -106,14 +106,9 @@ void Wideband::close_frame()
     for (const Transmitter& known : directory_.transmitters())
         if (known.is_heard())
             plan_.mark_needed(known.parts.back().voice.subband);
-    const Port::Frame frame{3 * (now - lookahead_) - 2,
-                            uint64_t((now + 1) * hop / decimation_),
-                            framing_.size,
-                            fft_,
-                            scratch_,
-                            coming_events_,
-                            coming_tunings_,
-                            analysed_ ? &*analysed_ : nullptr};
+    const Port::Frame frame{3 * (now - lookahead_) - 2, uint64_t((now + 1) * hop / decimation_),
+                            framing_.size, fft_, scratch_, coming_events_, coming_tunings_,
+ analysed_ ? &*analysed_ : nullptr};
     for (int port = 0; port < num_sources(); ++port)
         ports_[port].render(directory_.holder(port), frame);
     sort_by_position(coming_events_);
@@ -147,8 +142,7 @@ void Wideband::reacquire()
 
 void Wideband::set_demixing(const Rows&)
 {
-    require(false,
-            "a whole band has weights for each channel, and loads none: pin its ports instead");
+    require(false, "a whole band has weights for each channel, and loads none: pin its ports instead");
 }
 
 void Wideband::finish()

@@ -81,9 +81,7 @@ class Band:
             advance(min(x.shape[1], left))
             left = max(left - x.shape[1], 0)
 
-    def _keep(
-        self, transmitter: int, start: int, dial: float, first: int, bins: np.ndarray
-    ) -> None:
+    def _keep(self, transmitter: int, start: int, dial: float, first: int, bins: np.ndarray) -> None:
         self._spool.write(HEADER.pack(transmitter, start, dial, first, len(bins)) + bins.tobytes())
         track = self._tracks.setdefault(transmitter, _Track())
         low, high = track.extents.get(dial, (first, first))

@@ -118,9 +118,7 @@ class Findings:
                     segment,
                     start=segment.start // step,
                     left_out=segment.left_out // step,
-                    frequency=segment.frequency + shift * rate
-                    if segment.frequency and rate
-                    else None,
+                    frequency=segment.frequency + shift * rate if segment.frequency and rate else None,
                 )
                 for segment, shift in zip(segments, source.shifts, strict=True)
             )

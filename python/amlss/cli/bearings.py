@@ -74,9 +74,7 @@ def _positions(text: str, count: int) -> list[tuple[float, float]]:
 
 
 def _load_gains(path: Path) -> np.ndarray:
-    refusal = ValueError(
-        f"--calibration {path}: it must be a .npy file with a gain for each antenna"
-    )
+    refusal = ValueError(f"--calibration {path}: it must be a .npy file with a gain for each antenna")
     try:
         gains = np.lib.format.open_memmap(path, "r")
     except ValueError:

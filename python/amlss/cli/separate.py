@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_alignment(add)
     add("--taps", dest="num_taps", type=whole(1), metavar="N", help="amlss: for multipath")
     add("--constellation", type=str.lower, choices=CONSTELLATIONS, help="joint: of all the sources")
-    add("--samples-per-symbol", type=number, metavar="N", help="joint: 1 (default), or 2 to 64")
+    add("--samples-per-symbol", type=float, metavar="N", help="joint: 1 (default), or 2 to 64")
     add("--excess-bw", type=float, metavar="SHARE", help="joint: the pulses' roll-off (0.35)")
     add("--fft-size", type=whole(1), metavar="N", help="spectral: about 60 ms for speech")
     add("--mixing", type=Path, metavar="FILE.npy", help="focuss: the matrix, antennas by sources")

@@ -152,9 +152,7 @@ def _bearing(column: np.ndarray, geometry: Geometry, antennas: np.ndarray) -> Be
     return found
 
 
-def _uncertainty_deg(
-    geometry: Geometry, antennas: np.ndarray, angle: float, misfit: float
-) -> float:
+def _uncertainty_deg(geometry: Geometry, antennas: np.ndarray, angle: float, misfit: float) -> float:
     """The misfit is spread over all the column's real parts but a gain, a phase and the angle.
 
     As much again lies along the way that the column moves with the angle.

@@ -50,13 +50,7 @@ class PortRow:
         self.state.setMinimumWidth(self.state.fontMetrics().horizontalAdvance(" acquiring "))
         self._plot = HistoryPlot(port, self.history)
         self.cells = (
-            self._name,
-            self.frequency,
-            self.width,
-            self.state,
-            self.sinr,
-            self._plot,
-            self.bearing,
+            self._name, self.frequency, self.width, self.state, self.sinr, self._plot, self.bearing
         )
 
     def show(self, status: PortStatus, now: float) -> None:

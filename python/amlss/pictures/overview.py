@@ -61,9 +61,7 @@ def draw(path: Path, capture: Capture, found: Findings, title: str) -> None:
             axes.set_title(name, fontsize=10)
         elif colour != plots.INPUT_COLOUR and (sweep := symbols.frequency_of(samples)) is not None:
             axes.plot(sweep[:SWEEP_SAMPLES], color=colour, linewidth=0.6)
-            axes.set_title(
-                name + ("\nfrequency against time" if rows == 1 else ", FM"), fontsize=10, y=1
-            )
+            axes.set_title(name + ("\nfrequency against time" if rows == 1 else ", FM"), fontsize=10, y=1)
             axes.set(xticks=(), yticks=(), box_aspect=1)
         else:
             is_source = colour != plots.INPUT_COLOUR

@@ -77,10 +77,7 @@ def _mark(
     colour = plots.colour(number)
     for index, (start, stop) in enumerate(source.spans[:MOST_BOXES]):
         middle = origin + scale * (centre - capture.retuned_by(start))
-        edges, times = (
-            middle + scale * width * np.array([-0.5, 0.5]),
-            unit * np.array([start, stop]),
-        )
+        edges, times = middle + scale * width * np.array([-0.5, 0.5]), unit * np.array([start, stop])
         axes.fill_betweenx(times, *edges, facecolor="none", edgecolor=colour, linewidth=1.2)
         if index == 0:
             axes.annotate(
