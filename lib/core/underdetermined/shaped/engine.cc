@@ -160,7 +160,10 @@ private:
         std::optional<Scene> found =
             search_.improve(Excerpt(tape, from, to, scale_, modulation_), known);
         schedule_.spend(search_.passes());
-        if (!found)
+        known = scene_;
+        // No one scene explains a window in which the known one ends, though phantoms may fit it.
+        if (!found ||
+            (proven_ && !follow(tape, known, frame - frame_, std::max(to - frame_ + 1, frame))))
             return;
         scene_ = *found;
         proven_ = scene_.is_proven(modulation_.order);
@@ -169,11 +172,16 @@ private:
     }
 
     /// Takes a scene through the frames that lie between those that start at `from` and `to`.
-    void follow(const Span& tape, Scene& scene, int64_t from, int64_t to)
+    /// Returns whether none of them upset it.
+    bool follow(const Span& tape, Scene& scene, int64_t from, int64_t to)
     {
         const int step = to > from ? frame_ : -frame_;
-        for (int64_t at = from + step; scene.size() && (to - at) * step > 0; at += step)
+        bool calm = true;
+        for (int64_t at = from + step; scene.size() && (to - at) * step > 0; at += step) {
             follower_.follow(Excerpt(tape, at, at + frame_, scale_, modulation_), scene, false);
+            calm &= !follower_.upset();
+        }
+        return calm;
     }
 
     void drop_the_faint()
