@@ -69,8 +69,17 @@ def test_the_block_keeps_a_port_through_a_pause_and_tags_it(rng):
     start, _ = tagged(result.tags[0], "source_start")[0]
     assert -0.03 < (start - separator.latency()) / (2 * LENGTH) - 0.1 < 0.002
     expected = CENTRE + RATE * np.array([0.1, -0.3])
-    assert [tagged(t, "source_freq")[0][1] for t in result.tags[:2]] == pytest.approx(expected, abs=1e4)
+    assert [tagged(t, "source_freq")[0][1] for t in result.tags[:2]] == pytest.approx(
+        expected, abs=1e4
+    )
     assert result.statuses[-1]["frequencies"][:2] == pytest.approx(expected, abs=1e4)
+
+
+def test_a_transmitter_is_heard_again_after_its_channel_has_closed(rng):
+    turns = (0.02, 0.1), (0.45, 0.53), (0.9, 0.98)
+    band = Band(rng, 2, [Sender(0.2, 0.06, 25, "fsk", turns)], 5 * LENGTH)
+    y = in_step(amlss.wideband_cc(2, 2), band.x, 2).y
+    assert band.losses_db(y[:1]) < 3
 
 
 @pytest.mark.parametrize("decimation", [7, 16])
@@ -91,6 +100,13 @@ def test_a_decimated_port_is_at_0_hz_with_no_seam(rng, decimation):
         sent = (band.sources * rotation(-hertz[-1] / RATE, LENGTH))[:, ::decimation]
         best.append([sinr_db(one[late], y[late]) for one in sent])
     assert np.max(best, axis=0).min() > 15
+
+
+def test_a_decimating_block_flushes_its_last_samples(rng):
+    x, separator = Band(rng, 3, THREE[2:], LENGTH // 2).x, amlss.wideband_cc(3, 1, 8)
+    separator.set_flush(True)
+    y = stream(separator, x, 1)[:, separator.latency() // 8 :]
+    assert y.any() and np.array_equal(y, in_step(amlss.wideband_cc(3, 1, 8), x, 1, 8).y)
 
 
 def test_a_retune_keeps_each_transmitter_s_port_and_frequency(rng):
@@ -171,7 +187,9 @@ def test_stock_fm_on_a_shared_channel_is_demodulated(rng):
 @pytest.mark.parametrize(("antennas", "decimation"), [(1, 1), (2, 5), (4, 64)])
 def test_any_bits_give_bounded_outputs_however_they_are_cut(rng, antennas, decimation):
     x = np.hstack([eventful(rng, antennas, 8000) for _ in range(16)])
-    whole, cut = (amlss.Separator(antennas, 5, method="wideband", decimation=decimation) for _ in "ab")
+    whole, cut = (
+        amlss.Separator(antennas, 5, method="wideband", decimation=decimation) for _ in "ab"
+    )
     y = whole.process(x)
     pieces = np.split(x, np.sort(rng.integers(x.shape[1], size=100)), axis=1)
     assert y.shape[1] == x.shape[1] // decimation and abs(y).max() < 32

@@ -37,12 +37,14 @@ struct Sighting {
     Verdict verdict, settled; ///< The latest, and the latest that was neither quiet nor acquiring.
 
     std::vector<float> spectrum; ///< Of its output, by bin.
-    double frames = 0; ///< That the spectrum sums.
+    double frames = 0;           ///< That the spectrum sums.
     Interval band;               ///< Holds 99% of its power.
     Interval passband;           ///< Holds all that stands above the noise.
 
     bool is_cut = true;   ///< It runs over the subband's edge.
     bool is_piece = true; ///< For that reason or another, it is no whole transmitter.
+
+    double spilled = 0; ///< Its power when it was last seen to be a far stronger one's spill.
 
     /// Sets the bands and is_cut from the spectrum. The whole band has no edge.
     void measure(bool has_edges);

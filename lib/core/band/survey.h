@@ -26,13 +26,17 @@ public:
     /// Asks for a survey of these cells.
     void request(const Cells& cells);
 
+    /// Nothing listens to these cells any more, so whatever returns there is news.
+    void forget(const Cells& cells);
+
     /// In a bin, on all antennas together, as last measured outside an outage.
     double noise() const { return noise_; }
 
     bool is_due() const { return spectra_.newest() >= due_; }
     bool is_requested(const Cells& cells) const;
 
-    /// The bands in and around the cells asked for. If the stream has ended, it had `length` samples.
+    /// The bands in and around the cells asked for. If the stream has ended, it had `length`
+    /// samples.
     std::vector<Cells> run(std::optional<int64_t> length);
 
 private:

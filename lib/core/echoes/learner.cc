@@ -30,11 +30,6 @@ constexpr size_t kRenewal = 64;
 /// Slopes double the weights, and a fit costs the cube of their number.
 constexpr int kMostMovingInputs = 128;
 
-/// Responses this alike are one transmitter's, or a quarter of that if its last filter hears it.
-constexpr double kSameSource = 0.8;
-
-constexpr size_t kMostMembers = 2 * kMaxAntennas;
-
 double mean_power(Inputs in, int rows, size_t length)
 {
     double sum = 0;
@@ -46,7 +41,8 @@ double mean_power(Inputs in, int rows, size_t length)
 
 Learner::Learner(const Layout& layout, int num_ports, linear::Schedule& schedule)
     : layout_(layout),
-      first_window_(std::max(linear::power_of_two(kFirstPerWeight * layout.inputs()), kShortestWindow)),
+      first_window_(
+          std::max(linear::power_of_two(kFirstPerWeight * layout.inputs()), kShortestWindow)),
       longest_window_(std::clamp(linear::power_of_two(kLongestPerWeight * layout.inputs()),
                                  kLeastLongest, kMostLongest)),
       schedule_(schedule), history_(layout.antennas), stack_(layout), pins_(num_ports)
@@ -65,6 +61,7 @@ void Learner::begin_window()
 void Learner::reset()
 {
     members_.clear();
+    prefixes_.clear();
     schedule_.post(position_, schedule_.silence());
     begin_window();
 }
@@ -165,7 +162,8 @@ void Learner::fit()
     dc_.setZero(layout_.antennas);
     rest_ = {};
     if (is_usable) {
-        found = extract(stack_, known, transforms_);
+        found = extract(stack_, known, prefixes_, transforms_);
+        remember_prefixes(found);
         bad_antennas_ = stack_.bad_antennas();
         dc_ = stack_.dc();
         Vector rest = stack_.antennas().col(0);
@@ -174,12 +172,13 @@ void Learner::fit()
         if (!found.empty())
             rest_ = stack_.filter(rest);
     }
-    if (getenv("DBG")) { printf("@%ld len %ld mov %d:", position_, length, is_moving_); for (auto& s : found) printf(" [id%d %s n%.1f l%.1f c%.3f]", s.id, s.prefix ? "cp" : s.has_shape ? "sh" : "g", 10*log10(s.noise), 10*log10(s.leak), s.image.drift/s.image.power); } //DBG
     const bool has_news = admit(std::move(found));
-    if (getenv("DBG")) { for (auto& m : members_) if (m.is_present) printf(" id%d u%.1f", m.source.id, 10*log10(m.unforeseen)); puts(""); fflush(stdout); } //DBG
     hand_out_ports();
     if (trace_)
-        trace_->push_back({position_, has_news ? "took a new scene" : "kept the scene", length, {},
+        trace_->push_back({position_,
+                           has_news ? "took a new scene" : "kept the scene",
+                           length,
+                           {},
                            int(std::count_if(members_.begin(), members_.end(),
                                              std::mem_fn(&Member::is_present)))});
     // A slope is best in the middle of its window, where the last fit has served until now.
@@ -193,132 +192,14 @@ void Learner::fit()
     post(std::max(from, linear::before(position_, lookahead_)));
 }
 
-/// Returns whether a source has come or gone.
-bool Learner::admit(std::vector<Source> found)
+void Learner::remember_prefixes(const std::vector<Source>& found)
 {
-    bool has_news = false;
-    std::vector<size_t> indices;
-    for (const Source& source : found) {
-        Member& member = member_for(source, found);
-        member.last_heard = position_;
-        has_news |= !member.is_present;
-        indices.push_back(&member - members_.data());
-    }
-    for (size_t index = 0; index < found.size(); ++index)
-        carry_on(members_[indices[index]], std::move(found[index]));
-    for (Member& member : members_)
-        if (member.is_present && member.last_heard != position_)
-            member.is_present = false, has_news = true;
-    std::stable_sort(members_.begin(), members_.end(),
-                     [](const Member& a, const Member& b) { return a.last_heard > b.last_heard; });
-    members_.resize(std::min(members_.size(), kMostMembers));
-    is_retuned_ &= found.empty();
-    return has_news;
-}
-
-/// The share of a member's last output that a source explains.
-double Learner::continuity(const Source& source, const Member& member) const
-{
-    if (!member.is_present)
-        return 0;
-    const Vector old = stack_.coordinates(member.source.filter);
-    return std::min((source.image.basis.adjoint() * old).squaredNorm() / (old.squaredNorm() + 1e-300), 1.0);
-}
-
-/// Motion spoils the white responses, and a jammer the plain ones.
-double Learner::likeness(const Source& source, const Member& member) const
-{
-    const Matrix plain = Matrix::Identity(layout_.antennas, layout_.antennas);
-    return (1 + 3 * continuity(source, member)) *
-           std::max(alikeness(source, member.source, stack_.spatial()),
-                    alikeness(source, member.source, plain));
-}
-
-Learner::Member& Learner::member_for(const Source& source, const std::vector<Source>& found)
-{
-    Member* best = nullptr;
-    double most = kSameSource;
-    for (Member& member : members_) {
-        const auto is_likelier = [&](const Source& other) {
-            return likeness(other, member) > likeness(source, member);
-        };
-        double alike = likeness(source, member);
-        if (getenv("DBG") && source.id < 0 && source.has_structure()) printf(" (%d:%.2f)", member.source.id, alike); //DBG
-        if (member.source.id == source.id && (is_retuned_ || member.source.responses.size() == 0))
-            alike = HUGE_VAL;
-        else if (std::any_of(found.begin(), found.end(), is_likelier))
-            continue;
-        if (member.last_heard != position_ && alike > most)
-            most = alike, best = &member;
-    }
-    if (best)
-        return *best;
-    members_.emplace_back().source.id = next_id_++ & INT32_MAX;
-    return members_.back();
-}
-
-/// Gives a source the phase of its port and, unless it moves or has changed, the gain.
-void Learner::carry_on(Member& member, Source source)
-{
-    member.unforeseen = 1;
-    member.has_drifted = false;
-    if (member.source.filter.weights.size()) {
-        const Vector old = stack_.coordinates(member.source.filter);
-        const Complex turn = std::polar(1.0, std::arg(old.dot(source.v)));
-        for (Filter* filter : {&source.filter, &source.probe})
-            filter->weights *= turn, filter->slope *= turn;
-        source.column /= turn;
-        source.reference /= turn;
-        member.unforeseen = 1 - continuity(source, member);
-        const Source& last = member.source;
-        member.has_drifted = source.has_structure() &&
-                             member.unforeseen > 2 * (last.leak + source.leak) + kMostDrift;
-        const double gain = member.gain * old.norm();
-        const bool keeps_gain = !is_moving_ && member.unforeseen < linear::kSharpError / 4 &&
-                                std::max(gain * gain, 1 / (gain * gain)) < linear::kLoudest;
-        member.gain = keeps_gain ? gain : 1;
-    }
-    source.id = member.source.id;
-    source.image.basis = source.image.lagged = Matrix();
-    member.source = std::move(source);
-    member.is_present = true;
-}
-
-/// The best without a port takes one never used, or else that of the one gone longest.
-void Learner::hand_out_ports()
-{
-    std::vector<Applicant> heard;
-    std::vector<Member*> waiting;
-    for (Member& member : members_) {
-        if (member.source.is_mirror_image)
-            member.port = -1;
-        else
-            heard.push_back({&member.port, member.is_present, member.source.column});
-    }
-    follow_pins(pins_, heard);
-    for (Member& member : members_)
-        if (member.is_present && member.port < 0 && !member.source.is_mirror_image)
-            waiting.push_back(&member);
-    std::stable_sort(waiting.begin(), waiting.end(), [](const Member* a, const Member* b) {
-        return std::pair(!a->source.has_structure(), a->source.noise) <
-               std::pair(!b->source.has_structure(), b->source.noise);
-    });
-    for (Member* member : waiting) {
-        Member* displaced = nullptr;
-        uint64_t least = UINT64_MAX;
-        for (int port = 0; port < int(pins_.size()); ++port) {
-            const auto holder = std::find_if(members_.begin(), members_.end(),
-                                             [&](const Member& other) { return other.port == port; });
-            const bool is_unused = holder == members_.end();
-            const bool yields = is_unused || !holder->is_present ||
-                                member->source.has_structure() > holder->source.has_structure();
-            const uint64_t busy_until = is_unused ? 0 : holder->last_heard + 1;
-            if (!pins_[port].is_set() && yields && busy_until < least)
-                least = busy_until, member->port = port, displaced = is_unused ? nullptr : &*holder;
-        }
-        if (displaced)
-            displaced->port = -1;
-    }
+    std::vector<linear::Prefix> heard;
+    for (const Source& source : found)
+        if (source.prefix)
+            heard.push_back(*source.prefix);
+    if (!heard.empty())
+        prefixes_ = heard;
 }
 
 void Learner::set_pace(size_t length)
@@ -395,16 +276,17 @@ void Learner::report(Status& status, bool also_absent) const
         const double drift = is_moving_ && !is_untried ? member.unforeseen : 0;
         const double error = std::clamp(source.noise + source.leak + drift, 1e-6, 1.0);
         const double in_band = std::max(error - source.noise * (1 - source.band_share), 1e-6);
-        const Doubt doubt = source.is_mixture                 ? Doubt::mixture
-                            : is_untried && !also_absent      ? Doubt::acquiring
+        const Doubt doubt = source.is_mixture             ? Doubt::mixture
+                            : is_untried && !also_absent  ? Doubt::acquiring
                             : drift > linear::kSharpError ? Doubt::too_fast
-                                                              : Doubt::none;
+                                                          : Doubt::none;
         report_claim({doubt, 1 / error - 1, (1 - error) / in_band, source.band, source.id},
                      member.port, status);
         status.model_fit += 1 - error;
         ++reported;
         for (int antenna = 0; antenna < source.column.size(); ++antenna)
-            if (const Sample gain(source.column[antenna] / member.gain); std::isfinite(std::abs(gain)))
+            if (const Sample gain(source.column[antenna] / member.gain);
+                std::isfinite(std::abs(gain)))
                 status.mixing[antenna][member.port] = gain;
     }
     status.model_fit /= std::max(reported, 1);

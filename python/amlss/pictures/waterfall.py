@@ -68,7 +68,7 @@ def _mark(
     earlier: list[Source],
     axis: tuple[float, float],
 ) -> None:
-    """Those that share a channel get boxes one inside the other, and numbers one below the other."""
+    """Those that share a channel get nested boxes, and numbers one below the other."""
     (origin, scale), unit = axis, 1 / (capture.sample_rate or 1)
     centre, width = source.quality.band or (0, 1)
     bands = [other.quality.band or (0, 1) for other in earlier]
@@ -77,7 +77,10 @@ def _mark(
     colour = plots.colour(number)
     for index, (start, stop) in enumerate(source.spans[:MOST_BOXES]):
         middle = origin + scale * (centre - capture.retuned_by(start))
-        edges, times = middle + scale * width * np.array([-0.5, 0.5]), unit * np.array([start, stop])
+        edges, times = (
+            middle + scale * width * np.array([-0.5, 0.5]),
+            unit * np.array([start, stop]),
+        )
         axes.fill_betweenx(times, *edges, facecolor="none", edgecolor=colour, linewidth=1.2)
         if index == 0:
             axes.annotate(
