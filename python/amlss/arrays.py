@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import choice, whole_band
-from .methods import check_options, find_method, make_engine
+from .methods import check_options, find_method, is_pulse_shaped, make_engine, most_sources
 from .trace import Decision, take_decisions
 
 MAX_ANTENNAS = 32
@@ -120,7 +120,8 @@ def separate(
             x[:, start:][:, : choice.TRIAL_SAMPLES] for start in choice.trial_starts(x.shape[1])
         )
         method, options = choice.choose(trials, separate)
-    if num_sources is None and method not in ("amlss", "wideband"):
+    counts = method in ("amlss", "wideband") or is_pulse_shaped(method, options)
+    if num_sources is None and not counts:
         if not find_method(method).linear:
             raise ValueError(f"method {method!r} cannot count the sources: give num_sources")
         check_options(method, options)
@@ -129,7 +130,7 @@ def separate(
             return counted
         num_sources = len(counted.sources)
 
-    ports = len(x) if num_sources is None else num_sources
+    ports = most_sources(method, len(x), options) if num_sources is None else num_sources
     if method == "wideband":
         ports = MAX_PORTS if num_sources is None else num_sources
         options = whole_band.record_options(x.shape[1], options)
