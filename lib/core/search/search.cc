@@ -136,7 +136,7 @@ bool Search::shows_nothing_new(const Subspace& subspace, const Scene& frame, con
     for (int i = 0; i < old.size(); ++i)
         if (const Source& source = old.sources[i];
             !source.is_sender() || (source.varies && !source.quiet) || old.may_be_noise(i) ||
- (old.fitted_on < frame.fitted_on && !source.quiet && !source.is_ring_in_noise()))
+            (old.fitted_on < frame.fitted_on && !source.quiet && !source.is_ring_in_noise()))
             return false;
     return old.has_floor && subspace.floor_size() > 1 &&
            subspace.rank + subspace.floor_is_uneven() <= old.size() &&
@@ -160,7 +160,8 @@ Candidate Search::best_under_any_gains(const Contest& contest, const Subspace& s
             return false;
         evened.add_narrow_signals(scratch_, transforms_);
         // A scene with no floor is as likely under any gains, so it need not lose twice.
-        const bool has_same_rank = evened.rank == subspace.rank && best.scene.size() == subspace.rank;
+        const bool has_same_rank =
+            evened.rank == subspace.rank && best.scene.size() == subspace.rank;
         Candidate tried = has_same_rank ? contest.refit(evened) : contest.best_of(evened);
         if (!(tried.likelihood > best.likelihood + least_gain))
             return false;
