@@ -1,6 +1,7 @@
 #include "core/band/spectra.h"
 
 #include "core/band/band_kernels.h"
+#include "core/matrix.h"
 
 #include <cfloat>
 #include <numeric>
@@ -118,12 +119,11 @@ double Spectra::measure(int antenna, float peak, Frame& frame)
     peak = std::max(peak, FLT_MIN);
     std::fill(bin_powers_.begin(), bin_powers_.end(), 0.f);
     add_powers(fft_.bins(), 1 / peak, framing_.size, bin_powers_.data());
-    double* const powers = &frame.powers[antenna * framing_.cells()];
-    for (int cell = 0; cell < framing_.cells(); ++cell) {
-        const float* const bins = &bin_powers_[cell * kCell];
-        powers[cell] = double(peak) * peak * std::reduce(bins, bins + kCell);
-    }
-    return std::reduce(powers, powers + framing_.cells());
+    Eigen::Map<Eigen::ArrayXd> powers(&frame.powers[antenna * framing_.cells()], framing_.cells());
+    const Eigen::Map<Eigen::Array<float, kCell, Eigen::Dynamic>> cells(bin_powers_.data(), kCell,
+                                                                       powers.size());
+    powers = double(peak) * peak * cells.colwise().sum().transpose().cast<double>();
+    return powers.sum();
 }
 
 void Spectra::restart_at(int64_t frame)

@@ -225,8 +225,11 @@ void Subband::measure_sightings(int64_t frame)
             sighting.frames = sighting.frames * (1 - 1.0 / memory) + 1;
             add_powers(beam_.data(), 1, size(), sighting.spectrum.data());
             const bool is_new = sighting.frames == 1, was_cut = sighting.is_cut;
-            sighting.measure(size() < bank_.spectra.framing().size);
-            sighting.is_cut |= is_ripple_of_dc(sighting);
+            if (sighting.frames < kSpectrumFrames / 2 ||
+                frame % 4 == 0) { // a long mean moves slowly
+                sighting.measure(size() < bank_.spectra.framing().size);
+                sighting.is_cut |= is_ripple_of_dc(sighting);
+            }
             if (is_new || sighting.is_cut != was_cut) // until it is compared with the others
                 sighting.is_piece = sighting.is_cut;
         }

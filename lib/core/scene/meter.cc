@@ -70,13 +70,19 @@ void Meter::listen(const Window& window, Scene& scene, const Combiner& combiner)
 void Meter::remove_crosstalk(RealVector& powers)
 {
     levels_.setOnes(powers.size());
-    for (int sweep = 0; sweep < 3; ++sweep)
+    double most_change = HUGE_VAL;
+    for (int sweep = 0; sweep < 3 && most_change > kNegligible; ++sweep) {
+        most_change = 0;
         for (int i = 0; i < powers.size(); ++i) {
             const double level = level_from(powers[i], combiner_->signal(i));
             const double change = level - std::exchange(levels_[i], level);
-            for (int j = 0; j < powers.size(); ++j)
-                powers[j] -= j == i ? 0 : change * std::norm(combiner_->error(j, i));
+            for (int j = 0; j < powers.size(); ++j) {
+                const double crosstalk = j == i ? 0 : change * std::norm(combiner_->error(j, i));
+                powers[j] -= crosstalk;
+                most_change = std::max(most_change, std::abs(crosstalk));
+            }
         }
+    }
 }
 
 /// What the floor has in common with an output is the error of that column: the residual term.
