@@ -186,10 +186,11 @@ void Learner::plan_long(const Span& span, bool is_urgent)
         return;
     }
     gave_up_ = in_doubt();
-    // With no floor, only thin rings show a change, and they show any. Without them it can go
-    // unnoticed until the next search.
+    // With no floor and no thin ring, a change can go unnoticed until the next search. Otherwise
+    // only a weak newcomer can, which matters little if there is no room or no port for it.
     const bool is_blind = has_soft_square();
-    const double patience = gave_up_ || scene_.floor_size() > 0 ? 1 : is_blind ? 1 / 8.0 : 4;
+    const bool has_room = scene_.floor_size() > 0 && roster_.has_free_port();
+    const double patience = gave_up_ || has_room ? 1 : is_blind ? 1 / 8.0 : 4;
     rest_ = std::min<uint64_t>(std::max<uint64_t>(rest_, length) * (gave_up_ || is_blind ? 2 : 16),
                                patience * kLongestRest);
     const uint64_t start = position_ + rest_ - length;

@@ -46,8 +46,12 @@ public:
         for (int row = 0; row < rows; ++row)
             for (int segment = 0; segment < segments_; ++segment) {
                 const size_t first = segment * bands_ / 2;
-                for (int t = 0; t < bands_; ++t)
-                    fft.time()[t] = taper[t] * Sample(z[row].re[first + t], z[row].im[first + t]);
+                float* const __restrict parts = reinterpret_cast<float*>(fft.time());
+                const kernels::Plane plane = z[row];
+                for (int t = 0, size = bands_; t < size; ++t) {
+                    parts[2 * t] = taper[t] * plane.re[first + t];
+                    parts[2 * t + 1] = taper[t] * plane.im[first + t];
+                }
                 fft.forward();
                 bins_.row(row).segment(segment * bands_, bands_) =
                     Eigen::Map<Eigen::RowVectorXcf>(fft.bins(), bands_);

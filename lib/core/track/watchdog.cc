@@ -95,6 +95,25 @@ void Watchdog::expect(int index, const Scene& scene, double power, double kurtos
     beam.slack = std::max(beam.slack - kSlackStep / 4, 1.f);
 }
 
+/// Page's test on every second distance. Returns how many of `count` pass before an alarm.
+int Watchdog::Beam::take(const float* distances, int count)
+{
+    const float allowed = spread * slack, highest = mean + allowed;
+    const float lowest = may_fall ? mean - std::min(allowed, 0.6f) : -HUGE_VALF;
+
+    float up = rise, down = fall;
+    int probe = 0, since = run;
+    for (; probe < count; ++probe) {
+        up = std::max(up + (distances[2 * probe] - highest), 0.f);
+        down = std::max(down + (lowest - distances[2 * probe]), 0.f);
+        since = (since + 1) * (up + down > 2 * allowed);
+        if (up + down > float(kSurprise) * allowed)
+            break;
+    }
+    rise = up, fall = down, run = since;
+    return probe;
+}
+
 int Watchdog::first_alarm(const kernels::Probes& probes)
 {
     const int size = beams_.size(), stride = 2 * kernels::kMostProbes;
@@ -103,23 +122,19 @@ int Watchdog::first_alarm(const kernels::Probes& probes)
         kernels::probe(&weights_[index * (num_inputs_ + 1)], probes, pairs_[index / 2],
                        kMostDistance, index == 0, reference_.data(),
                        &distances_[index / 2 * stride]);
-    for (int probe = 0; probe < probes.count; ++probe)
-        for (int index = 0; index < size; ++index) {
-            Beam& beam = beams_[index];
-            const float excess = distances_[index / 2 * stride + 2 * probe + index % 2] - beam.mean;
-            const float allowed = beam.spread * beam.slack;
-            beam.rise = std::max(beam.rise + excess - allowed, 0.f);
-            beam.fall =
-                beam.may_fall ? std::max(beam.fall - excess - std::min(allowed, 0.6f), 0.f) : 0;
-            beam.run = beam.rise + beam.fall > 2 * allowed ? beam.run + 1 : 0;
-            if (beam.rise + beam.fall > float(kSurprise) * allowed) {
-                suspect_from_ = beam.run * interval_;
-                beam.slack += kSlackStep;
-                for (Beam& each : beams_)
-                    each.rise = each.fall = each.run = 0;
-                return probe;
-            }
-        }
+    int first = probes.count, alarmed = -1;
+    for (int index = 0; index < size; ++index)
+        if (const int probe =
+                beams_[index].take(&distances_[index / 2 * stride + index % 2], first);
+            probe < first)
+            first = probe, alarmed = index;
+    if (alarmed >= 0) {
+        suspect_from_ = beams_[alarmed].run * interval_;
+        beams_[alarmed].slack += kSlackStep;
+        for (Beam& each : beams_)
+            each.rise = each.fall = each.run = 0;
+        return first;
+    }
     correlated_ += probes.count;
     if (correlated_ % kernels::kMostProbes == 0 && is_correlated()) {
         suspect_from_ = 0;

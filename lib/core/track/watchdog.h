@@ -34,6 +34,8 @@ private:
         float slack = 1;          // grows with each alarm, since most mean nothing
         float rise = 0, fall = 0; // Page's sums
         int run = 0;              // the probes since both were small
+
+        int take(const float* distances, int count);
     };
 
     void expect(int index, const Scene& scene, double power, double kurtosis, double span,
