@@ -5,10 +5,10 @@ from functools import partial
 import air_scenes
 import numpy as np
 from air_scenes import LENGTH, any_kinds, received
-from air_signals import lowpass
+from air_signals import lowpass, narrow
 from gnuradio import amlss
 from gnuradio.amlss.batch.routing import Router
-from scenes import ENOUGH_DB, gaussian, sinr_db
+from scenes import ENOUGH_DB, gaussian, rotation, sinr_db
 
 JUDGED = 2048  # the last samples, which the status describes
 # Samples of a turn that a stream without look-ahead may take to name its transmitter.
@@ -26,6 +26,15 @@ def with_a_weak_extra(rng):
     return received(rng, antennas, any_kinds(rng, antennas + 1), 30, gains)
 
 
+def overloaded_in_bands(rng):
+    antennas = rng.integers(2, 5)
+    count = antennas + rng.integers(1, 3)
+    sps = 2 * count
+    sources = [narrow(rng, LENGTH // sps, sps) for _ in range(count)]
+    sources = sources * rotation(np.arange(count)[:, None] / count, len(sources[0]))
+    return received(rng, antennas, sources, 25, 10 ** rng.uniform(-0.6, 0, count))
+
+
 def square(rng):
     antennas = rng.integers(2, 5)
     return received(rng, antennas, any_kinds(rng, antennas), rng.uniform(8, 30))
@@ -39,6 +48,7 @@ def white_gaussians(rng):
 CLAIMED = {
     "overloaded": overloaded,
     "overloaded by a weak one": with_a_weak_extra,
+    "overloaded, each in its own band": overloaded_in_bands,
     "square": square,
     "too fast": partial(air_scenes.fading, per_symbol=5e-3, sizes=((2, 2), (3, 3), (4, 2))),
     "white Gaussians": white_gaussians,

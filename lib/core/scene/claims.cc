@@ -38,12 +38,13 @@ Claim claim_of(const Scene& scene, const Combiner& combiner, int i, bool moving)
     double noise = share * (1 - share), leak = share * std::min(source.leak + source.shared, 1.0);
     if (source.leak > source.harmless_leak() && !source.has_structure()) // any mixture is as likely
         leak = share * 2 * kUnknown;
-    // One direction of floor shows the noise only if that is still, and alike on the antennas.
-    const bool needs_proof =
-        !scene.has_floor || (scene.is_entangled && scene.floor_size() <= 2) ||
-        (has_doubtful_floor(scene) && !source.has_structure()) ||
-        (scene.floor_size() == 1 &&
-         (moving || (source.is_thin_ring() && source.proven_error < kSharpError / 3)));
+    // One direction of floor shows the noise only if that is still, and alike on the antennas:
+    // gains that were fitted to it may have explained a further transmitter away.
+    const bool needs_proof = !scene.has_floor || (scene.is_entangled && scene.floor_size() <= 2) ||
+                             (has_doubtful_floor(scene) && !source.has_structure()) ||
+                             (scene.floor_size() == 1 &&
+                              (moving || scene.has_fitted_gains ||
+                               (source.is_thin_ring() && source.proven_error < kSharpError / 3)));
     const double proven =
         needs_proof ? std::min(proven_now(source), std::max(0.5, source.noise)) : 0;
     leak = std::max(leak, share * proven - noise);
