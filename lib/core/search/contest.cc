@@ -51,7 +51,12 @@ Candidate Contest::best_of(const Subspace& subspace) const
         return source.is_thin_ring() && source.noise < 2 * source.proven_error;
     });
     const bool was_full = prior.scene && !prior.scene->has_floor;
-    if (((subspace.floor_size() <= 2 || was_full) && !is_confirmed) ||
+    // Two axes that ample samples have shown to be noise would hardly stay equal under a newcomer.
+    const bool is_flat =
+        subspace.rank > 0 && prior.scene && prior.scene->floor_size() >= 2 &&
+        prior.scene->fitted_on > 4 * kSamplesForSpectra * prior.scene->crop.decimation &&
+        !subspace.floor_is_uneven();
+    if (((subspace.floor_size() <= (is_flat ? 1 : 2) || was_full) && !is_confirmed) ||
         subspace.floor_has_shape(scratch))
         return against_full(std::move(best), subspace);
     for (Subspace wider = subspace; !is_confirmed && wider.floor_is_uneven();) {
