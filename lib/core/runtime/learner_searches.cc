@@ -55,6 +55,10 @@ bool Learner::is_too_soon_to_name(const Scene& found, size_t length) const
     if (newcomers > 0 && length < kSurveyLength &&
         std::count_if(roster_.members().begin(), roster_.members().end(), is_slow) > 1)
         return true;
+    // A first fit that found sources is not taken back on hardly more samples.
+    if (count_heard(found) == 0 && count_heard(scene_) > 0 && committed_at_ > recent_->start &&
+        length < kRecentWindows * kShortestWindow)
+        return true;
     if (retuned_ || is_moving())
         return false;
     if (length < kFirstHold && committed_at_ <= recent_->start && !recent_->is_urgent &&
