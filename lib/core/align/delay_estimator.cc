@@ -205,7 +205,9 @@ Finding DelayEstimator::update(Inputs in, int count)
     for (size_t k = 0; k < antennas.size(); ++k) {
         const double delay = shifts[antennas[k]] + proposal.lags[k];
         const bool in_range = std::abs(delay) < max_delay_ + kSmallMove;
-        if (moving && in_range)
+        // Where repeats leave the delay open, their few lines can feign a small one.
+        const bool is_feigned = is_open[k] && std::abs(delay - delays_[antennas[k]]) < kSmallMove;
+        if (moving && in_range && !is_feigned)
             delays_[antennas[k]] = std::clamp<double>(delay, -max_delay_, max_delay_);
         // The delays count from the first antenna, so all are out of range if that is.
         locked_[antennas[k]] =
